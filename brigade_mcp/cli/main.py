@@ -1,0 +1,96 @@
+"""The `brigade` command: finds the subcommand, and turns every failure into a line on stderr."""
+
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from brigade_mcp import __version__
+
+# Each command is the attribute of its name in the module given here.
+COMMANDS = {
+    "serve": "serve",
+    "invite": "invite",
+    "join": "join",
+    "leave": "join",
+    "mcp": "mcp",
+    "demo": "demo",
+    "sessions": "messaging",
+    "send": "messaging",
+    "inbox": "messaging",
+    "history": "messaging",
+    "ask": "ask",
+    "ping": "ask",
+    "watch": "watch",
+    "inbound": "control",
+    "release": "control",
+    "mute": "control",
+    "unmute": "control",
+    "project": "project",
+    "member": "member",
+    "audit": "member",
+    "token": "token",
+    "team": "team",
+    "backup": "database",
+    "restore": "database",
+    "doctor": "doctor",
+    "bridge": "bridge",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"brigade_mcp.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        return command
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(__version__, message="brigade %(version)s")
+def brigade() -> None:
+    """Messaging between the Claude Code sessions of different people."""
+
+
+def _fail(error: BaseException) -> NoReturn:
+    from brigade_mcp.wire.errors import BrigadeError
+    from brigade_mcp.wire.secrets import redact
+    from brigade_mcp.wire.text import one_line
+
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, click.Abort | KeyboardInterrupt):
+        sys.exit(130)
+    if isinstance(error, click.UsageError) and error.ctx:
+        text = f"{error.format_message()} See `{error.ctx.command_path} --help`."
+    elif isinstance(error, BrigadeError | OSError | click.ClickException):
+        text = str(error)
+    elif os.environ.get("BRIGADE_DEBUG"):
+        raise error
+    else:
+        text = f"unexpected {type(error).__name__}. Run again with BRIGADE_DEBUG=1 for the details."
+    click.echo(f"brigade: {one_line(redact(text))}", err=True)
+    sys.exit(getattr(error, "exit_code", 1))
+
+
+def main(args: list[str] | None = None) -> NoReturn:
+    from brigade_mcp.host.settings import drop_project_variables
+
+    try:
+        drop_project_variables()
+        sys.exit(brigade.main(args, prog_name="brigade", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        sys.exit(0)
+    except Exception as error:
+        _fail(error)
+
+
+def mcp_main() -> NoReturn:
+    """`brigade-mcp` alone is the MCP server, as MCP clients expect. With arguments it is `brigade`."""
+    main(sys.argv[1:] or ["mcp"])

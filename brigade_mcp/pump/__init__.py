@@ -1,0 +1,1 @@
+"""Carries mail from the relay to one session's model."""

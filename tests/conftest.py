@@ -1,0 +1,38 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import settings
+
+from tests.support.processes import clean_env
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _nothing_inherited(monkeypatch, tmp_path):
+    for name in list(os.environ):
+        if name.startswith(("CLAUDE", "ANTHROPIC", "XDG_", "BRIGADE_")) and not name.startswith("BRIGADE_TEST_"):
+            monkeypatch.delenv(name)
+    for name, value in clean_env(tmp_path / "home").items():
+        if name != "PATH":
+            monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def env(tmp_path):
+    """The environment of a person who has joined no team."""
+    return clean_env(tmp_path / "home")
+
+
+@pytest.fixture
+def closing():
+    """`closing(thing)` returns the thing, and closes it when the test ends."""
+    with ExitStack() as stack:
+
+        def register(thing):
+            stack.callback(thing.close)
+            return thing
+
+        yield register

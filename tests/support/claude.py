@@ -1,0 +1,110 @@
+"""The real Claude Code: the private copy that scripts/test fetches, talking to a scripted model."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from tests.support.model import Model
+from tests.support.processes import ROOT, missing, stop, wait_for
+
+PLUGIN_PARTS = (".claude-plugin", "agents", "bin", "brigade_mcp", "hooks", "skills")
+
+
+def claude_program():
+    program = os.environ.get("BRIGADE_TEST_CLAUDE")
+    if not program:
+        missing("no private copy of Claude Code: scripts/test fetches one where npm is installed")
+    if any(not name.startswith(("lo", "tunl", "sit", "ip6", "gre", "erspan")) for _, name in socket.if_nameindex()):
+        missing("Claude Code runs only with no network but loopback: scripts/test sees to that where unshare works")
+    return program
+
+
+def copy_plugin(target):
+    """What a user's clone holds, without the environments and caches of this checkout."""
+    for part in PLUGIN_PARTS:
+        if (ROOT / part).exists():
+            shutil.copytree(ROOT / part, target / part)
+    for name in ("plugin.json", "pyproject.toml", "constraints.txt", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, target / name, follow_symlinks=False)
+    return target
+
+
+def claude_command(env, *args):
+    done = subprocess.run(
+        [claude_program(), *map(str, args)],
+        env=env | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
+        cwd=env["HOME"],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+class Claude:
+    """One long-lived `claude -p`. With `plugin=None` it loads whatever is installed in its home."""
+
+    def __init__(self, env, script=lambda request: "ok", *, args=(), plugin=ROOT, folder="project"):
+        program, project = claude_program(), Path(env["HOME"]) / folder
+        project.mkdir(exist_ok=True)
+        self.model, self.events = Model(script), []
+        self._runtime = tempfile.TemporaryDirectory()  # short, as a socket's path must be
+        streams = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
+        options = ["--allowedTools", "mcp__plugin_brigade_team,Bash", *(["--plugin-dir", plugin] if plugin else [])]
+        self.process = subprocess.Popen(
+            [program, "-p", *streams, *options, *args],
+            cwd=project,
+            env={
+                **dict.fromkeys(("TMPDIR", "XDG_RUNTIME_DIR"), self._runtime.name),
+                "ANTHROPIC_BASE_URL": self.model.url,
+                "ANTHROPIC_API_KEY": "scripted-model",
+                "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+                "ENABLE_TOOL_SEARCH": "false",
+                **env,
+            },
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self):
+        with self.process.stdout as lines:
+            for line in lines:
+                with suppress(ValueError):
+                    self.events.append(json.loads(line))
+
+    @property
+    def turns(self):
+        """How many turns have ended."""
+        return sum(event["type"] == "result" for event in self.events)
+
+    def say(self, text):
+        line = json.dumps({"type": "user", "message": {"role": "user", "content": text}})
+        self.process.stdin.write(line.encode() + b"\n")
+        self.process.stdin.flush()
+
+    def turn(self, text):
+        """Type a prompt, and wait for a turn to end."""
+        before = self.turns
+        self.say(text)
+        wait_for(lambda: self.turns > before, 90)
+
+    def sees(self, text, seconds=60):
+        wait_for(lambda: text in self.model.seen(), seconds)
+
+    def close(self):
+        with suppress(OSError):
+            self.process.stdin.close()
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(10)
+        stop(self.process)
+        self.model.close()
+        with suppress(OSError):
+            self._runtime.cleanup()
