@@ -54,7 +54,7 @@ def _flag_settings() -> Iterator[dict[str, Any]]:
 
 
 def accepts_peer_messages() -> bool:
-    """False where any settings source has `crossSessionInbound` hold or refuse, which hook context must not go round."""
+    """False where any settings have `crossSessionInbound` hold or refuse, which hook context must not go round."""
     files = [*map(Path, _MANAGED), config_folder() / "settings.json"]
     sources = [*map(read_object, files), *_project_settings(project_folder()), *_flag_settings()]
     return not any(source.get("crossSessionInbound") in ("hold", "refuse") for source in sources)

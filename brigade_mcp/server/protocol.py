@@ -59,7 +59,9 @@ async def serve(tools: Sequence[Tool[Any]], *, instructions: str) -> None:
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_describe(tool) for tool in tools if tool.description])
 
-    async def call_tool(context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
         try:
             tool = by_name.get(params.name)
             if tool is None:

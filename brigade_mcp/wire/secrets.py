@@ -5,7 +5,8 @@ import re
 from brigade_mcp.wire.errors import InvalidInput
 
 _FORMATS = {
-    "a private key": r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr]|[\w-]+: [^\n]*+)*+[A-Za-z0-9+/]{16}",
+    "a private key": r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:\s|\\[nr]|[\w-]+: [^\n]*+)*+[A-Za-z0-9+/]{16}",
     "a Brigade token": r"brg_[0-9a-f]{64}",
     "a Brigade invite": r"brigade1_[a-z2-7]{40,}",
     "an AWS access key": r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",

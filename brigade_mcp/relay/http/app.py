@@ -1,0 +1,114 @@
+"""The Starlette application: each endpoint is read, authenticated, validated, answered and counted the same way."""
+
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Mount, Route, Router
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from brigade_mcp.relay.http import codec
+from brigade_mcp.relay.http.events import EventStream
+from brigade_mcp.relay.http.gate import Gate
+from brigade_mcp.relay.http.metrics import Metrics
+from brigade_mcp.relay.http.operations import operation_routes
+from brigade_mcp.relay.http.routes import ENDPOINTS, RULES, STREAMS, Rule
+from brigade_mcp.relay.node import Node
+from brigade_mcp.relay.services import invites, streams
+from brigade_mcp.wire import api
+from brigade_mcp.wire.api import Endpoint
+from brigade_mcp.wire.errors import BrigadeError, InvalidInput, NotFound, Unauthenticated, Unavailable
+
+log = logging.getLogger(__name__)
+
+Answer = Callable[[Any, Any], Awaitable[ASGIApp]]  # from the caller, if any, and the request's model
+
+
+class _Handler:
+    def __init__(self, endpoint: Endpoint[Any, Any], answer: Answer, node: Node, gate: Gate, metrics: Metrics) -> None:
+        self._endpoint, self._answer, self._gate, self._metrics = endpoint, answer, gate, metrics
+        self._request_bytes = node.limits.request_bytes
+        self._route = f"{endpoint.method} {endpoint.path}"
+        self._seconds = metrics.seconds.labels(self._route)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        response = await self._respond(Request(scope, receive))
+        await response(scope, receive, send)
+
+    async def _respond(self, request: Request) -> ASGIApp:
+        endpoint, started = self._endpoint, time.perf_counter()
+        try:
+            # The body comes first, so that a slow upload cannot carry a token past its revocation.
+            body = await codec.read_body(request, self._request_bytes) if endpoint.has_body else b""
+            caller = None if endpoint.access == "anyone" else await self._gate.admit(request, endpoint.access)
+            response = await self._answer(caller, codec.parse(endpoint, request, body))
+        except BrigadeError as error:
+            return self._refuse(request, error)
+        except Exception:
+            log.exception("request crashed", extra={"fields": {"route": self._route}})
+            return self._refuse(request, Unavailable("The relay failed unexpectedly. Its log says where."))
+        seconds = time.perf_counter() - started
+        self._seconds.observe(seconds)
+        if log.isEnabledFor(logging.DEBUG):
+            log.debug("answered", extra={"fields": {"route": self._route, "ms": round(seconds * 1000, 2)}})
+        return response
+
+    def _refuse(self, request: Request, error: BrigadeError) -> Response:
+        if isinstance(error, Unauthenticated):
+            error = self._gate.count_failure(request, error)
+        self._metrics.errors.labels(self._route, error.code).inc()
+        fields = {"route": self._route, "code": error.code, "client": request.client and request.client.host}
+        if isinstance(error, Unavailable):
+            log.warning("failed", extra={"fields": {**fields, "error": error.message}})
+        else:
+            log.info("refused", extra={"fields": fields})
+        return codec.failure(error)
+
+
+async def _apply(node: Node, endpoint: Endpoint[Any, Any], rule: Rule, caller: Any, request: Any) -> ASGIApp:
+    transact = node.store.read if endpoint.method == "GET" else node.store.write
+    return codec.reply(await transact(lambda tx: rule(tx, caller, request)))
+
+
+async def _stream(node: Node, endpoint: Endpoint[Any, Any], caller: Any, request: Any) -> ASGIApp:
+    session = request if endpoint is api.STREAM else None
+    return EventStream(node, await node.store.write(lambda tx: streams.open_stream(tx, caller, session)))
+
+
+async def _join(node: Node, caller: None, request: Any) -> ASGIApp:
+    return codec.reply(await node.store.write(lambda tx: invites.join(tx, node.limits, request)))
+
+
+async def _no_route(request: Request, error: Exception) -> Response:
+    if not isinstance(error, HTTPException) or error.status_code != 405:
+        return codec.failure(NotFound("The relay has no such route. Check its address, or upgrade it."))
+    path = getattr(request.scope.get("route"), "path", None)
+    response = codec.failure(InvalidInput("That route does not take this method."), 405)
+    response.headers["allow"] = ", ".join(each.method for each in ENDPOINTS if each.path == path) or "GET"
+    return response
+
+
+def create_app(node: Node, *, prefix: str = "", metrics_token: str | None = None) -> Starlette:
+    """With a `prefix`, every route answers with it and without it, so a proxy may strip it or leave it."""
+    gate, metrics = Gate(node), Metrics(node)
+    answers: list[tuple[Endpoint[Any, Any], Answer]] = [
+        *((endpoint, partial(_apply, node, endpoint, rule)) for endpoint, rule in RULES),
+        *((endpoint, partial(_stream, node, endpoint)) for endpoint in STREAMS),
+        (api.JOIN, partial(_join, node)),
+    ]
+    routes: list[BaseRoute] = [
+        Route(endpoint.path, _Handler(endpoint, answer, node, gate, metrics), methods=[endpoint.method])
+        for endpoint, answer in answers
+    ]
+    routes += operation_routes(node, metrics, metrics_token)
+    if prefix:
+        routes.append(Mount(prefix, Router(list(routes), redirect_slashes=False)))
+    app = Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
+    app.router.redirect_slashes = False
+    return app

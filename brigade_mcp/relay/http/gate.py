@@ -1,0 +1,53 @@
+"""Letting callers in, and slowing those who keep failing."""
+
+import math
+import time
+from collections import Counter
+from contextlib import suppress
+
+from starlette.requests import Request
+
+from brigade_mcp.relay.node import Node
+from brigade_mcp.relay.services import access
+from brigade_mcp.relay.services.context import Caller
+from brigade_mcp.wire.api import Access
+from brigade_mcp.wire.errors import BrigadeError, RateLimited, Unauthenticated, Unavailable
+
+_ADDRESSES_TRACKED = 100_000
+
+
+def bearer_token(request: Request) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+class Gate:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._failures: Counter[str] = Counter()
+        self._window_ends = 0.0
+
+    async def admit(self, request: Request, needed: Access) -> Caller:
+        token, node = bearer_token(request), self._node
+        if not token:
+            raise Unauthenticated("Send a token in the header `Authorization: Bearer …`.")
+        caller = await node.store.read(lambda tx: access.authenticate(tx, token, node.limits))
+        access.authorize(caller, needed)
+        if (caller.last_used_at or 0) < time.time() - access.LAST_USE_PRECISION:
+            with suppress(Unavailable):  # on a full disk, reading should still work
+                await node.store.write(lambda tx: access.record_use(tx, caller))
+        return caller
+
+    def count_failure(self, request: Request, error: Unauthenticated) -> BrigadeError:
+        """Only failures are limited: a valid token or invite gets in from the same address at any time."""
+        now, limit = time.monotonic(), self._node.limits.failed_logins_per_minute
+        if now >= self._window_ends or len(self._failures) > _ADDRESSES_TRACKED:
+            self._failures.clear()
+            self._window_ends = now + 60
+        address = request.client.host if request.client else ""
+        self._failures[address] += 1
+        if self._failures[address] <= limit:
+            return error
+        wait = math.ceil(self._window_ends - now)
+        message = f"More than {limit} failed logins a minute came from this address (failed_logins_per_minute)."
+        return RateLimited(f"{message} Retry in {wait} s with a valid token or invite.", retry_after=wait)

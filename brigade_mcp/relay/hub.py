@@ -1,0 +1,70 @@
+"""Wake-ups within one node. A wake-up carries nothing: it only tells a stream to look."""
+
+import asyncio
+from collections.abc import Iterable
+
+
+class Bell:
+    """What one stream sleeps on. It is as small as it can be, since a node holds thousands."""
+
+    __slots__ = ("_rung", "_sleeper", "closed", "topics")
+
+    def __init__(self, topics: tuple[str, ...]) -> None:
+        self.topics = topics
+        self.closed = False
+        self._rung = False
+        self._sleeper: asyncio.Future[None] | None = None
+
+    def ring(self) -> None:
+        self._rung = True
+        self._rouse()
+
+    def close(self, _: object = None) -> None:
+        self.closed = True
+        self.ring()
+
+    def _rouse(self) -> None:
+        if self._sleeper and not self._sleeper.done():
+            self._sleeper.set_result(None)
+
+    async def wait(self, seconds: float) -> bool:
+        """Whether it has rung since the last wait. Any number of rings count as one."""
+        if not self._rung:
+            loop = asyncio.get_running_loop()
+            self._sleeper, timer = loop.create_future(), loop.call_later(seconds, self._rouse)
+            try:
+                await self._sleeper
+            finally:
+                timer.cancel()
+        rung, self._rung = self._rung, False
+        return rung
+
+
+class Hub:
+    def __init__(self) -> None:
+        self.closed = False
+        self._bells: dict[str, list[Bell]] = {}
+
+    def subscribe(self, *topics: str) -> Bell:
+        bell = Bell(topics)
+        bell.closed = self.closed
+        for topic in topics:
+            self._bells.setdefault(topic, []).append(bell)
+        return bell
+
+    def unsubscribe(self, bell: Bell) -> None:
+        for topic in bell.topics:
+            self._bells[topic].remove(bell)
+            if not self._bells[topic]:
+                del self._bells[topic]
+
+    def wake(self, topics: Iterable[str] | None) -> None:
+        for topic in self._bells if topics is None else topics:
+            for bell in self._bells.get(topic, ()):
+                bell.ring()
+
+    def close(self) -> None:
+        self.closed = True
+        for bells in self._bells.values():
+            for bell in bells:
+                bell.close()

@@ -1,0 +1,113 @@
+"""The schema, as numbered migrations. A released migration is never edited: add the next one."""
+
+from collections.abc import Mapping
+
+from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.wire.errors import Conflict
+
+_1 = """
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+CREATE TABLE teams (id TEXT PRIMARY KEY, name TEXT NOT NULL, name_key TEXT NOT NULL UNIQUE, created_at {time} NOT NULL);
+
+CREATE TABLE members (
+    id TEXT PRIMARY KEY, team_id TEXT NOT NULL, name TEXT NOT NULL, name_key TEXT NOT NULL, role TEXT NOT NULL,
+    inbound TEXT NOT NULL DEFAULT 'accept', created_at {time} NOT NULL, removed_at {time},
+    window_at {time} NOT NULL DEFAULT 0, window_sends INTEGER NOT NULL DEFAULT 0
+);
+CREATE UNIQUE INDEX members_by_name ON members (team_id, name_key) WHERE removed_at IS NULL;
+
+CREATE TABLE mutes (member_id TEXT NOT NULL, muted_id TEXT NOT NULL, PRIMARY KEY (member_id, muted_id));
+
+CREATE TABLE tokens (
+    id TEXT PRIMARY KEY, hash TEXT NOT NULL UNIQUE, member_id TEXT NOT NULL, name TEXT NOT NULL,
+    send_only INTEGER NOT NULL, created_at {time} NOT NULL, lifetime {time}, expires_at {time}, last_used_at {time},
+    revoked_at {time}
+);
+CREATE INDEX tokens_by_member ON tokens (member_id);
+
+-- member_id is set where the invite adds a device to a member. token_id is set once the invite is used.
+CREATE TABLE invites (
+    id TEXT PRIMARY KEY, hash TEXT NOT NULL UNIQUE, team_id TEXT NOT NULL, name TEXT NOT NULL, name_key TEXT NOT NULL,
+    role TEXT NOT NULL, member_id TEXT, created_by TEXT, expires_at {time} NOT NULL, revoked_at {time}, token_id TEXT
+);
+
+CREATE TABLE sessions (
+    id TEXT PRIMARY KEY, team_id TEXT NOT NULL, member_id TEXT NOT NULL, name TEXT NOT NULL,
+    repo TEXT, branch TEXT, status TEXT, busy INTEGER NOT NULL DEFAULT 0, delivery TEXT NOT NULL,
+    epoch INTEGER NOT NULL DEFAULT 0, lease_until {time} NOT NULL DEFAULT 0, active_at {time} NOT NULL,
+    window_at {time} NOT NULL DEFAULT 0, window_sends INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX sessions_by_team ON sessions (team_id);
+CREATE INDEX sessions_by_member ON sessions (member_id);
+
+-- An agent session's stream takes the session's id, so a reconnect replaces it.
+CREATE TABLE streams (id TEXT PRIMARY KEY, member_id TEXT NOT NULL, holder TEXT NOT NULL, lease_until {time} NOT NULL);
+CREATE INDEX streams_by_member ON streams (member_id);
+
+-- thread_id is null on a thread's first message. The fingerprint covers all that a retry must repeat.
+-- The echo covers what makes two messages identical for the loop guard.
+CREATE TABLE messages (
+    seq {serial}, id TEXT NOT NULL UNIQUE, from_session_id TEXT NOT NULL, from_member_id TEXT NOT NULL,
+    from_name TEXT NOT NULL, address TEXT NOT NULL, kind TEXT NOT NULL, wake INTEGER NOT NULL, reply_to TEXT,
+    thread_id TEXT, created_at {time} NOT NULL, fingerprint BIGINT NOT NULL, echo BIGINT NOT NULL,
+    summary {bytes}, body {bytes} NOT NULL
+);
+CREATE INDEX messages_by_sender ON messages (from_member_id, seq);
+CREATE INDEX messages_by_thread ON messages (thread_id) WHERE thread_id IS NOT NULL;
+CREATE INDEX messages_by_echo ON messages (from_session_id, echo, created_at);
+
+-- An inbox is a session's id, or a member's while mail waits for their next session. lane is the inbox that the mail
+-- was first put in and is counted against. stage is 'ready', 'held' (by the user), or null once the mail is settled.
+CREATE TABLE deliveries (
+    seq BIGINT NOT NULL, lane TEXT NOT NULL, inbox TEXT NOT NULL, member_id TEXT NOT NULL, sender TEXT NOT NULL,
+    movable INTEGER NOT NULL, stage TEXT, status TEXT NOT NULL, reason TEXT, created_at {time} NOT NULL,
+    settled_at {time}, PRIMARY KEY (seq, lane)
+) {clustered};
+CREATE INDEX deliveries_by_member ON deliveries (member_id, seq);
+CREATE INDEX deliveries_waiting ON deliveries (inbox, seq) WHERE stage IS NOT NULL;
+
+-- turn numbers the sender's last move in its exchange with this inbox, since a person last took part.
+CREATE TABLE lanes (
+    inbox TEXT NOT NULL, sender TEXT NOT NULL, waiting INTEGER NOT NULL, turn INTEGER NOT NULL,
+    PRIMARY KEY (inbox, sender)
+) {clustered};
+CREATE INDEX lanes_by_sender ON lanes (sender);
+
+CREATE TABLE audit (
+    seq {serial}, team_id TEXT NOT NULL, at {time} NOT NULL, actor TEXT NOT NULL, action TEXT NOT NULL,
+    subject TEXT NOT NULL
+);
+CREATE INDEX audit_by_team ON audit (team_id, seq);
+
+CREATE TABLE wakeups (seq {serial}, at {time} NOT NULL, node TEXT NOT NULL, topics TEXT NOT NULL)
+"""
+
+MIGRATIONS = [_1]
+DURABLE_TABLES = "meta teams members mutes tokens invites sessions messages deliveries lanes audit".split()  # noqa: SIM905
+
+
+def schema_version(tx: Tx, tables: set[str]) -> int:
+    """Reads only, so that a database which is refused stays untouched."""
+    if "schema_version" not in tables:
+        if tables:
+            raise Conflict("That database holds tables that are not Brigade's. Give Brigade an empty one.")
+        return 0
+    version: int = tx.value("SELECT version FROM schema_version")
+    if version > len(MIGRATIONS):
+        raise Conflict(
+            f"That database was written by a newer Brigade (schema {version}; this one knows {len(MIGRATIONS)}). "
+            "It is untouched. Upgrade Brigade."
+        )
+    return version
+
+
+def migrate(tx: Tx, tables: set[str], types: Mapping[str, str]) -> None:
+    version = schema_version(tx, tables)
+    if version == 0:
+        tx.run("CREATE TABLE schema_version (version INTEGER NOT NULL)")
+        tx.insert("schema_version", version=0)
+    for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
+        for statement in script.format_map(types).split(";"):
+            tx.run(statement)
+        tx.run("UPDATE schema_version SET version = ?", number)

@@ -1,0 +1,141 @@
+"""SQLite, in WAL mode with every commit synced.
+
+Statements run on the event loop, where they take microseconds. In a thread each one would have to win back the
+interpreter's lock. Only the commit, which waits for the disk, runs in a thread.
+"""
+
+import asyncio
+import fcntl
+import os
+import sqlite3
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from brigade_mcp.relay.store.base import T, Tx, Wake
+from brigade_mcp.relay.store.batch import Batcher, Job, run_jobs
+from brigade_mcp.relay.store.migrations import migrate, schema_version
+from brigade_mcp.wire.errors import Conflict, Unavailable
+
+_TYPES = {"serial": "INTEGER PRIMARY KEY", "time": "REAL", "bytes": "BLOB", "clustered": "WITHOUT ROWID"}
+_BUSY_SECONDS = 5
+
+
+class SqliteTx(Tx):
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        super().__init__()
+        self._connection = connection
+
+    def _execute(self, sql: str, values: Sequence[object]) -> sqlite3.Cursor:
+        return self._connection.execute(sql, values)
+
+    def append(self, sql: str, *values: object) -> int:
+        self.writes += 1
+        return self._connection.execute(sql, values).lastrowid or 0
+
+    def tables(self) -> set[str]:
+        return {row[0] for row in self.all("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+
+def connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
+    uri = f"{path.absolute().as_uri()}?mode={mode}"
+    connection = sqlite3.connect(uri, _BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
+    connection.row_factory = sqlite3.Row
+    return connection
+
+
+def lock_for_serving(path: Path) -> BinaryIO:
+    """Two relays on one file would not wake each other's streams. Closing the returned file lets go."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = open(f"{path.resolve()}.lock", "ab")  # noqa: SIM115
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        lock.close()
+        raise Conflict(f"A relay is running on {path}. Stop it first. Only PostgreSQL serves several nodes.") from None
+    return lock
+
+
+def _failure(error: sqlite3.Error) -> Unavailable:
+    return Unavailable(f"The relay's database failed ({error}). Try again, or tell whoever runs the relay.")
+
+
+class SqliteStore:
+    def __init__(self, path: Path) -> None:
+        self.on_wake: Wake = lambda topics: None
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+        try:
+            self._writer = self._open(path)
+            self._reader = connect(path)
+            self._reader.execute("PRAGMA query_only = ON")
+        except sqlite3.Error as error:
+            raise Unavailable(f"Cannot open the database {path}: {error}.") from None
+        self._files = {name: os.stat(name).st_ino for name in (str(path.resolve()), f"{path.resolve()}-wal")}
+        self._disk = ThreadPoolExecutor(1, "commit")
+        self._batcher = Batcher(self._commit)
+
+    @staticmethod
+    def _open(path: Path) -> sqlite3.Connection:
+        with closing(connect(path, "ro")) as probe:
+            schema_version(SqliteTx(probe), SqliteTx(probe).tables())
+        connection = connect(path)
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON", "cache_size = -16000"):
+            connection.execute(f"PRAGMA {pragma}")
+        connection.execute("BEGIN IMMEDIATE")
+        tx = SqliteTx(connection)
+        migrate(tx, tx.tables(), _TYPES)
+        connection.execute("COMMIT")
+        connection.execute("PRAGMA busy_timeout = 0")
+        return connection
+
+    async def read(self, job: Callable[[Tx], T]) -> T:
+        try:
+            return job(SqliteTx(self._reader))
+        except sqlite3.Error as error:
+            raise _failure(error) from None
+
+    async def write(self, job: Callable[[Tx], T]) -> T:
+        return await self._batcher.submit(job)
+
+    async def _begin(self) -> SqliteTx:
+        """Waits for another process's write, such as an operator's command, without stopping the event loop."""
+        for _ in range(_BUSY_SECONDS * 100):
+            try:
+                self._writer.execute("BEGIN IMMEDIATE")
+                return SqliteTx(self._writer)
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                    raise
+            await asyncio.sleep(0.01)
+        raise sqlite3.OperationalError("another program keeps it locked")
+
+    def _check_files(self) -> None:
+        """SQLite goes on writing to a file that was deleted or replaced, where nobody would find the mail."""
+        with suppress(OSError):
+            if all(os.stat(name).st_ino == inode for name, inode in self._files.items()):
+                return
+        raise sqlite3.OperationalError("its file was deleted or replaced")
+
+    async def _commit(self, jobs: list[Job]) -> None:
+        try:
+            while not run_jobs(tx := await self._begin(), jobs, sqlite3.OperationalError):
+                self._writer.rollback()
+            self._check_files()
+            await asyncio.get_running_loop().run_in_executor(self._disk, self._writer.commit)
+        except sqlite3.Error as error:
+            with suppress(sqlite3.Error):
+                self._writer.rollback()
+            raise _failure(error) from None
+        self.on_wake(tx.topics)
+
+    async def listen(self) -> None:
+        """There are no other nodes."""
+
+    def close(self) -> None:
+        self._disk.shutdown()
+        self._reader.close()
+        self._writer.close()

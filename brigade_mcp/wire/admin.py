@@ -1,0 +1,126 @@
+"""Teams, members, invites, tokens and the audit log."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from brigade_mcp.wire.model import Model, Seconds, Token, Word
+
+Role = Literal["admin", "member"]
+
+
+class Me(Model):
+    team_id: str
+    team: str
+    member_id: str
+    member: str
+    role: str
+    token_id: str
+    send_only: bool
+    inbound: str
+    muted: list[str]
+    relay_version: str
+
+
+class Join(Model):
+    secret: Word = Field(repr=False)
+    token: Token = Field(description="Made by the joiner, so that a retry after a lost reply gets the same one.")
+    device: Word
+
+
+class NewInvite(Model):
+    member: Word | None = Field(None, description="Default: another device of the caller's own.")
+    role: Role = "member"
+    expires_seconds: Seconds | None = None
+
+
+class InviteInfo(Model):
+    invite_id: str
+    member: str
+    role: str
+    new_device: bool
+    created_by: str
+    expires_at: float
+
+
+class IssuedInvite(InviteInfo):
+    secret: str = Field(repr=False)
+    address: str | None = Field(description="The relay's public address, where it knows one.")
+
+
+class Invites(Model):
+    invites: list[InviteInfo]
+
+
+class InviteRef(Model):
+    invite: Word = Field(description="An invite's id, or the name that it was made for.")
+
+
+class MemberInfo(Model):
+    member: str
+    role: str = Field(description="admin, member or bot")
+    joined_at: float
+    devices: list[str]
+    sessions_online: int
+    last_used_at: float | None
+
+
+class Members(Model):
+    members: list[MemberInfo]
+
+
+class MemberRef(Model):
+    member: Word
+
+
+class NewRole(MemberRef):
+    role: Role
+
+
+class NewToken(Model):
+    name: Word = Field(description="The bot's name, as recipients will see it.")
+    send_only: bool = False
+    expires_seconds: Seconds = 90 * 86_400
+
+
+class TokenInfo(Model):
+    token_id: str
+    member: str
+    name: str
+    kind: str = Field(description="device or bot")
+    send_only: bool
+    created_at: float
+    expires_at: float | None
+    last_used_at: float | None
+
+
+class IssuedToken(TokenInfo):
+    token: str = Field(repr=False)
+    address: str | None = Field(description="The relay's public address, where it knows one.")
+
+
+class Tokens(Model):
+    tokens: list[TokenInfo]
+
+
+class TokenRef(Model):
+    token_id: Word
+
+
+class Rotation(TokenRef):
+    grace_seconds: Seconds | None = Field(None, description="End the old token after this. Default: leave it working.")
+
+
+class AuditQuery(Model):
+    limit: int = Field(100, ge=1, le=100_000)
+
+
+class AuditEntry(Model):
+    at: float
+    actor: str
+    action: str
+    subject: str
+
+
+class Audit(Model):
+    entries: list[AuditEntry] = Field(description="Oldest first.")

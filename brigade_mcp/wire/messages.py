@@ -1,0 +1,114 @@
+"""Sending, receiving and receipts."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from brigade_mcp.wire.model import Model, SessionId, Word
+from brigade_mcp.wire.sessions import AsSession
+
+ACK_BATCH = 1000
+Outcome = Literal["delivered", "posted", "held"]
+
+
+class Send(Model):
+    idempotency_key: Word
+    from_session_id: SessionId | None = Field(None, description="Default: the member's terminal session.")
+    to: Word | None = Field(None, description="A session id, a name, @member, repo:NAME or @all.")
+    body: str = Field(min_length=1)
+    summary: str | None = Field(None, min_length=1)
+    reply_to: Word | None = None
+    kind: Literal["message", "question", "ping", "pong"] = "message"
+    wake: bool = True
+    prompted: bool = Field(False, description="A person is behind this message, so it is no automatic reply.")
+
+
+class Recipient(Model):
+    session_id: str | None = Field(description="Null while the message waits for the member's next session.")
+    member: str
+    name: str | None
+    state: str = Field(description="busy, idle or offline")
+    status: str = Field(description="accepted, posted, delivered, answered, held, refused or expired")
+    reason: str | None = None
+
+
+class Sent(Model):
+    message_id: str
+    status: str = "accepted"
+    recipients: list[Recipient]
+
+
+class Mail(Model):
+    message_id: str
+    from_session_id: str
+    from_member: str
+    from_name: str
+    body: str
+    summary: str | None = None
+    reply_to: str | None = None
+    kind: str = Field("message", description="message, question, ping, pong, or a notice from the relay")
+    wake: bool = True
+    status: str = "accepted"
+    sent_at: float
+
+
+class Inbox(Model):
+    messages: list[Mail]
+
+
+class Ack(AsSession):
+    message_ids: list[Word] = Field(max_length=ACK_BATCH)
+    status: Outcome = Field("delivered", description="Only `delivered` takes mail out of the inbox.")
+
+
+class Changed(Model):
+    count: int
+
+
+class StreamEvent(Model):
+    """One `data:` line of an event stream. One with nothing in it only shows that the stream is alive."""
+
+    messages: list[Mail] = Field([], description="New in the unacknowledged set, oldest first.")
+    waiting: list[str] | None = Field(None, description="First event only: the ids of the whole unacknowledged set.")
+    gone: list[str] = Field([], description="Ids that have left the set.")
+    heartbeat_seconds: float | None = Field(None, description="First event only: the longest silence to expect.")
+
+
+class HistoryQuery(Model):
+    message_id: Word | None = Field(None, description="Only this message's thread.")
+    member: Word | None = Field(None, description="Only traffic with this member.")
+    limit: int = Field(20, ge=1, le=1000)
+    unread_bodies: bool = Field(False, description="Also the text of incoming mail that has not been handed over.")
+
+
+class Record(Model):
+    message_id: str
+    thread_id: str
+    from_session_id: str
+    from_member: str
+    to: str
+    body: str | None
+    summary: str | None
+    reply_to: str | None
+    kind: str
+    sent_at: float
+    status: str = Field(description="With several recipients, that of the one which has come least far.")
+    recipients: list[Recipient]
+
+
+class History(Model):
+    messages: list[Record] = Field(description="Oldest first.")
+    more: bool = Field(description="Older messages lie beyond the limit.")
+
+
+class Inbound(Model):
+    policy: Literal["accept", "hold", "refuse"]
+
+
+class Mute(Model):
+    member: Word
+    muted: bool = True
+
+
+class Release(Model):
+    message_ids: list[Word] | None = Field(None, max_length=ACK_BATCH, description="Default: all held mail.")

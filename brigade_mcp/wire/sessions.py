@@ -1,0 +1,55 @@
+"""Sessions and the roster."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from brigade_mcp.wire.model import Epoch, Line, Model, SessionId
+
+
+class AsSession(Model):
+    """A request made as one of the caller's sessions. A process whose epoch is behind the session's is refused."""
+
+    session_id: SessionId
+    epoch: Epoch = 0
+
+
+class Presence(AsSession):
+    """Opens a session, renews its lease and describes it, all in one."""
+
+    session_id: str = Field(pattern=r"^ses_[0-9a-f]{16}$")
+    name: Line = Field(min_length=1)
+    repo: Line | None = None
+    branch: Line | None = None
+    status: Line | None = None
+    busy: bool = False
+    prompted: bool = Field(False, description="A person has typed a prompt since the last report.")
+    delivery: Literal["socket", "socket-unconfirmed", "hooks", "inbox"] = "inbox"
+
+
+class Departure(AsSession):
+    pass_on: bool = Field(False, description="Give unread `@member` mail to the member's other or next session.")
+
+
+class Session(Model):
+    session_id: str
+    name: str
+    member: str
+    repo: str | None
+    branch: str | None
+    state: str = Field(description="busy, idle or offline")
+    status: str | None
+    delivery: str = Field(description="socket, socket-unconfirmed, hooks, inbox or terminal")
+
+
+class Lease(Model):
+    session: Session
+    heartbeat_seconds: float
+
+
+class RosterQuery(Model):
+    include_offline: bool = False
+
+
+class Roster(Model):
+    sessions: list[Session] = Field(description="Online first, then the most recently active.")
