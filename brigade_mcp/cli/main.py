@@ -58,7 +58,9 @@ def brigade() -> None:
 
 
 def _fail(error: BaseException) -> NoReturn:
-    from brigade_mcp.wire.errors import BrigadeError
+    from pydantic import ValidationError
+
+    from brigade_mcp.wire.errors import BrigadeError, invalid
     from brigade_mcp.wire.secrets import redact
     from brigade_mcp.wire.text import one_line
 
@@ -68,6 +70,8 @@ def _fail(error: BaseException) -> NoReturn:
         sys.exit(130)
     if isinstance(error, click.UsageError) and error.ctx:
         text = f"{error.format_message()} See `{error.ctx.command_path} --help`."
+    elif isinstance(error, ValidationError):
+        text = str(invalid(error))
     elif isinstance(error, BrigadeError | OSError | click.ClickException):
         text = str(error)
     elif os.environ.get("BRIGADE_DEBUG"):

@@ -1,7 +1,5 @@
 """The certificate that a relay makes for itself. Clients pin its fingerprint, so it needs no name and no renewal."""
 
-import hashlib
-import ssl
 from datetime import UTC, datetime
 
 from cryptography import x509
@@ -36,4 +34,4 @@ def own_certificate(tx: Tx) -> str:
 
 
 def fingerprint(pem: str) -> str:
-    return hashlib.sha256(ssl.PEM_cert_to_DER_cert(pem[pem.index(ssl.PEM_HEADER) :])).hexdigest()
+    return x509.load_pem_x509_certificates(pem.encode())[0].fingerprint(hashes.SHA256()).hex()

@@ -45,10 +45,7 @@ def _parse(tool: Tool[Any], arguments: dict[str, Any]) -> Any:
     for name, value in arguments.items():
         if tool.description and isinstance(value, str) and NOT_UNICODE in value:
             raise InvalidInput(f"{name}: is not valid Unicode (it holds a lone surrogate).")
-    try:
-        return tool.arguments.model_validate(arguments)
-    except ValidationError as error:
-        raise invalid(error) from None
+    return tool.arguments.model_validate(arguments)
 
 
 async def serve(tools: Sequence[Tool[Any]], *, instructions: str) -> None:
@@ -70,6 +67,8 @@ async def serve(tools: Sequence[Tool[Any]], *, instructions: str) -> None:
             return types.CallToolResult(content=[types.TextContent(text=safe_json(result))])
         except BrigadeError as error:
             failure = error
+        except ValidationError as error:
+            failure = invalid(error)
         except Exception as error:
             log.exception("%s failed", params.name)
             failure = Unavailable(f"Brigade failed with {type(error).__name__}. Tell the user to run `brigade doctor`.")

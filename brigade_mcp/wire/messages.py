@@ -112,3 +112,14 @@ class Mute(Model):
 
 class Release(Model):
     message_ids: list[Word] | None = Field(None, max_length=ACK_BATCH, description="Default: all held mail.")
+
+
+def why_no_answer_soon(recipients: list[Recipient]) -> str | None:
+    """None if some recipient could answer a question now."""
+    if any(each.state != "offline" and each.status not in ("held", "refused", "expired") for each in recipients):
+        return None
+    first = recipients[0]
+    if first.status in ("refused", "expired"):
+        return f"The question to {first.member} was {first.status} ({first.reason}). No answer will come."
+    why = "holds mail for review" if first.status == "held" else "is offline"
+    return f"{first.member} {why}. The question waits for them, and the answer will arrive as an ordinary message."

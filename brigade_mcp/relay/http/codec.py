@@ -15,13 +15,13 @@ from brigade_mcp.wire.model import ErrorDetail, ErrorReply, Model
 
 async def read_body(request: Request, limit: int) -> bytes:
     """Refuses by the declared length where there is one, else as soon as the limit is passed."""
-    body: bytes = b""
+    body = b""
     declared = int(request.headers.get("content-length", 0))
     while declared <= limit and len(body) <= limit:
         message = await request.receive()
         if message["type"] == "http.disconnect":
             raise InvalidInput("The request was cut off.")
-        body += message.get("body", b"")
+        body += bytes(message.get("body", b""))
         if not message.get("more_body") and len(body) <= limit:
             return body
     raise TooLarge(f"The request is larger than {limit} bytes, more than any body within body_bytes needs. Send less.")

@@ -13,21 +13,10 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from brigade_mcp.relay.node import Node
-from brigade_mcp.wire.errors import Unavailable
 
 log = logging.getLogger(__name__)
 
 KEEP_ALIVE_SECONDS = 75  # longer than a heartbeat, so that a session's next send finds its connection open
-
-
-def bind(host: str, port: int) -> socket.socket:
-    try:
-        family = (
-            socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][0] if host != "localhost" else socket.AF_INET
-        )
-        return socket.create_server((host, port), family=family, backlog=4096, dualstack_ipv6=host == "::")
-    except (OSError, ValueError) as error:
-        raise Unavailable(f"Cannot listen on {host}:{port} ({error}). Pick another --host or --port.") from None
 
 
 class _Server(uvicorn.Server):

@@ -1,0 +1,156 @@
+"""`brigade serve`."""
+
+import getpass
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+import uvloop
+
+from brigade_mcp.cli.common import database_option
+from brigade_mcp.cli.join import default_team_hint
+from brigade_mcp.cli.output import say
+from brigade_mcp.client import membership
+from brigade_mcp.local.files import default_database
+from brigade_mcp.local.settings import Membership, load_settings
+from brigade_mcp.relay import logs
+from brigade_mcp.relay.http import server
+from brigade_mcp.relay.http.app import create_app
+from brigade_mcp.relay.listening import Listener, listen
+from brigade_mcp.relay.node import Node
+from brigade_mcp.relay.services import invites, meta, teams
+from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.opening import open_store, sqlite_path
+from brigade_mcp.relay.store.sqlite import lock_for_serving
+from brigade_mcp.wire.address import Invite, RelayAddress
+from brigade_mcp.wire.admin import IssuedInvite
+from brigade_mcp.wire.limits import Limits
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _setting(name: str, **options: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    variable = f"BRIGADE_{name.upper().replace('-', '_')}"
+    return click.option(f"--{name}", envvar=variable, show_envvar=True, show_default=True, **options)
+
+
+def _limit_options(command: Callable[..., None]) -> Callable[..., None]:
+    for limit in reversed(fields(Limits)):
+        kind, meaning = click.IntRange(1, 2**31 - 1), limit.metadata["meaning"]
+        command = _setting(limit.name.replace("_", "-"), type=kind, default=limit.default, metavar="N", help=meaning)(
+            command
+        )
+    return command
+
+
+def _login_name() -> str:
+    try:
+        return re.sub(r"[^\w.-]", "-", getpass.getuser()).strip("._-") or "admin"
+    except (OSError, KeyError):
+        return "admin"
+
+
+async def _enrol(node: Node, listener: Listener, team: str, admin: str) -> Membership | None:
+    """Record where the relay is. On an empty database, also create the team, with this user as its admin."""
+
+    def prepare(tx: Tx) -> tuple[str | None, IssuedInvite | None]:
+        before = meta.get(tx, meta.LOCAL_ADDRESS)
+        meta.put(tx, meta.LOCAL_ADDRESS, str(listener.local))
+        meta.put(tx, meta.PUBLIC_ADDRESS, str(listener.public or ""))
+        return before, None if teams.list_teams(tx) else teams.create(tx, node.limits, team, admin)
+
+    known = load_settings().teams
+    before, issued = await node.store.write(prepare)
+    if issued:
+        invite = Invite(listener.local, issued.secret)
+        request = membership.begin_join(invite)
+        return membership.finish_join(invite, await node.store.write(lambda tx: invites.join(tx, node.limits, request)))
+    hosted = {row["id"] for row in await node.store.read(teams.list_teams)}
+    for own in known:
+        # The operator's own membership follows the relay to a new port, or from HTTP to TLS.
+        moved = own.address == before or RelayAddress.parse(own.address).is_local
+        if own.team_id in hosted and moved and own.address != str(listener.local):
+            membership.set_address(own, listener.local, allow_http=own.allow_http)
+    return None
+
+
+def _announce(listener: Listener, enrolled: Membership | None) -> None:
+    root = Path(__file__).resolve().parents[2]
+    checkout = (root / ".claude-plugin").is_dir()
+    program = "brigade" if shutil.which("brigade") or not checkout else shlex.quote(str(root / "bin" / "brigade"))
+    address = listener.public or listener.local
+    say(f"Brigade's relay is listening at {address.url}")
+    if address.fingerprint:
+        say(f"Invites carry its certificate's fingerprint: {address.fingerprint}")
+    if enrolled:
+        say(
+            f"Created the team {enrolled.team}, with you as its admin, {enrolled.member}. In another terminal:\n\n"
+            "  1. Add the plugin to Claude Code:\n"
+            f"       claude plugin marketplace add {shlex.quote(str(root)) if checkout else 'PATH_OR_URL_OF_A_CLONE'}\n"
+            "       claude plugin install brigade@brigade-mcp\n"
+            f"  2. Invite a teammate:  {program} invite NAME\n"
+            f"  3. See who is online:  {program} sessions\n"
+        )
+        if hint := default_team_hint(enrolled):
+            say(hint)
+    if not listener.public:
+        say("Only this machine can reach it. For teammates elsewhere, restart with --host 0.0.0.0.")
+    elif not address.is_encrypted and not address.is_local:
+        say("This address is plain HTTP: each teammate must opt in with `brigade join --allow-http`.")
+    sys.stdout.flush()
+
+
+@click.command()
+@_setting("host", default="127.0.0.1", help="0.0.0.0 lets other machines in, over TLS.")
+@_setting("port", type=click.IntRange(0, 65535), default=8787, help="0 takes a free one.")
+@database_option
+@click.option("--team", default="team", show_default=True, help="The team to create on an empty database.")
+@click.option("--admin", metavar="NAME", help="Your name in that team. Default: your login name.")
+@_setting("public-url", metavar="URL", help="The address that invites carry, such as a reverse proxy's.")
+@_setting("tls", type=click.Choice(["auto", "self-signed", "off"]), default="auto", help="auto: on beyond loopback.")
+@_setting("tls-cert", type=_FILE, help="Your own certificate chain, as PEM.")
+@_setting("tls-key", type=_FILE, help="Its key, if that is in another file.")
+@_setting("log-level", type=click.Choice(["debug", "info", "warning"]), default="info")
+@_limit_options
+def serve(
+    host: str,
+    port: int,
+    database: str | None,
+    team: str,
+    admin: str | None,
+    public_url: str | None,
+    tls: str,
+    tls_cert: Path | None,
+    tls_key: Path | None,
+    log_level: str,
+    **limits: int,
+) -> None:
+    """Run the team's relay.
+
+    On an empty database it creates the team and makes you its admin. Set BRIGADE_METRICS_TOKEN to serve /metrics.
+    """
+    if (tls_key and not tls_cert) or (tls_cert and tls != "auto"):
+        raise click.UsageError("--tls-key needs --tls-cert, which takes the place of --tls.")
+    database = database or str(default_database())
+    logs.configure(log_level)
+
+    async def run(node: Node) -> None:
+        listener = await listen(
+            node.store, host, port, mode=tls, certificate=tls_cert, key=tls_key, public_url=public_url
+        )
+        _announce(listener, await _enrol(node, listener, team, admin or _login_name()))
+        app = create_app(node, prefix=listener.prefix, metrics_token=os.environ.get("BRIGADE_METRICS_TOKEN"))
+        await server.serve(node, app, listener.socket, listener.tls)
+
+    with ExitStack() as stack:
+        if path := sqlite_path(database):
+            stack.enter_context(lock_for_serving(path))
+        uvloop.run(run(Node(stack.enter_context(closing(open_store(database))), Limits(**limits))))
