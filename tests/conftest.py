@@ -4,7 +4,9 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
-from tests.support.processes import clean_env
+from tests.support.postgres import Postgres, postgres_programs
+from tests.support.processes import clean_env, missing
+from tests.support.team import Team
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -36,3 +38,28 @@ def closing():
             return thing
 
         yield register
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not postgres_programs():
+        missing("PostgreSQL is not installed")
+    server = Postgres()
+    yield server
+    server.close()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request, tmp_path):
+    """A test that uses this runs once on each store."""
+    return request.getfixturevalue("postgres").new_database() if request.param == "postgres" else tmp_path / "relay.db"
+
+
+@pytest.fixture
+def start_team(tmp_path, closing):
+    return lambda **flags: closing(Team(tmp_path, **flags))
+
+
+@pytest.fixture
+def team(start_team):
+    return start_team()

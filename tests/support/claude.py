@@ -13,6 +13,7 @@ from pathlib import Path
 from tests.support.model import Model
 from tests.support.processes import ROOT, missing, stop, wait_for
 
+TOOLS = "mcp__plugin_brigade_team,Bash"
 PLUGIN_PARTS = (".claude-plugin", "agents", "bin", "brigade_mcp", "hooks", "skills")
 
 
@@ -51,13 +52,13 @@ def claude_command(env, *args):
 class Claude:
     """One long-lived `claude -p`. With `plugin=None` it loads whatever is installed in its home."""
 
-    def __init__(self, env, script=lambda request: "ok", *, args=(), plugin=ROOT, folder="project"):
+    def __init__(self, env, script=lambda request: "ok", *, args=(), plugin=ROOT, folder="project", allowed=TOOLS):
         program, project = claude_program(), Path(env["HOME"]) / folder
         project.mkdir(exist_ok=True)
         self.model, self.events = Model(script), []
         self._runtime = tempfile.TemporaryDirectory()  # short, as a socket's path must be
         streams = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
-        options = ["--allowedTools", "mcp__plugin_brigade_team,Bash", *(["--plugin-dir", plugin] if plugin else [])]
+        options = ["--allowedTools", allowed, *(["--plugin-dir", plugin] if plugin else [])]
         self.process = subprocess.Popen(
             [program, "-p", *streams, *options, *args],
             cwd=project,
