@@ -1,0 +1,131 @@
+"""Carries a request into its agent and the answer out again, so that the monitoring model types neither.
+
+The monitor calls the agent with a ticket as its prompt. The call's id leads from there to the agent's id, which is all
+that the agent's end carries. Those two events come in either order.
+"""
+
+from typing import Any, TypeVar
+
+from brigade_mcp.bridge.monitor import Monitor
+from brigade_mcp.bridge.prompt import render
+from brigade_mcp.bridge.queue import Response, failure, success
+from brigade_mcp.host import agents
+from brigade_mcp.host.agents import AgentEvent
+from brigade_mcp.wire.errors import BrigadeError
+
+V = TypeVar("V")
+
+AGENT = "brigade:completion"
+_TICKET = "bridge-request:"
+_REMEMBERED = 64
+_TAKEN = "Brigade has passed this agent's result to the program that asked for it."
+
+
+def _remember(recent: dict[str, V], key: str, value: V) -> None:
+    recent[key] = value
+    if len(recent) > _REMEMBERED:
+        del recent[next(iter(recent))]
+
+
+def _call(request_id: str, prompt: str) -> dict[str, Any]:
+    return agents.agent_call(AGENT, f"bridge {request_id[:8]}", prompt)
+
+
+def ticket(request_id: str) -> dict[str, Any]:
+    """The Agent call that has this request answered."""
+    return _call(request_id, _TICKET + request_id)
+
+
+class Courier:
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor = monitor
+        self._calls: dict[str, str] = {}  # tool use id: request id
+        self._running: dict[str, str] = {}  # agent id: request id
+        self._early: dict[str, Response] = {}  # agent id: an end that came before the call's result
+        self._transcripts: dict[str, str] = {}  # agent id: path, while it runs in the background
+        self._background: dict[str, None] = {}  # agents whose notice is still to come
+        self._in_turn = False
+
+    def handle(self, event: AgentEvent) -> dict[str, Any]:
+        match event.name:
+            case "PreToolUse" if event.agent_type == AGENT and event.prompt.strip().startswith(_TICKET):
+                return self._before_call(event)
+            case "PostToolUse" if event.tool_use_id in self._calls:
+                return self._after_call(self._calls.pop(event.tool_use_id), event)
+            case "PostToolUseFailure" if event.tool_use_id in self._calls:
+                request_id = self._calls.pop(event.tool_use_id)
+                if event.is_interrupt:
+                    self._monitor.release(request_id)
+                else:
+                    self._deliver(request_id, failure(event.error))
+            case "SubagentStop" if event.agent_type == AGENT:
+                text = agents.whole_answer(event.message, event.transcript)
+                self._ended(event.agent_id, success(text, event.model) if text else failure("The agent gave no text."))
+            case "StopFailure" if event.agent_type == AGENT:
+                self._ended(event.agent_id, failure(event.message or event.error))
+            case "Stop" | "StopFailure" if not event.agent_id:
+                self._in_turn = False
+            case "UserPromptSubmit" if self._background:
+                return self._on_notices(agents.read_notices(event.prompt))
+        return {}
+
+    def _before_call(self, event: AgentEvent) -> dict[str, Any]:
+        request_id = event.prompt.strip().removeprefix(_TICKET)
+        if request_id in self._running.values():
+            return agents.deny_call("An agent is answering that request already. Call BridgeNextRequest.")
+        try:
+            request = self._monitor.begin(request_id)
+        except (BrigadeError, OSError) as error:
+            return agents.deny_call(f"{error} Call BridgeNextRequest.")
+        _remember(self._calls, event.tool_use_id, request_id)
+        return agents.replace_call(_call(request_id, render(request)))
+
+    def _after_call(self, request_id: str, event: AgentEvent) -> dict[str, Any]:
+        launch = agents.read_launch(event.tool_response)
+        if launch is None:
+            return {}
+        response = self._early.pop(launch.agent_id, None)
+        if launch.in_background:
+            _remember(self._background, launch.agent_id, None)
+        if response:
+            self._deliver(request_id, response)
+        elif launch.in_background:
+            _remember(self._running, launch.agent_id, request_id)
+            _remember(self._transcripts, launch.agent_id, launch.transcript)
+        else:
+            self._deliver(request_id, failure("The agent ended, and Claude Code did not report its answer."))
+        return {} if launch.in_background else agents.replace_result(launch.response, _TAKEN)
+
+    def _ended(self, agent_id: str, response: Response) -> None:
+        self._transcripts.pop(agent_id, None)
+        if agent_id in self._running:
+            self._deliver(self._running.pop(agent_id), response)
+        elif agent_id not in self._early:
+            _remember(self._early, agent_id, response)
+
+    def _on_notices(self, notices: list[agents.Notice]) -> dict[str, Any]:
+        ours = [notice for notice in notices if notice.agent_id in self._background]
+        for notice in ours:
+            del self._background[notice.agent_id]
+            if notice.agent_id in self._running:
+                self._ended(notice.agent_id, failure(notice.failure or "Claude Code did not report the answer."))
+        # A monitor that has ended its turn has only the notice to wake it.
+        return agents.withhold_notice(_TAKEN) if ours and ours == notices and self._in_turn else {}
+
+    def _deliver(self, request_id: str, response: Response) -> None:
+        try:
+            line = self._monitor.answer(request_id, response)
+        except (BrigadeError, OSError) as error:
+            self._monitor.release(request_id)
+            line = f"{request_id[:8]}: not delivered: {error}"
+        self._monitor.note(line)
+
+    def monitor_is_asking(self) -> None:
+        self._in_turn = True
+
+    def notice_is_due(self) -> bool:
+        """Whether a waiting call should return, so that the host can say what became of an agent."""
+        due = [agent_id for agent_id, path in self._transcripts.items() if agents.has_met_an_error(path)]
+        for agent_id in due:
+            del self._transcripts[agent_id]
+        return bool(due)

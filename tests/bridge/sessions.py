@@ -1,0 +1,117 @@
+"""Claude Code as a monitor. The model is a script that takes the steps in the skill."""
+
+import json
+import os
+import pty
+import re
+import subprocess
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from tests.support.claude import claude_program
+from tests.support.model import Model, Use, brigade_tool, news, text_of
+from tests.support.processes import ROOT, stop
+
+SKILL = "/brigade:bridge-monitor"
+AGENT = "brigade:completion"
+
+
+def is_agent(request):
+    return "You stand in for a plain LLM API call" in text_of(request["system"])
+
+
+def conversation(request):
+    """The (role, content) pairs that the agent was given."""
+    found = re.findall(r'<(message-\w+) role="(\w+)">\n(.*?)\n</\1>', text_of(request["messages"][0]), re.DOTALL)
+    return [(role, content) for _, role, content in found]
+
+
+class Script:
+    """`answer` turns an agent's last message into the agent's reply."""
+
+    def __init__(self, answer, wait_seconds=60):
+        self.answer, self.wait_seconds = answer, wait_seconds
+        self.results, self.monitor_saw, self.agents_saw = [], [], []
+
+    def __call__(self, request):
+        if is_agent(request):
+            self.agents_saw.append(request)
+            return self.answer(conversation(request)[-1][1])
+        if not request.get("tools"):
+            return "A title"
+        self.monitor_saw.append(request)
+        if found := re.search(r'\{"status":"(ready|waiting|idle)".*', news(request)):
+            self.results.append(result := json.JSONDecoder().raw_decode(found[0])[0])
+            if result["status"] == "ready":
+                return [self.serve(each) for each in result["requests"]]
+            if result["status"] == "idle":
+                return "Stopped."
+        return self.go_on(request)
+
+    def serve(self, request):
+        return Use("Agent", request["agent"])
+
+    def go_on(self, request):
+        return brigade_tool("BridgeNextRequest", wait_seconds=self.wait_seconds, limit=8)
+
+    @property
+    def lines(self):
+        return [line for result in self.results for line in result.get("finished", [])]
+
+
+class ScriptWithoutHooks(Script):
+    """Retypes the one request in hand, and the agent's result."""
+
+    in_hand = None
+
+    def serve(self, request):
+        self.in_hand = request["id"]
+        parts = [f'<message-0 role="{each["role"]}">\n{each["content"]}\n</message-0>' for each in request["messages"]]
+        call = {"subagent_type": AGENT, "description": "bridge", "prompt": "\n".join(parts)}
+        return Use("Agent", call | {"run_in_background": False})
+
+    def go_on(self, request):
+        name, self.in_hand = self.in_hand, None
+        if name is None:
+            return brigade_tool("BridgeNextRequest", wait_seconds=self.wait_seconds)
+        last = next(message for message in reversed(request["messages"]) if message["role"] == "user")
+        result = next(block for block in last["content"] if block["type"] == "tool_result")
+        return brigade_tool("BridgeRespond", id=name, content=text_of(result))
+
+
+class Terminal:
+    """The interactive program, which runs every agent in the background. No tool is approved beforehand."""
+
+    def __init__(self, env, script, prompt):
+        project = Path(env["HOME"]) / "project"
+        project.mkdir(exist_ok=True)
+        accepted = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": ["scripted-model"]},
+            "projects": {str(project): {"hasTrustDialogAccepted": True}},
+        }
+        (project.parent / ".claude.json").write_text(json.dumps(accepted))
+        command = [claude_program(), "--plugin-dir", ROOT, "--permission-mode", "default", prompt]
+        self.model, self.screen, self._runtime = Model(script), b"", tempfile.TemporaryDirectory()
+        self._keyboard, device = pty.openpty()
+        env = env | dict.fromkeys(("TMPDIR", "XDG_RUNTIME_DIR"), self._runtime.name)
+        env |= {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": "scripted-model", "TERM": "xterm"}
+        env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "ENABLE_TOOL_SEARCH": "false"}
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), device)
+        self.process = subprocess.Popen(command, cwd=project, env=env, start_new_session=True, **streams)
+        os.close(device)
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self):
+        with suppress(OSError):
+            while chunk := os.read(self._keyboard, 65536):
+                self.screen += chunk
+
+    def close(self):
+        stop(self.process)
+        os.close(self._keyboard)
+        self.model.close()
+        with suppress(OSError):
+            self._runtime.cleanup()
