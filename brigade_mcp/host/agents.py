@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 _TRANSCRIPT_TAIL_BYTES = 2 * 1024 * 1024
 
-_HAND_BACK = re.compile(r"\A\[Subagent hand-back\] [^\n]*The report follows:\n")
+_HAND_BACK = re.compile(r"\A(?: *\[harness: [^\n]*\n\s*)*\[Subagent hand-back\] [^\n]*The report follows:\n")
 _USAGE = r"<usage>(?:\s*(?:\w+: \d+|<\w+>\d+</\w+>))+\s*</usage>"
 # A bare `agentId:` or `result:` line may be content, YAML for one. Only the host's own forms of them are not.
 _AGENT_ID = (
@@ -75,6 +75,11 @@ def withhold_notice(reason: str) -> dict[str, Any]:
     return {"decision": "block", "reason": reason, "hookSpecificOutput": output}
 
 
+def keep_going(reason: str) -> dict[str, Any]:
+    """Stop: have the model carry on in the same turn. A skill's `allowed-tools` last only as long as that."""
+    return {"decision": "block", "reason": reason}
+
+
 class Launch(NamedTuple):
     """The Agent tool's response, as PostToolUse gives it."""
 
@@ -137,6 +142,13 @@ def whole_answer(last_assistant_message: str, transcript: str) -> str:
         if blocks[-1].strip() == last_assistant_message:
             return "".join(blocks)
     return last_assistant_message
+
+
+def was_refused(transcript: str) -> bool:
+    """After a refusal the host prompts the agent again, and reports what it says about that as its answer."""
+    with suppress(LookupError, AttributeError):
+        return any(entry["message"].get("stop_reason") == "refusal" for entry in _turns_from_last(transcript))
+    return False
 
 
 def has_met_an_error(transcript: str) -> bool:

@@ -19,6 +19,7 @@ AGENT = "brigade:completion"
 _TICKET = "bridge-request:"
 _REMEMBERED = 64
 _TAKEN = "Brigade has passed this agent's result to the program that asked for it."
+_REMINDER = "Bridge agents are still running. Unless the user told you to stop, wait for them with BridgeNextRequest."
 
 
 def _remember(recent: dict[str, V], key: str, value: V) -> None:
@@ -36,6 +37,13 @@ def ticket(request_id: str) -> dict[str, Any]:
     return _call(request_id, _TICKET + request_id)
 
 
+def _response(end: AgentEvent) -> Response:
+    if agents.was_refused(end.transcript):
+        return failure("The model refused this request.")
+    text = agents.whole_answer(end.message, end.transcript)
+    return success(text, end.model) if text else failure("The agent gave no text.")
+
+
 class Courier:
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
@@ -45,6 +53,7 @@ class Courier:
         self._transcripts: dict[str, str] = {}  # agent id: path, while it runs in the background
         self._background: dict[str, None] = {}  # agents whose notice is still to come
         self._in_turn = False
+        self._reminded = False
 
     def handle(self, event: AgentEvent) -> dict[str, Any]:
         match event.name:
@@ -59,10 +68,12 @@ class Courier:
                 else:
                     self._deliver(request_id, failure(event.error))
             case "SubagentStop" if event.agent_type == AGENT:
-                text = agents.whole_answer(event.message, event.transcript)
-                self._ended(event.agent_id, success(text, event.model) if text else failure("The agent gave no text."))
+                self._ended(event.agent_id, _response(event))
             case "StopFailure" if event.agent_type == AGENT:
                 self._ended(event.agent_id, failure(event.message or event.error))
+            case "Stop" if self._in_turn and self._background and not self._reminded:
+                self._reminded = True
+                return agents.keep_going(_REMINDER)
             case "Stop" | "StopFailure" if not event.agent_id:
                 self._in_turn = False
             case "UserPromptSubmit" if self._background:
@@ -121,7 +132,7 @@ class Courier:
         self._monitor.note(line)
 
     def monitor_is_asking(self) -> None:
-        self._in_turn = True
+        self._in_turn, self._reminded = True, False
 
     def notice_is_due(self) -> bool:
         """Whether a waiting call should return, so that the host can say what became of an agent."""

@@ -1,12 +1,15 @@
 """The whole bridge in the real Claude Code: in print mode, where agents run in the foreground, and in the terminal."""
 
 import json
+import re
 import threading
 from pathlib import Path
 
 import pytest
 
+from brigade_mcp.host.agents import strip_metadata
 from tests.bridge.sessions import AGENT, SKILL, Script, ScriptWithoutHooks, Terminal, conversation
+from tests.support import model
 from tests.support.claude import Claude, claude_command, copy_plugin
 from tests.support.model import Refusal, Use, news, text_of
 from tests.support.processes import wait_for
@@ -129,19 +132,62 @@ def test_an_answer_in_several_blocks_arrives_whole(monitor, program):
     assert program.collect(program.ask())["content"] == "first, second\n"
 
 
-def test_a_monitor_that_ends_its_turn_to_wait_is_woken_by_its_agent(env, closing, program):
+def test_what_the_agent_says_after_a_refusal_is_not_passed_off_as_the_completion(monitor, program, monkeypatch):
+    def events(reply, name, plain=model._events):
+        for kind, data in plain(reply, name):
+            refused = reply == "refused" and kind == "message_delta"
+            yield kind, data | {"delta": {"stop_reason": "refusal"}} if refused else data
+
+    monkeypatch.setattr(model, "_events", events)
+    replies = iter(["refused"])
+    monitor(Script(lambda prompt: next(replies, "I was stopped.")))
+    assert program.collect(program.ask()) == {"error": "The model refused this request.", "content": ""}
+
+
+def test_a_monitor_that_would_end_its_turn_to_wait_is_kept_serving_without_asking_for_permission(env, closing, program):
     class Dozing(Script):
         def go_on(self, request):
             return "I will wait." if "Async agent launched" in news(request) else super().go_on(request)
 
     def reply(prompt):
-        wait_for(lambda: b"Waiting" in terminal.screen)
-        return "done"
+        wait_for(lambda: "still running" in news(script.monitor_saw[-1]))
+        return prompt
 
     script = Dozing(reply)
+    closing(Terminal(env, script, SKILL))
+    for prompt in ("one", "two", "three"):
+        assert program.collect(program.ask(prompt))["content"] == prompt
+
+
+def test_a_monitor_that_insists_on_stopping_stops_and_its_running_agent_is_still_delivered(env, closing, program):
+    class Stopping(Script):
+        def go_on(self, request):
+            return "Stopped." if self.results else super().go_on(request)
+
+    def reply(prompt):
+        wait_for(lambda: b"Waiting" in terminal.screen)
+        return " a &amp; <b>\n"
+
+    script = Stopping(reply)
     terminal = closing(Terminal(env, script, SKILL))
-    assert program.collect(program.ask())["content"] == "done"
-    wait_for(lambda: "<task-notification>" in news(script.monitor_saw[-1]))
+    assert program.collect(program.ask())["content"] == " a &amp; <b>\n"
+    notice = wait_for(lambda: re.search("(?s)<task-notification>.*</task-notification>", news(script.monitor_saw[-1])))
+    assert strip_metadata(notice[0]) == " a &amp; <b>\n"
+
+
+def test_the_request_of_a_session_killed_half_way_is_served_again(env, closing, program, mcp):
+    killed = threading.Event()
+    script, name = Script(lambda prompt: killed.wait(60) and "never heard"), program.ask()
+    claude = closing(Claude(env, script))
+    claude.say(SKILL)
+    wait_for(lambda: script.agents_saw, 90)
+    assert mcp.call("BridgeNextRequest", wait_seconds=0)["requests"] == []
+
+    claude.process.kill()
+    claude.process.wait()
+    killed.set()
+
+    assert [request["id"] for request in mcp.call("BridgeNextRequest", wait_seconds=50)["requests"]] == [name]
 
 
 def test_the_monitor_is_told_when_nothing_has_come_with_its_totals(env, closing, program):

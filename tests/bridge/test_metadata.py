@@ -35,3 +35,8 @@ def test_the_hosts_trailer_is_removed_and_the_answer_before_it_kept(answer, trai
 )
 def test_content_that_only_resembles_metadata_is_left_alone(answer):
     assert strip_metadata(answer) == answer
+
+
+def test_a_note_above_the_hosts_frame_goes_with_it():
+    framed = "  [harness: a note]\n  \n[Subagent hand-back] Some words. The report follows:\n  if x:\n      y"
+    assert strip_metadata(f"{framed}\n{AGENT_ID}\n{USAGE}") == "if x:\n    y"
