@@ -70,10 +70,12 @@ class Courier:
         if post.blind:
             self._receipts.report(list(post.ids), "posted" if accepts_peer_messages() else "held")
 
-    def admit(self, prompt: str) -> bool:
-        """Look at a prompt on its way to the model. False if it is only a post that is stale or out of order."""
-        markers = [marker for marker in frame.markers(prompt) if marker.startswith(self._prefix)]
-        admitted = not markers
+    def own_markers(self, prompt: str) -> list[str]:
+        return [marker for marker in frame.markers(prompt) if marker.startswith(self._prefix)]
+
+    def admit(self, markers: list[str]) -> bool:
+        """A hook shows these posts on their way to the model. False if they are stale or out of order."""
+        admitted = False
         for marker in markers:
             post = self._posts.pop(marker, None)
             if post and self._policy.shown(post):

@@ -46,7 +46,9 @@ def hook_tool(keeper: Keeper) -> Tool[Any]:
         if hook.event == hooks.PROMPT:
             if hooks.is_typed(hook.prompt):
                 pump.presence.note_prompt()
-            elif not pump.courier.admit(hook.prompt):
+            elif not (markers := pump.courier.own_markers(hook.prompt)):
+                return {}  # another hook may drop a notification, and any context with it
+            elif not pump.courier.admit(markers):
                 keeper.note_hook(hooks.TOOL_BATCH if was_busy else hooks.STOP, "")  # no turn starts, so no Stop follows
                 return hooks.drop_prompt("Brigade skipped an outdated copy of team mail. Nothing is lost.")
             if not was_busy:

@@ -30,28 +30,26 @@ _LOOKALIKES = str.maketrans(
 )
 
 
-def _skeleton(text: str) -> tuple[str, list[int]]:
-    """The text as a reader takes it in, and for each of its characters the position that it came from."""
-    letters: list[str] = []
-    origins: list[int] = []
-    for position, character in enumerate(text):
-        for part in unicodedata.normalize("NFKD", character).lower():
-            if unicodedata.category(part) not in ("Cf", "Mn"):
-                letters.append(part)
-                origins.append(position)
-    return "".join(letters).translate(_LOOKALIKES), origins
+class _Skeleton(dict[int, str]):
+    """A translation table from each character to what a reader takes it for. It fills itself as it is used."""
+
+    def __missing__(self, code: int) -> str:
+        parts = unicodedata.normalize("NFKD", chr(code)).lower()
+        visible = "".join(part for part in parts if unicodedata.category(part) not in ("Cf", "Mn"))
+        return self.setdefault(code, visible.translate(_LOOKALIKES))
+
+
+_SKELETON = _Skeleton()
 
 
 def _replace_tag_openers(text: str, replace: Callable[[str], str]) -> str:
-    if text.isascii():
-        found = [match.start() for match in _RESERVED_TAG.finditer(text.lower())] if "<" in text else []
-    else:
-        skeleton, origins = _skeleton(text)
-        found = [origins[match.start()] for match in _RESERVED_TAG.finditer(skeleton)]
+    skeleton = text.translate(_SKELETON)
+    found = [match.start() for match in _RESERVED_TAG.finditer(skeleton)] if "<" in skeleton else []
     if not found:
         return text
     characters = list(text)
-    for position in found:
+    origins = [position for position, character in enumerate(text) for _ in _SKELETON[ord(character)]]
+    for position in (origins[index] for index in found):
         characters[position] = replace(text[position])
     return "".join(characters)
 

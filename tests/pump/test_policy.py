@@ -1,0 +1,154 @@
+"""The delivery policy against a model of the host: 30 posts at once, one more each 2 s, a queue of 50, busy or idle."""
+
+from collections import defaultdict
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+
+from brigade_mcp.pump.courier import host_rules
+from brigade_mcp.pump.policy import Item, Policy
+
+
+class PolicyAndHost(RuleBasedStateMachine):
+    @initialize(hooks_seen=st.booleans())
+    def start(self, hooks_seen):
+        self.policy, self.now, self.again_at = Policy(host_rules(), has_socket=True), 0.0, None
+        self.allowance, self.queue, self.busy, self.hooks_seen = 30.0, [], False, hooks_seen
+        self.holding, self.parked, self.contended = False, [], False
+        self.items, self.sent, self.seen = {}, defaultdict(list), defaultdict(list)
+        self.settle()
+
+    def post(self, post):
+        items = [self.items[each] for each in post.ids]
+        assert len(items) == 1 or sum(item.size for item in items) <= 60_000
+        assert any(self.items[each].wake for each in self.sent[post.sender][len(self.seen[post.sender]) :]), (
+            "a note woke"
+        )
+        assert (
+            not (self.busy and self.hooks_seen and any(set(post.ids) == set(each.ids) for each in self.queue))
+            or self.contended
+        )
+        if self.holding:
+            self.parked.append(post)
+        elif self.allowance >= 1 and len(self.queue) < 50:
+            self.allowance -= 1
+            self.queue.append(post)
+        else:
+            assert self.contended or not self.hooks_seen, "Brigade alone overran the host"
+
+    def hand_to_model(self, sender, ids):
+        self.seen[sender] += ids
+
+    def take_queue(self):
+        queue, self.queue = self.queue, []
+        for post in queue:
+            self.hooks_seen = True
+            self.policy.observe(self.now, hooks_fire=True, busy=self.busy)
+            if self.policy.shown(post):
+                self.hand_to_model(post.sender, post.ids)
+                self.busy = True
+
+    def settle(self):
+        while True:
+            self.policy.observe(self.now, hooks_fire=self.hooks_seen, busy=self.busy)
+            plan = self.policy.plan(self.now)
+            self.again_at = plan.again_at
+            assert self.again_at is None or self.again_at > self.now
+            assert not plan.held or self.contended
+            for post in plan.posts:
+                self.post(post)
+            if self.busy or not self.queue:
+                return
+            self.take_queue()
+
+    @rule(
+        senders=st.lists(st.integers(0, 40), min_size=1, max_size=40),
+        size=st.sampled_from([50, 30_000, 70_000]),
+        wake=st.booleans(),
+    )
+    def mail_arrives(self, senders, size, wake):
+        for sender in map(str, senders):
+            item = Item(len(self.items), f"m{len(self.items)}", sender, size, wake)
+            self.items[item.id] = item
+            self.sent[sender].append(item.id)
+            self.policy.add(item)
+            self.settle()
+
+    @rule(seconds=st.sampled_from([0.1, 2, 30]))
+    def time_passes(self, seconds):
+        """The policy is run only when it asked to be."""
+        end = self.now + seconds
+        while self.now < end:
+            step = min(end, self.again_at or end)
+            self.allowance, self.now = min(30, self.allowance + (step - self.now) / 2), step
+            if self.now == self.again_at:
+                self.settle()
+
+    @rule()
+    def a_person_types_or_a_tool_returns(self):
+        self.busy = self.hooks_seen = True
+        for items in self.policy.for_context(self.now, turn_is_ending=False):
+            self.hand_to_model(items[0].sender, [item.id for item in items])
+            self.policy.remove({item.id for item in items})
+        self.take_queue()
+        self.settle()
+
+    @rule()
+    def the_turn_ends(self):
+        self.busy = False
+        self.settle()
+
+    @rule(count=st.integers(1, 3))
+    def the_model_reads_its_inbox(self, count):
+        for item in self.policy.waiting()[:count]:
+            self.contended = True
+            self.hand_to_model(item.sender, [item.id])
+            self.policy.remove({item.id})
+        self.settle()
+
+    @rule()
+    def other_sessions_use_up_the_allowance(self):
+        self.allowance, self.contended = 0, True
+
+    @rule(approve=st.booleans())
+    def the_host_starts_or_stops_holding(self, approve):
+        self.holding, self.contended = not self.holding, True
+        self.queue += reversed(self.parked) if approve else []
+        self.parked = []
+        self.settle()
+
+    @invariant()
+    def each_senders_mail_is_seen_once_and_in_order_or_still_waits(self):
+        waiting = defaultdict(list)
+        for item in self.policy.waiting():
+            waiting[item.sender].append(item.id)
+        for sender, sent in self.sent.items():
+            assert self.seen[sender] + waiting[sender] == sent
+
+    def teardown(self):
+        """Left alone with a host that takes posts, all mail that should wake arrives, or is reported as held."""
+        if not hasattr(self, "policy"):
+            return
+        self.holding, self.hooks_seen = False, True
+        for _ in range(len(self.items) + 5):
+            if not any(item.wake and not item.held for item in self.policy.waiting()):
+                return
+            self.the_turn_ends()
+            self.time_passes(10)
+        raise AssertionError("mail is stuck")
+
+
+TestPolicyAgainstTheHost = PolicyAndHost.TestCase
+TestPolicyAgainstTheHost.settings = settings(max_examples=120, stateful_step_count=25)
+
+
+def test_an_unconfirmed_post_waits_for_an_idle_host_is_tried_three_times_and_is_then_held():
+    policy = Policy(host_rules(), has_socket=True)
+    policy.observe(0, hooks_fire=True, busy=True)
+    policy.add(Item(0, "m", "alice", 10, wake=True))
+    assert [len(policy.plan(now).posts) for now in (0, 600)] == [1, 0]
+    policy.observe(600, hooks_fire=True, busy=False)
+    plans = [policy.plan(now) for now in range(600, 700)]
+    assert sum(len(plan.posts) for plan in plans) == 2 and [plan.held for plan in plans if plan.held] == [["m"]]
+    assert policy.for_context(700, turn_is_ending=False) == []
