@@ -1,6 +1,6 @@
 """A stand-in for Claude Code around a real MCP server, for what needs speed or exact timing.
 
-It has the inbox socket and fires the hooks of hooks/hooks.json. tests/host holds the real program to the same facts.
+It has the inbox socket and fires the plugin's hooks. tests/host holds the real program to the same facts.
 """
 
 import json
@@ -15,9 +15,9 @@ import uuid
 from contextlib import suppress
 
 from tests.support.mcp import Mcp
-from tests.support.processes import ROOT
+from tests.support.processes import BRIGADE, ROOT
 
-HOOKS = json.loads((ROOT / "hooks" / "hooks.json").read_text())["hooks"]
+HOOKS = [json.loads((ROOT / "hooks" / name).read_text())["hooks"] for name in ("hooks.json", "bridge.json")]
 
 
 class InboxSocket:
@@ -53,29 +53,33 @@ class InboxSocket:
 
 
 class FakeHost:
-    def __init__(self, env, *, conversation=None, socket=True, cwd=None, **extra):
-        self.conversation, self.cwd = conversation or str(uuid.uuid4()), cwd
+    def __init__(self, env, *, conversation=None, socket=True, cwd=None, command=(*BRIGADE, "mcp"), **extra):
+        self.conversation, self.cwd, self.command = conversation or str(uuid.uuid4()), cwd, command
         self.inbox = InboxSocket()
         self.env = env | {"CLAUDE_CODE_SESSION_ID": self.conversation} | (self.inbox.env if socket else {}) | extra
         self.start()
 
     def start(self):
-        self.mcp = Mcp(self.env, self.cwd)
+        self.mcp = Mcp(self.env, self.cwd, self.command)
 
     @property
     def id(self):
         return self.mcp.call("TeamListSessions")["self"]["session_id"]
 
-    def start_hook(self, event, **facts):
-        (hook,) = HOOKS[event][0]["hooks"]
+    def start_hooks(self, event, **facts):
+        """Calls all the hooks that the plugin has for this event, the team's first."""
         facts = {"session_id": self.conversation, **facts}
-        filled = {
-            key: re.sub(r"\$\{(.*)\}", lambda m: facts.get(m[1], ""), text) for key, text in hook["input"].items()
-        }
-        return self.mcp.start(hook["tool"], **filled)
+
+        def filled(hook):
+            return {
+                key: re.sub(r"\$\{(.*)\}", lambda m: facts.get(m[1], ""), text) for key, text in hook["input"].items()
+            }
+
+        hooks = [hook for file in HOOKS for group in file.get(event, []) for hook in group["hooks"]]
+        return [self.mcp.start(hook["tool"], **filled(hook)) for hook in hooks]
 
     def hook(self, event, **facts):
-        return self.mcp.finish(self.start_hook(event, **facts))
+        return self.mcp.finish(self.start_hooks(event, **facts)[0])
 
     def prompt(self, text="hello"):
         """A whole turn that a person started. Returns the context that the hook added."""

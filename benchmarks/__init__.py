@@ -1,0 +1,1 @@
+"""Benchmarks of the real product on loopback. `scripts/bench` runs them; docs/benchmarks.md has the method."""
