@@ -47,7 +47,7 @@ def program(name):
 
 @contextmanager
 def brigade(setup="sqlite", database=None):
-    """A team on `sqlite`, `tls`, `postgres` or `postgres-2-nodes`. Only the rate, backlog and loop limits are raised."""
+    """A team on `sqlite`, `tls`, `postgres` or `postgres-2-nodes`. Only rate, backlog and loop limits are raised."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         flags = {**UNLIMITED, "database": database or folder / "relay.db"}
@@ -75,7 +75,7 @@ def ntfy():
             "log-level": "error",
         }
         command = [program("ntfy"), "serve", *(f"--{name}={value}" for name, value in flags.items())]
-        server = subprocess.Popen(command, cwd=folder, env={"HOME": folder}, stdout=subprocess.DEVNULL)
+        server = subprocess.Popen(command, cwd=folder, env={"HOME": folder}, stderr=subprocess.DEVNULL)
         server.port, server.url, server.database = port, f"http://127.0.0.1:{port}", Path(folder) / "c.db"
 
         def answers():

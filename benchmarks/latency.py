@@ -12,7 +12,7 @@ import httpx
 from benchmarks.common import body, brigade, ntfy, summary
 
 ROUNDS, WARM_UP = 300, 20
-PAUSE = 0.03  # between samples, for both products: receipts and presence are sent meanwhile
+PAUSE = 0.06  # between samples, for both products: receipts and presence are sent meanwhile
 
 
 def sample(once, pause=PAUSE):

@@ -27,7 +27,8 @@ def _fill(team, count):
             columns = [fresh.get(row["name"], row["name"]) for row in database.execute(f"PRAGMA table_info({table})")]
             database.execute(f"CREATE TEMP TABLE two_{table} AS SELECT * FROM {table}")
             database.execute(
-                f"{numbers} INSERT INTO {table} SELECT {', '.join(columns)} FROM n CROSS JOIN two_{table} WHERE seq = i % 2 + 1"
+                f"{numbers} INSERT INTO {table} SELECT {', '.join(columns)} "
+                f"FROM n CROSS JOIN two_{table} WHERE seq = i % 2 + 1"
             )
             assert database.execute(f"SELECT count(*) FROM {table}").fetchone()[0] == count
     team.relay.start()

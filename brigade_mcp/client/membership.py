@@ -3,6 +3,7 @@
 import socket
 from dataclasses import replace
 
+import anyio
 from anyio import to_thread
 
 from brigade_mcp.client.relay import RelayClient
@@ -16,6 +17,8 @@ from brigade_mcp.wire.errors import Unauthenticated, Unavailable
 from brigade_mcp.wire.ids import digest, new_id, new_token
 from brigade_mcp.wire.model import Empty
 from brigade_mcp.wire.text import one_line, shorten
+
+_HANDOVER_SECONDS = 1.5  # for running sessions to pick up a new token, and finish requests made with the old
 
 
 def _keep(token: str) -> TokenPlace:
@@ -74,6 +77,7 @@ async def rotate(client: RelayClient, membership: Membership) -> str:
         await client.call(api.REVOKE, TokenRef(token_id=new.token_id))
         raise Unavailable(f"The new token could not be saved ({error}). The old one still works.") from None
     client.credentials = replace(client.credentials, token=new.token)
+    await anyio.sleep(_HANDOVER_SECONDS)
     await client.call(api.REVOKE, old)
     vault.discard(membership.token.slot, membership.token.kept_in)
     return new.token_id

@@ -11,7 +11,7 @@ from brigade_mcp.wire import api
 from brigade_mcp.wire.errors import BrigadeError, NotFound, RateLimited, Unauthenticated, Unavailable
 from brigade_mcp.wire.messages import ACK_BATCH, Ack, Mail, Outcome, Send
 
-GATHER_SECONDS = 0.02  # lets a reply that is on its way out go first, and one request carry many receipts
+GATHER_SECONDS = 0.04  # lets a reply that is on its way out go first, and one request carry many receipts
 
 
 class Receipts:

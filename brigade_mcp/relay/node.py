@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from functools import partial
 
 from brigade_mcp.relay.hub import Hub
 from brigade_mcp.relay.services import retention, streams
+from brigade_mcp.relay.services.context import ACCESS, Caller
 from brigade_mcp.relay.store.base import Store
 from brigade_mcp.wire.errors import BrigadeError
 from brigade_mcp.wire.limits import Limits
@@ -21,7 +22,13 @@ class Node:
     def __init__(self, store: Store, limits: Limits) -> None:
         self.store, self.limits, self.hub = store, limits, Hub()
         self.tickets: dict[str, streams.Ticket] = {}
-        store.on_wake = self.hub.wake
+        self.callers: dict[str, Caller] = {}  # by token; emptied before any change of access is answered
+        store.on_wake = self._wake
+
+    def _wake(self, topics: Collection[str] | None) -> None:
+        if topics is None or any(topic.startswith(ACCESS) for topic in topics):
+            self.callers.clear()
+        self.hub.wake(topics)
 
     async def run_chores(self) -> None:
         await asyncio.gather(

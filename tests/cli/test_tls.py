@@ -94,7 +94,8 @@ def test_ones_own_certificate_is_checked_against_the_usual_authority_variables(s
 def test_a_reverse_proxy_serves_the_relay_under_a_path(start_team, closing, certificate, tmp_path, target):
     port = free_port()
     team = start_team(public_url=f"https://localhost:{port}/tools/brigade/")
-    site = f"ssl_certificate {certificate[0]}; ssl_certificate_key {certificate[1]}; location /tools/brigade/ {{ proxy_pass {target}; }}"
+    site = f"ssl_certificate {certificate[0]}; ssl_certificate_key {certificate[1]}; "
+    site += f"location /tools/brigade/ {{ proxy_pass {target}; }}"
     closing(Nginx(tmp_path, [team.relay.flags["port"]], site, port=port, listen="ssl"))
     bob = team.stranger("bob", SSL_CERT_FILE=certificate[0])
     assert (

@@ -13,7 +13,7 @@ class Message(NamedTuple):
 class Handover(NamedTuple):
     message: Message
     session: int
-    # False in the documented window: the host went on with the mail, and the server was dead before it had recorded that.
+    # False in the documented window: the host went on with the mail, and the server died before recording that.
     recorded: bool
 
 

@@ -60,9 +60,18 @@ def test_every_route_answers_each_kind_of_caller_as_the_table_says(start):
         ids = {"member": name, "session_id": bob.session().id, "invite": invite["invite_id"]}
         method, path = route.format(**ids, token_id=bob("GET", "/v1/me")["token_id"]).split()
         fields = {
-            **{"epoch": 1, "name": new_key(), "message_ids": [], "policy": "accept", "role": "member"},
-            **{"idempotency_key": new_key(), "to": ids["session_id"], "body": "hello", "member": new_key()},
-            **{"secret": invite["secret"], "token": new_token(), "device": "test"},
+            "epoch": 1,
+            "name": new_key(),
+            "message_ids": [],
+            "policy": "accept",
+            "role": "member",
+            "idempotency_key": new_key(),
+            "to": ids["session_id"],
+            "body": "hello",
+            "member": new_key(),
+            "secret": invite["secret"],
+            "token": new_token(),
+            "device": "test",
         }
         api = callers.get(kind, bob)
         if path.endswith(("stream", "changes")):

@@ -55,7 +55,8 @@ def test_a_wake_up_that_comes_with_no_notify_is_found_by_the_timer(cluster, data
         wait_for(
             lambda: (
                 db.execute(
-                    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'SELECT seq, node%'"
+                    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
+                    "AND query LIKE 'SELECT seq, node%'"
                 ).fetchone()
                 == (2,)
             )

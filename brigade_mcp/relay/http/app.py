@@ -2,12 +2,11 @@
 
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
-from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount, Route, Router
@@ -18,7 +17,7 @@ from brigade_mcp.relay.http.events import EventStream
 from brigade_mcp.relay.http.gate import Gate
 from brigade_mcp.relay.http.metrics import Metrics
 from brigade_mcp.relay.http.operations import operation_routes
-from brigade_mcp.relay.http.routes import ENDPOINTS, RULES, STREAMS, Rule
+from brigade_mcp.relay.http.routes import RULES, STREAMS, Rule
 from brigade_mcp.relay.node import Node
 from brigade_mcp.relay.services import invites, streams
 from brigade_mcp.wire import api
@@ -85,16 +84,20 @@ async def _join(node: Node, caller: None, request: Any) -> ASGIApp:
     return codec.reply(await node.store.write(lambda tx: invites.join(tx, node.limits, request)))
 
 
-async def _no_route(request: Request, error: Exception) -> Response:
-    if not isinstance(error, HTTPException) or error.status_code != 405:
-        return codec.failure(NotFound("The relay has no such route. Check its address, or upgrade it."))
-    path = getattr(request.scope.get("route"), "path", None)
-    response = codec.failure(InvalidInput("That route does not take this method."), 405)
-    response.headers["allow"] = ", ".join(each.method for each in ENDPOINTS if each.path == path) or "GET"
-    return response
+class _Methods:
+    """The handlers of one path."""
+
+    def __init__(self) -> None:
+        self.handlers: dict[str, ASGIApp] = {}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not (handler := self.handlers.get(scope["method"])):
+            handler = codec.failure(InvalidInput("That route does not take this method."), 405)
+            handler.headers["allow"] = ", ".join(self.handlers)
+        await handler(scope, receive, send)
 
 
-def create_app(node: Node, *, prefix: str = "", metrics_token: str | None = None) -> Starlette:
+def create_app(node: Node, *, prefix: str = "", metrics_token: str | None = None) -> ASGIApp:
     """With a `prefix`, every route answers with it and without it, so a proxy may strip it or leave it."""
     gate, metrics = Gate(node), Metrics(node)
     answers: list[tuple[Endpoint[Any, Any], Answer]] = [
@@ -102,13 +105,13 @@ def create_app(node: Node, *, prefix: str = "", metrics_token: str | None = None
         *((endpoint, partial(_stream, node, endpoint)) for endpoint in STREAMS),
         (api.JOIN, partial(_join, node)),
     ]
-    routes: list[BaseRoute] = [
-        Route(endpoint.path, _Handler(endpoint, answer, node, gate, metrics), methods=[endpoint.method])
-        for endpoint, answer in answers
-    ]
+    paths: defaultdict[str, _Methods] = defaultdict(_Methods)
+    for endpoint, answer in answers:
+        paths[endpoint.path].handlers[endpoint.method] = _Handler(endpoint, answer, node, gate, metrics)
+    routes: list[BaseRoute] = [Route(path, methods) for path, methods in paths.items()]
     routes += operation_routes(node, metrics, metrics_token)
+    # Each handler answers its own errors, so Starlette's middleware for those would only cost time.
+    no_route = codec.failure(NotFound("The relay has no such route. Check its address, or upgrade it."))
     if prefix:
-        routes.append(Mount(prefix, Router(list(routes), redirect_slashes=False)))
-    app = Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
-    app.router.redirect_slashes = False
-    return app
+        routes.append(Mount(prefix, Router(list(routes), redirect_slashes=False, default=no_route)))
+    return Router(routes, redirect_slashes=False, default=no_route)

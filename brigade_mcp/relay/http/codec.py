@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -41,7 +41,7 @@ def parse(endpoint: Endpoint[Q, Any], request: Request, body: bytes) -> Q:
 
 
 def reply(model: Model) -> Response:
-    return Response(model.model_dump_json(), media_type="application/json")
+    return Response(to_json(model), media_type="application/json")
 
 
 def error_reply(error: BrigadeError) -> ErrorReply:

@@ -21,6 +21,10 @@ def bearer_token(request: Request) -> str:
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
+def _is_fresh(caller: Caller, now: float) -> bool:
+    return now < min((caller.last_used_at or 0) + access.LAST_USE_PRECISION, caller.expires_at or math.inf)
+
+
 class Gate:
     def __init__(self, node: Node) -> None:
         self._node = node
@@ -31,12 +35,19 @@ class Gate:
         token, node = bearer_token(request), self._node
         if not token:
             raise Unauthenticated("Send a token in the header `Authorization: Bearer …`.")
-        caller = await node.store.read(lambda tx: access.authenticate(tx, token, node.limits))
+        caller, now = node.callers.get(token), time.time()
+        if caller is None or not _is_fresh(caller, now):
+            caller = await node.store.read(lambda tx: access.authenticate(tx, token, node.limits))
+            if not _is_fresh(caller, now):
+                await self._record_use(caller)
+            elif not node.store.is_shared:  # else another node's revocation would take a moment to count here
+                node.callers[token] = caller
         access.authorize(caller, needed)
-        if (caller.last_used_at or 0) < time.time() - access.LAST_USE_PRECISION:
-            with suppress(Unavailable):  # on a full disk, reading should still work
-                await node.store.write(lambda tx: access.record_use(tx, caller))
         return caller
+
+    async def _record_use(self, caller: Caller) -> None:
+        with suppress(Unavailable):  # on a full disk, reading should still work
+            await self._node.store.write(lambda tx: access.record_use(tx, caller))
 
     def count_failure(self, request: Request, error: Unauthenticated) -> BrigadeError:
         """Only failures are limited: a valid token or invite gets in from the same address at any time."""

@@ -50,6 +50,7 @@ async def serve(node: Node, app: ASGIApp, listener: socket.socket, tls: ssl.SSLC
         # uvicorn raises the signal again once it has stopped. This makes that a clean exit.
         signal.signal(number, server.handle_exit)
     gc.freeze()
+    gc.set_threshold(20_000)  # requests leave next to no cycles, and each collection walks every one in flight
     chores = asyncio.create_task(node.run_chores())
     log.info("started", extra={"fields": {"port": listener.getsockname()[1], "tls": tls is not None}})
     try:

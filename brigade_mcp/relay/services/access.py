@@ -21,7 +21,7 @@ def authenticate(tx: Tx, token: str, limits: Limits) -> Caller:
         raise Unauthenticated("The relay does not know this token. Get an invite, then run `brigade join`.")
     team_id, member_id, member, role, token_id, send_only, last_used_at, expires_at, revoked_at = row
     check_token(tx, expires_at, revoked_at)
-    return Caller(team_id, member_id, member, role, token_id, bool(send_only), last_used_at, limits)
+    return Caller(team_id, member_id, member, role, token_id, bool(send_only), last_used_at, expires_at, limits)
 
 
 def check_token(tx: Tx, expires_at: float | None, revoked_at: float | None) -> None:

@@ -2,14 +2,13 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from brigade_mcp.wire.errors import InvalidInput
 from brigade_mcp.wire.limits import Limits
 
 
-@dataclass(frozen=True, slots=True)
-class Caller:
+class Caller(NamedTuple):
     team_id: str
     member_id: str
     member: str
@@ -17,6 +16,7 @@ class Caller:
     token_id: str
     send_only: bool
     last_used_at: float | None
+    expires_at: float | None
     limits: Limits
 
 
@@ -28,8 +28,11 @@ def traffic_topic(member_id: str) -> str:
     return f"traffic:{member_id}"
 
 
+ACCESS = "access:"
+
+
 def access_topic(member_id: str) -> str:
-    return f"access:{member_id}"
+    return ACCESS + member_id
 
 
 def check_length(what: str, text: str | None, limit: int, setting: str) -> None:

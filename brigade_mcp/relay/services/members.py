@@ -71,6 +71,7 @@ def set_role(tx: Tx, caller: Caller, request: NewRole) -> Empty:
         if request.role != "admin":
             _step_down(tx, member)
         tx.run("UPDATE members SET role = ? WHERE id = ?", request.role, member["id"])
+        tx.wake(access_topic(member["id"]))
         audit.record(tx, caller.team_id, caller.member, "member.role", f"{member['name']} to {request.role}")
     return Empty()
 

@@ -8,10 +8,9 @@ from brigade_mcp.wire.model import Empty
 from brigade_mcp.wire.sessions import AsSession, Departure, Lease, Presence, Roster, RosterQuery, Session
 
 TERMINAL = "terminal"
-_SESSIONS = (
-    "SELECT s.*, m.name AS member, m.inbound FROM sessions s JOIN members m ON m.id = s.member_id "
-    "WHERE m.removed_at IS NULL"
-)
+_JOINED = "FROM sessions s JOIN members m ON m.id = s.member_id WHERE m.removed_at IS NULL"
+_SESSIONS = f"SELECT s.*, m.name AS member, m.inbound {_JOINED}"
+_ADDRESSED = f"SELECT s.id, s.member_id, m.name AS member, m.inbound, s.name, s.busy, s.lease_until {_JOINED}"
 
 
 def state(tx: Tx, row: Row) -> str:
@@ -19,8 +18,7 @@ def state(tx: Tx, row: Row) -> str:
 
 
 def find(tx: Tx, team_id: str, session_id: str) -> Row | None:
-    row = tx.one(f"{_SESSIONS} AND s.id = ?", session_id)
-    return row if row and row["team_id"] == team_id else None
+    return tx.one(f"{_ADDRESSED} AND s.id = ? AND m.team_id = ?", session_id, team_id)
 
 
 def online_agents(tx: Tx, column: str, value: str) -> list[Row]:
@@ -76,7 +74,8 @@ def report(tx: Tx, caller: Caller, presence: Presence) -> Lease:
     if before:
         check_epoch(check_owner(caller, before)["epoch"], presence.epoch)
     arriving = before is None or before["lease_until"] <= tx.now
-    if arriving and len(online_agents(tx, "member_id", caller.member_id)) >= limits.sessions_per_member:
+    online = f"SELECT count(*) FROM sessions WHERE member_id = ? AND lease_until > ? AND delivery <> '{TERMINAL}'"
+    if arriving and tx.value(online, caller.member_id, tx.now) >= limits.sessions_per_member:
         raise RateLimited(f"You have {limits.sessions_per_member} sessions online (sessions_per_member). Close one.")
 
     shown = {name: getattr(presence, name) for name in ("name", "repo", "branch", "status", "delivery")}

@@ -2,12 +2,12 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
 Row = Any  # indexed by column name or by position
-Wake = Callable[[Iterable[str] | None], None]  # topics that have news; None means that any may have
+Wake = Callable[[Collection[str] | None], None]  # topics that have news; None means that any may have
 
 
 class Tx(ABC):
@@ -63,6 +63,7 @@ class Store(Protocol):
     """Opened and migrated by its constructor. Any failure of the database itself is raised as `Unavailable`."""
 
     on_wake: Wake
+    is_shared: bool  # whether other nodes write to it, whose wake-ups come a moment after their commits
 
     async def read(self, job: Callable[[Tx], T]) -> T: ...
 

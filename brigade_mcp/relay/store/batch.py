@@ -8,7 +8,8 @@ from typing import Any
 from brigade_mcp.relay.store.base import T, Tx
 from brigade_mcp.wire.errors import Unavailable
 
-MAX_BATCH = 128
+# Under load this keeps two batches in play: the event loop answers one's senders while the disk takes the other.
+MAX_BATCH = 32
 
 
 @dataclass(slots=True)

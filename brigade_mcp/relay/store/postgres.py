@@ -82,6 +82,8 @@ def _failure(error: psycopg.Error) -> Unavailable:
 
 
 class PostgresStore:
+    is_shared = True
+
     def __init__(self, url: str) -> None:
         self.on_wake: Wake = lambda topics: None
         try:

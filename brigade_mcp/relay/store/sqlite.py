@@ -63,6 +63,8 @@ def _failure(error: sqlite3.Error) -> Unavailable:
 
 
 class SqliteStore:
+    is_shared = False
+
     def __init__(self, path: Path) -> None:
         self.on_wake: Wake = lambda topics: None
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
