@@ -46,6 +46,7 @@ class Item:
 class _Lane:
     items: list[Item] = field(default_factory=list)
     posted_at: float = 0.0
+    idle_for: float = 0.0  # how long the host has been idle since then, in all
     tries: int = 0
 
     @property
@@ -77,7 +78,7 @@ class Policy:
         self._lanes: dict[str, _Lane] = {}
         self._posts = 0
         self._hooks_fire = self._busy = False
-        self._idle_since = 0.0
+        self._counted_until = 0.0
         self._allowance_full_at = float("-inf")
         self._socket_usable_at = float("-inf") if has_socket else float("inf")
 
@@ -93,9 +94,15 @@ class Policy:
                 del self._lanes[sender]
 
     def observe(self, now: float, *, hooks_fire: bool, busy: bool) -> None:
-        if self._busy or hooks_fire != self._hooks_fire:
-            self._idle_since = now
+        self._count_idleness(now)
         self._hooks_fire, self._busy = hooks_fire, busy
+
+    def _count_idleness(self, now: float) -> None:
+        """Short spells add up, or a session that takes a turn every second would never get a dropped post again."""
+        if self._hooks_fire and not self._busy:
+            for lane in self._lanes.values():
+                lane.idle_for += now - self._counted_until
+        self._counted_until = now
 
     def shown(self, post: Post) -> bool:
         """A hook showed this post. True: let it in, and its mail is delivered. False: turn it away."""
@@ -124,6 +131,7 @@ class Policy:
 
     def plan(self, now: float) -> Plan:
         plan = Plan()
+        self._count_idleness(now)
         for lane in self._lanes.values():
             if self._hooks_fire and not self._busy and lane.in_flight:
                 self._lose_patience(now, lane, plan)
@@ -134,18 +142,18 @@ class Policy:
                 packed = list(fitting(items, self._rules.post_chars)) or items[:1]
                 for item in packed:
                     item.post = self._posts
-                lane.posted_at, lane.tries = now, lane.tries + self._hooks_fire
+                lane.posted_at, lane.idle_for, lane.tries = now, 0.0, lane.tries + self._hooks_fire
                 plan.posts.append(Post(self._posts, sender, tuple(item.id for item in packed), not self._hooks_fire))
                 if self._hooks_fire and not self._busy:
-                    plan.wait_until(self._patience_ends(lane))
+                    plan.wait_until(now + self._patience_left(lane))
         return plan
 
-    def _patience_ends(self, lane: _Lane) -> float:
-        return max(lane.posted_at, self._idle_since) + self._rules.patience_seconds * max(1, lane.tries)
+    def _patience_left(self, lane: _Lane) -> float:
+        return round(self._rules.patience_seconds * max(1, lane.tries) - lane.idle_for, 3)
 
     def _lose_patience(self, now: float, lane: _Lane, plan: Plan) -> None:
-        if now < self._patience_ends(lane):
-            plan.wait_until(self._patience_ends(lane))
+        if (left := self._patience_left(lane)) > 0:
+            plan.wait_until(now + left)
             return
         for item in lane.items:
             item.post = None

@@ -1,18 +1,9 @@
 """Claude Code as a monitor. The model is a script that takes the steps in the skill."""
 
 import json
-import os
-import pty
 import re
-import subprocess
-import tempfile
-import threading
-from contextlib import suppress
-from pathlib import Path
 
-from tests.support.claude import claude_program
-from tests.support.model import Model, Use, brigade_tool, news, text_of
-from tests.support.processes import ROOT, stop
+from tests.support.model import Use, brigade_tool, news, text_of
 
 SKILL = "/brigade:bridge-monitor"
 AGENT = "brigade:completion"
@@ -79,39 +70,3 @@ class ScriptWithoutHooks(Script):
         last = next(message for message in reversed(request["messages"]) if message["role"] == "user")
         result = next(block for block in last["content"] if block["type"] == "tool_result")
         return brigade_tool("BridgeRespond", id=name, content=text_of(result))
-
-
-class Terminal:
-    """The interactive program, which runs every agent in the background. No tool is approved beforehand."""
-
-    def __init__(self, env, script, prompt):
-        project = Path(env["HOME"]) / "project"
-        project.mkdir(exist_ok=True)
-        accepted = {
-            "hasCompletedOnboarding": True,
-            "customApiKeyResponses": {"approved": ["scripted-model"]},
-            "projects": {str(project): {"hasTrustDialogAccepted": True}},
-        }
-        (project.parent / ".claude.json").write_text(json.dumps(accepted))
-        command = [claude_program(), "--plugin-dir", ROOT, "--permission-mode", "default", prompt]
-        self.model, self.screen, self._runtime = Model(script), b"", tempfile.TemporaryDirectory()
-        self._keyboard, device = pty.openpty()
-        env = env | dict.fromkeys(("TMPDIR", "XDG_RUNTIME_DIR"), self._runtime.name)
-        env |= {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": "scripted-model", "TERM": "xterm"}
-        env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "ENABLE_TOOL_SEARCH": "false"}
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), device)
-        self.process = subprocess.Popen(command, cwd=project, env=env, start_new_session=True, **streams)
-        os.close(device)
-        threading.Thread(target=self._read, daemon=True).start()
-
-    def _read(self):
-        with suppress(OSError):
-            while chunk := os.read(self._keyboard, 65536):
-                self.screen += chunk
-
-    def close(self):
-        stop(self.process)
-        os.close(self._keyboard)
-        self.model.close()
-        with suppress(OSError):
-            self._runtime.cleanup()

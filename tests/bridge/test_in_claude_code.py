@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 
 from brigade_mcp.host.agents import strip_metadata
-from tests.bridge.sessions import AGENT, SKILL, Script, ScriptWithoutHooks, Terminal, conversation
+from tests.bridge.sessions import AGENT, SKILL, Script, ScriptWithoutHooks, conversation
 from tests.support import model
 from tests.support.claude import Claude, claude_command, copy_plugin
 from tests.support.model import Refusal, Use, news, text_of
 from tests.support.processes import wait_for
+from tests.support.terminal import Terminal
 
 pytestmark = pytest.mark.host
 

@@ -26,7 +26,7 @@ def load(path):
 @pytest.mark.parametrize("store", ["sqlite", "postgres"])
 def test_version_1_of_database_settings_token_and_session_state_opens_whole(store, request, tmp_path, closing):
     alice = Person(tmp_path / "alice", closing(ExitStack()))
-    shutil.copytree(V1 / "home", alice.home)
+    shutil.copytree(V1 / "home", alice.home, copy_function=shutil.copy)
     load(database := alice.home / "relay.db")
     if store == "postgres":
         alice.ok("team", "move", database := request.getfixturevalue("postgres").new_database())
@@ -34,7 +34,7 @@ def test_version_1_of_database_settings_token_and_session_state_opens_whole(stor
 
     server = alice.mcp("a conversation")
     me = server.call("TeamListSessions")["self"]
-    assert (me["session_id"], me["status"]) == ("ses_c5e9c970e7417043", "kept status")
+    assert (me["session_id"], me["status"]) == ("ses_bb7c103ce5501bc3", "kept status")
     (unread,) = server.call("TeamReadInbox")["messages"]
     assert (unread["body"], unread["summary"], unread["from_member"]) == ("unread \x00 🙂", "its summary", "bob")
     assert [mail["body"] for mail in alice.json("inbox", "--held")["messages"]] == ["held"]

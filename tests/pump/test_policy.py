@@ -152,3 +152,13 @@ def test_an_unconfirmed_post_waits_for_an_idle_host_is_tried_three_times_and_is_
     plans = [policy.plan(now) for now in range(600, 700)]
     assert sum(len(plan.posts) for plan in plans) == 2 and [plan.held for plan in plans if plan.held] == [["m"]]
     assert policy.for_context(700, turn_is_ending=False) == []
+
+
+def test_a_dropped_post_goes_again_although_the_host_is_never_idle_for_long():
+    policy = Policy(host_rules(), has_socket=True)
+    policy.add(Item(0, "m", "alice", 10, wake=True))
+    posts = []
+    for now in range(6):
+        policy.observe(now, hooks_fire=True, busy=now % 2 == 1)
+        posts += policy.plan(now).posts
+    assert len(posts) == 2
