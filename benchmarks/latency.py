@@ -10,6 +10,7 @@ from contextlib import suppress
 import httpx
 
 from benchmarks.common import body, brigade, ntfy, summary
+from tests.support.team import Api
 
 ROUNDS, WARM_UP = 300, 20
 PAUSE = 0.06  # between samples, for both products: receipts and presence are sent meanwhile
@@ -43,6 +44,17 @@ def _ntfy():
         threading.Thread(target=subscribe, daemon=True).start()
         arrivals.get(timeout=10)
         return sample(publish)
+
+
+def _revocation_ms(team, number):
+    """From removing a member at one node to the end of their stream at the other."""
+    token = team.alice.api.add(f"leaver{number}").token
+    with Api(team.nodes[-1].url, token).session().stream() as events:
+        next(events)
+        started = time.perf_counter()
+        team.alice.api("DELETE", f"/v1/members/leaver{number}")
+        assert list(events)[-1]["error"]["code"] == "unauthenticated"
+        return 1000 * (time.perf_counter() - started)
 
 
 def _brigade(setup):
@@ -87,6 +99,8 @@ def _brigade(setup):
             return {"prompt": hook("UserPromptSubmit", prompt=body(0)), "tool_call": hook("PostToolBatch")}
 
         result = {"send": sample(send), "ask": sample(ask)}
+        if setup.endswith("2-nodes"):
+            result["revocation_ms"] = max(_revocation_ms(team, number) for number in range(20))
         if setup == "sqlite":
             result["hooks"] = hooks()
             team.relay.kill()

@@ -1,5 +1,6 @@
 """`brigade join` and `brigade leave`."""
 
+import sys
 from contextlib import suppress
 from functools import partial
 
@@ -16,7 +17,7 @@ from brigade_mcp.local.credentials import credentials_of, membership_for
 from brigade_mcp.local.settings import Membership, load_settings
 from brigade_mcp.wire import api
 from brigade_mcp.wire.address import Invite
-from brigade_mcp.wire.errors import Unauthenticated
+from brigade_mcp.wire.errors import InvalidInput, Unauthenticated
 from brigade_mcp.wire.model import Empty
 
 
@@ -34,6 +35,18 @@ def default_team_hint(joined: Membership) -> str | None:
     )
 
 
+def _prompt() -> str:
+    """Reads on until the invite is whole, as a mail program may have broken it into lines."""
+    say("Paste the invite, and press Enter. An empty line gives up.", err=True)
+    pasted = ""
+    while line := sys.stdin.readline().strip():
+        pasted += line
+        with suppress(InvalidInput):
+            Invite.parse(pasted)
+            break
+    return pasted
+
+
 @click.command()
 @click.argument("invite", nargs=-1)
 @allow_http_option
@@ -43,9 +56,7 @@ def join(invite: tuple[str, ...], allow_http: bool, as_json: bool) -> None:
 
     With no INVITE, it is read from a prompt or from standard input, which keeps it out of your shell's history.
     """
-    if not invite and interactive():
-        invite = (click.prompt("Paste the invite", hide_input=True, err=True),)
-    parsed = Invite.parse(read_text(" ".join(invite) or None, "invite"))
+    parsed = Invite.parse(read_text(" ".join(invite) or None, "invite") if invite or not interactive() else _prompt())
     joined, me = anyio.run(partial(membership.join, parsed, allow_http=allow_http))
     if as_json:
         emit({**me.model_dump(), "address": joined.address, "token_kept_in": joined.token.kept_in})

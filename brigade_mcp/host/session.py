@@ -4,11 +4,14 @@ import os
 import time
 from pathlib import Path
 
+import anyio
+
 from brigade_mcp.host import hooks
 from brigade_mcp.host.inbox import InboxSocket
 from brigade_mcp.host.settings import config_folder, project_folder, read_object
 
 _FILE_LAG_SECONDS = 1.5
+_CONNECT_SECONDS, _REGISTER_SECONDS = 2.0, 0.25
 _BUSY = {"idle": False, "busy": True, "waiting": True}
 
 
@@ -26,6 +29,7 @@ class HostSession:
         self.busy = False
         self._last_hook: float | None = None
         self._conversation_on_file: str | None = None
+        self._connected_at = time.monotonic() + _CONNECT_SECONDS
         self._parent = os.getppid()
         self._file = config_folder() / "sessions" / f"{self._parent}.json"
         self.refresh()
@@ -37,6 +41,14 @@ class HostSession:
     @property
     def is_gone(self) -> bool:
         return os.getppid() != self._parent
+
+    def note_request(self, *, is_listing: bool) -> None:
+        self._connected_at = min(self._connected_at, time.monotonic() + (_REGISTER_SECONDS if is_listing else 0))
+
+    async def until_connected(self) -> None:
+        """Hooks cannot reach a server whose tools the host has yet to list, so an earlier post would go in unseen."""
+        while time.monotonic() < self._connected_at:
+            await anyio.sleep(0.02)
 
     def note_hook(self, event: str, conversation: str) -> None:
         self._last_hook = time.monotonic()

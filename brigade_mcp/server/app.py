@@ -35,9 +35,8 @@ async def _serve(signals: AsyncIterator[object]) -> None:
 
         tasks.start_soon(stop_on_signal)
         tasks.start_soon(keep)
-        await serve(
-            [*team_tools(keeper), *waiting_tools(keeper), *bridge, hook_tool(keeper)], instructions=INSTRUCTIONS
-        )
+        tools = [*team_tools(keeper), *waiting_tools(keeper), *bridge, hook_tool(keeper)]
+        await serve(tools, instructions=INSTRUCTIONS, host=keeper.host)
         tasks.cancel_scope.cancel()
 
 

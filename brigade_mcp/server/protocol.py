@@ -1,4 +1,4 @@
-"""Serves a set of tools over MCP. The only module that touches the SDK."""
+"""Serves a set of tools over MCP."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -11,6 +11,7 @@ from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
 from brigade_mcp import __version__
+from brigade_mcp.host.session import HostSession
 from brigade_mcp.server.stdio import NOT_UNICODE, Stdio
 from brigade_mcp.server.tool import Tool
 from brigade_mcp.wire.errors import BrigadeError, InvalidInput, NotFound, Unavailable, invalid
@@ -48,17 +49,19 @@ def _parse(tool: Tool[Any], arguments: dict[str, Any]) -> Any:
     return tool.arguments.model_validate(arguments)
 
 
-async def serve(tools: Sequence[Tool[Any]], *, instructions: str) -> None:
+async def serve(tools: Sequence[Tool[Any]], *, instructions: str, host: HostSession) -> None:
     """Answer calls on standard input until it closes."""
     by_name = {tool.name: tool for tool in tools}
     stdio = Stdio()
 
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
+        host.note_request(is_listing=True)
         return types.ListToolsResult(tools=[_describe(tool) for tool in tools if tool.description])
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        host.note_request(is_listing=False)
         try:
             tool = by_name.get(params.name)
             if tool is None:

@@ -1,6 +1,8 @@
 """Joining, keeping and rotating a token, and choosing a folder's team."""
 
 import json
+import os
+import pty
 import stat
 from pathlib import Path
 
@@ -47,6 +49,15 @@ def test_with_no_usable_keyring_the_token_goes_to_a_private_file(team, backend):
     (file,) = (bob.home / "tokens").iterdir()
     assert (stat.S_IMODE(file.stat().st_mode), stat.S_IMODE(bob.home.stat().st_mode)) == (0o600, 0o700)
     assert bob.json("sessions") == {"sessions": []}
+
+
+def test_an_invite_pasted_at_the_prompt_may_span_lines(team):
+    text, (keyboard, terminal) = invite(team), pty.openpty()
+    join = team.stranger("bob").spawn("join", stdin=terminal)
+    os.write(keyboard, f"{text[:40]}\n{text[40:]}\n".encode())
+    assert "Joined" in join.communicate(timeout=60)[0]
+    os.close(keyboard)
+    os.close(terminal)
 
 
 def test_a_join_whose_replies_were_all_lost_can_be_run_again(team, closing):

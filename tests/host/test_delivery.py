@@ -247,7 +247,8 @@ def test_the_address_survives_clear_resume_and_continue(team, claude):
         bob = claude(person, args=args)
         bob.sees(f"waited for {args[0]}")
         assert bob.id == address
-        assert bob.model.seen().count("after the clear") == 1
+        wait_for(lambda: {record["status"] for record in alice.api("GET", "/v1/messages")["messages"]} == {"delivered"})
+        assert bob.model.seen().count("after the clear") == bob.model.seen().count(f"waited for {args[0]}") == 1
     assert claude(person).id != address
 
 

@@ -29,4 +29,4 @@ def test_the_terminal_shows_sender_and_gist_and_an_interrupted_session_is_idle_a
 
     message = alice.send("@bob", "the details", summary="The gist")["message_id"]
     wait_for(lambda: alice.api.status(message) == "delivered")
-    wait_for(lambda: "Messagefrom@alice/api:Thegist" in bob.shows())
+    wait_for(lambda: "Messagefrom@alice-api:Thegist" in bob.shows())

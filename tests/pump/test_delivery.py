@@ -3,6 +3,9 @@
 import os
 import re
 import signal
+import time
+
+import pytest
 
 from tests.support.host import context_of
 from tests.support.processes import wait_for
@@ -79,13 +82,18 @@ def test_unread_mail_arrives_in_order_after_relay_and_receiver_were_both_killed(
     assert numbers(bob.take()) == [str(number) for number in range(20)]
 
 
-def test_a_stream_that_falls_silent_is_replaced(start_team, closing):
-    team = start_team(heartbeat_seconds=1)
+@pytest.mark.parametrize("noticed_by", ["silence", "sleep"])
+def test_a_dead_stream_is_replaced(start_team, closing, noticed_by):
+    team = start_team(heartbeat_seconds=1 if noticed_by == "silence" else 3600, lease_seconds=10800)
     proxy = closing(FaultyProxy(team.relay.flags["port"]))
     alice, bob = team.alice.api.session(), team.member("bob", proxy.url).host()
     caught_up(team, bob)
     (stream,) = proxy.streams()
     stream.stalled = True
+    if noticed_by == "sleep":
+        bob.mcp.process.send_signal(signal.SIGSTOP)
+        time.sleep(11)
+        bob.mcp.process.send_signal(signal.SIGCONT)
     alice.send(bob.id, "number 1.")
     assert numbers(bob.take()) == ["1"]
 

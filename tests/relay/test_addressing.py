@@ -18,6 +18,7 @@ def test_every_form_of_an_address_works_in_any_letter_case(team):
         "bobs",
         "bob/bobs",
         "@bob/bobs",
+        "@bob-bobs",
         "repo:shop",
         "@all",
         from_bob,
@@ -68,6 +69,7 @@ def test_an_unknown_or_ambiguous_name_lists_the_candidates(team):
     twin = team.alice.api.add("carol").session("bobs")
     with refused("invalid_input", team.b.id, twin.id):
         team.a.send("bobs")
+    twin.report(name="@dave")
     with refused("not_found", "@bob", "@carol"):
         team.a.send("@dave")
     with refused("not_found", "repo:shop"):

@@ -61,6 +61,7 @@ class FakeHost:
 
     def start(self):
         self.mcp = Mcp(self.env, self.cwd, self.command)
+        self.mcp.tools()
 
     @property
     def id(self):

@@ -1,6 +1,7 @@
 """A scripted stand-in for the model. What it is sent is exactly what a real model would see."""
 
 import json
+import sys
 import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -91,6 +92,10 @@ class Model(ThreadingHTTPServer):
         self.script, self.requests = script, []
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):  # an interrupted turn hangs up
+            super().handle_error(request, client_address)
 
     def seen(self):
         """The text of the latest request's conversation, less what the model said itself."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from brigade_mcp.relay.services import sessions
 from brigade_mcp.relay.services.context import Caller
-from brigade_mcp.relay.services.directory import find_member, listed, member_named, member_names, quoted
+from brigade_mcp.relay.services.directory import find_member, listed, member_names, quoted
 from brigade_mcp.relay.store.base import Row, Tx
 from brigade_mcp.wire.errors import InvalidInput, NotFound
 from brigade_mcp.wire.ids import DID, terminal_id
@@ -42,12 +42,18 @@ def _label(row: Row) -> str:
     return f"{row['id']} ({row['member']}/{row['name']})"
 
 
+def _names(row: Row) -> set[str]:
+    """With an @ a session answers only to a name that starts with its member's, as anyone can name a session `bob`."""
+    both = {fold(f"{row['member']}{between}{row['name']}") for between in "/-"}
+    return {*both, *(f"@{name}" for name in both), fold(row["name"]).lstrip("@")}
+
+
 def resolve(tx: Tx, caller: Caller, sender: str, address: str) -> list[Target]:
     to = fold(address).removeprefix(DID)
     if to.startswith(("ses_", "cli_")) and (row := sessions.find(tx, caller.team_id, to)):
         return [_session(tx, row)]
-    if to.startswith("@") and to != "@all" and "/" not in to:
-        return [_member(tx, member_named(tx, caller.team_id, to), sender)]
+    if to.startswith("@") and (member := find_member(tx, caller.team_id, to)):
+        return [_member(tx, member, sender)]
 
     others = [row for row in sessions.online_agents(tx, "team_id", caller.team_id) if row["id"] != sender]
     if to == "@all":
@@ -60,17 +66,17 @@ def resolve(tx: Tx, caller: Caller, sender: str, address: str) -> list[Target]:
                 return [_session(tx, row)]
         repos = sorted({f"repo:{row['repo']}" for row in others if row["repo"]})
         raise NotFound(f"No online session works on {quoted(address)}. Repositories online: {listed(repos)}.")
-    return [_by_name(tx, caller, sender, to.removeprefix("@"), others)]
+    return [_by_name(tx, caller, sender, to, others)]
 
 
 def _by_name(tx: Tx, caller: Caller, sender: str, to: str, others: list[Row]) -> Target:
-    """A member's name, a session's name, or `member/name` as a frame shows it."""
+    """A member's name, a session's name, or both together as a frame or a terminal shows them."""
     person, _, rest = to.partition("/")
     member = find_member(tx, caller.team_id, person)
     if member and rest == sessions.TERMINAL:
         return resolve(tx, caller, sender, terminal_id(member["id"]))[0]
     member = None if rest else member
-    named = [row for row in others if to in (fold(row["name"]), fold(f"{row['member']}/{row['name']}"))]
+    named = [row for row in others if to in _names(row)]
     if member and all(row["member_id"] == member["id"] for row in named):
         return _member(tx, member, sender)
     if len(named) == 1 and not member:
