@@ -46,7 +46,10 @@ class HostSession:
         self._connected_at = min(self._connected_at, time.monotonic() + (_REGISTER_SECONDS if is_listing else 0))
 
     async def until_connected(self) -> None:
-        """Hooks cannot reach a server whose tools the host has yet to list, so an earlier post would go in unseen."""
+        """Hooks cannot reach a server whose tools the host has yet to list, so an earlier post would go in unseen.
+
+        A server that is started only to see that it works is gone by then, and has taken nobody's mail.
+        """
         while time.monotonic() < self._connected_at:
             await anyio.sleep(0.02)
 

@@ -42,7 +42,6 @@ class Courier:
             self._mailbox.changed.set()
 
     async def run(self) -> None:
-        await self._host.until_connected()
         self.observe()
         while True:
             plan = self._policy.plan(anyio.current_time())

@@ -35,6 +35,11 @@ def _settings_stamp() -> tuple[int, int] | None:
     return None
 
 
+def _place(credentials: Credentials) -> tuple[object, ...]:
+    """All that a running pump cannot change. The token is not part of it."""
+    return credentials.scope, credentials.address, credentials.allow_http
+
+
 class Keeper:
     def __init__(self, host: HostSession, tasks: TaskGroup) -> None:
         self.host, self._tasks = host, tasks
@@ -128,17 +133,11 @@ class Keeper:
         pump, host = self.pump, self.host
         if pump and pump.superseded:
             return
-        if pump:
-            old = pump.client.credentials
-            same = (old.scope, old.address, old.allow_http) == (
-                credentials.scope,
-                credentials.address,
-                credentials.allow_http,
-            )
-            if same and (not host.conversation or pump.identity.adopt(host.conversation)):
-                pump.client.credentials = credentials
-                pump.reconnect()
-                return
+        same_place = pump and _place(pump.client.credentials) == _place(credentials)
+        if pump and same_place and (not host.conversation or pump.identity.adopt(host.conversation)):
+            pump.client.credentials = credentials
+            pump.reconnect()
+            return
         await self._stop()
         client = RelayClient(credentials)
         workplace = f"{host.folder}\0{os.environ.get('BRIGADE_SESSION_NAME', '')}"

@@ -45,6 +45,7 @@ class Pump:
         async with self.client:
             try:
                 with self._scope:
+                    await self.host.until_connected()
                     async with anyio.create_task_group() as tasks:
                         for part in (self._follow, self.courier.run, self.receipts.run, self.presence.run):
                             tasks.start_soon(part)

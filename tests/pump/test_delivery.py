@@ -153,6 +153,14 @@ def test_holding_takes_back_a_post_that_still_waits_in_the_hosts_queue(team):
     assert numbers(bob.take()) == ["1"]
 
 
+def test_a_post_that_a_person_submits_with_their_own_words_counts_and_is_never_turned_away(team):
+    alice, bob = team.alice.api.session(), team.member("bob").host()
+    message = alice.send(bob.id, "number 1.")["message_id"]
+    prompt = f"Look at this:\n{bob.inbox.next()}"
+    assert bob.show(prompt) and bob.show(prompt)
+    wait_for(lambda: alice.api.status(message) == "delivered")
+
+
 def test_a_prompt_is_never_stored_or_sent(team):
     person = team.member("bob")
     bob = person.host()
