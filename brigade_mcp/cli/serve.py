@@ -92,7 +92,7 @@ def _announce(listener: Listener, enrolled: Membership | None) -> None:
         say(f"Invites carry its certificate's fingerprint: {address.fingerprint}")
     if enrolled:
         say(
-            f"Created the team {enrolled.team}, with you as its admin, {enrolled.member}. In another terminal:\n\n"
+            f"Created the team '{enrolled.team}'. You are its admin, {enrolled.member}. In another terminal:\n\n"
             "  1. Add the plugin to Claude Code:\n"
             f"       claude plugin marketplace add {shlex.quote(str(root)) if checkout else 'PATH_OR_URL_OF_A_CLONE'}\n"
             "       claude plugin install brigade@brigade-mcp\n"
