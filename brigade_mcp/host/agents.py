@@ -58,11 +58,6 @@ def replace_call(call: dict[str, Any]) -> dict[str, Any]:
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": call | {"run_in_background": False}}}
 
 
-def deny_call(reason: str) -> dict[str, Any]:
-    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
-
-
 def replace_result(response: dict[str, Any], text: str) -> dict[str, Any]:
     """PostToolUse: show the calling model `text` in place of a foreground agent's answer."""
     output = response | {"prompt": "", "content": [{"type": "text", "text": text}]}
@@ -73,11 +68,6 @@ def withhold_notice(reason: str) -> dict[str, Any]:
     """UserPromptSubmit: keep a notice, and the answer in it, from the calling model. The user sees `reason`."""
     output = {"hookEventName": "UserPromptSubmit", "suppressOriginalPrompt": True}
     return {"decision": "block", "reason": reason, "hookSpecificOutput": output}
-
-
-def keep_going(reason: str) -> dict[str, Any]:
-    """Stop: have the model carry on in the same turn. A skill's `allowed-tools` last only as long as that."""
-    return {"decision": "block", "reason": reason}
 
 
 class Launch(NamedTuple):

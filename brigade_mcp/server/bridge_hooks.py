@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from brigade_mcp.bridge.monitor import Monitor
 from brigade_mcp.bridge.prompt import render
 from brigade_mcp.bridge.queue import Response, failure, success
-from brigade_mcp.host import agents
+from brigade_mcp.host import agents, hooks
 from brigade_mcp.host.agents import AgentEvent
 from brigade_mcp.wire.errors import BrigadeError
 
@@ -73,7 +73,8 @@ class Courier:
                 self._ended(event.agent_id, failure(event.message or event.error))
             case "Stop" if self._in_turn and self._background and not self._reminded:
                 self._reminded = True
-                return agents.keep_going(_REMINDER)
+                # Keeps the turn going, as a skill's `allowed-tools` last only as long as that.
+                return hooks.add_context(hooks.STOP, _REMINDER)
             case "Stop" | "StopFailure" if not event.agent_id:
                 self._in_turn = False
             case "UserPromptSubmit" if self._background:
@@ -83,11 +84,11 @@ class Courier:
     def _before_call(self, event: AgentEvent) -> dict[str, Any]:
         request_id = event.prompt.strip().removeprefix(_TICKET)
         if request_id in self._running.values():
-            return agents.deny_call("An agent is answering that request already. Call BridgeNextRequest.")
+            return hooks.deny_tool("An agent is answering that request already. Call BridgeNextRequest.")
         try:
             request = self._monitor.begin(request_id)
         except (BrigadeError, OSError) as error:
-            return agents.deny_call(f"{error} Call BridgeNextRequest.")
+            return hooks.deny_tool(f"{error} Call BridgeNextRequest.")
         _remember(self._calls, event.tool_use_id, request_id)
         return agents.replace_call(_call(request_id, render(request)))
 
