@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.checks import refused
 from tests.support.processes import wait_for
-from tests.support.team import Api, Refused
+from tests.support.team import Api, Refused, http
 
 
 def test_sizes(team):
@@ -177,3 +177,12 @@ def test_malformed_requests_get_invalid_input(team):
     with refused("invalid_input"):
         team.a.report(epoch=2**63)
     assert team.b.inbox() == []
+
+
+def test_behind_a_proxy_failed_logins_count_against_the_address_that_it_forwards(start_team):
+    relay = start_team(failed_logins_per_minute=1).relay
+
+    def status(address):
+        return http().get(f"{relay.url}/v1/me", headers={"x-forwarded-for": address}).status_code
+
+    assert [status(address) for address in ("192.0.2.1", "192.0.2.1", "192.0.2.2")] == [401, 429, 401]

@@ -64,7 +64,7 @@ def test_allowances_return_after_a_minute_and_history_goes_a_retention_after_exp
     enrol(write, write(invites.create, alice, NewInvite(member="bob")), limits)
 
     def send(body, later):
-        write(sending.send, alice, Send(idempotency_key=new_key(), to="@bob", body=body), later=later)
+        write(sending.Draft(alice, Send(idempotency_key=new_key(), to="@bob", body=body)).send, later=later)
 
     def sweep(days):
         for rule, *args in ((retention.expire,), (retention.forget_messages, 0), (retention.forget_the_rest,)):

@@ -1,16 +1,16 @@
 """The Starlette application: each endpoint is read, authenticated, validated, answered and counted the same way."""
 
 import logging
+import os
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
-from starlette.requests import Request
-from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount, Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from brigade_mcp.relay.http import codec
 from brigade_mcp.relay.http.events import EventStream
@@ -19,7 +19,7 @@ from brigade_mcp.relay.http.metrics import Metrics
 from brigade_mcp.relay.http.operations import operation_routes
 from brigade_mcp.relay.http.routes import RULES, STREAMS, Rule
 from brigade_mcp.relay.node import Node
-from brigade_mcp.relay.services import invites, streams
+from brigade_mcp.relay.services import invites, sending, streams
 from brigade_mcp.wire import api
 from brigade_mcp.wire.api import Endpoint
 from brigade_mcp.wire.errors import BrigadeError, InvalidInput, NotFound, Unauthenticated, Unavailable
@@ -32,47 +32,55 @@ Answer = Callable[[Any, Any], Awaitable[ASGIApp]]  # from the caller, if any, an
 class _Handler:
     def __init__(self, endpoint: Endpoint[Any, Any], answer: Answer, node: Node, gate: Gate, metrics: Metrics) -> None:
         self._endpoint, self._answer, self._gate, self._metrics = endpoint, answer, gate, metrics
-        self._request_bytes = node.limits.request_bytes
+        self._request_bytes = node.limits.request_bytes if endpoint.has_body else 0
         self._route = f"{endpoint.method} {endpoint.path}"
         self._seconds = metrics.seconds.labels(self._route)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        response = await self._respond(Request(scope, receive))
-        await response(scope, receive, send)
-
-    async def _respond(self, request: Request) -> ASGIApp:
-        endpoint, started = self._endpoint, time.perf_counter()
+        endpoint, started, caller = self._endpoint, time.perf_counter(), None
         try:
             # The body comes first, so that a slow upload cannot carry a token past its revocation.
-            body = await codec.read_body(request, self._request_bytes) if endpoint.has_body else b""
-            caller = None if endpoint.access == "anyone" else await self._gate.admit(request, endpoint.access)
-            response = await self._answer(caller, codec.parse(endpoint, request, body))
+            body = await codec.read_body(scope, receive, self._request_bytes) if self._request_bytes else None
+            if endpoint.access != "anyone":
+                caller = await self._gate.admit(scope, endpoint.access, rechecked=endpoint is api.SEND)
+            response = await self._answer(caller, codec.parse(endpoint, scope, body))
         except BrigadeError as error:
-            return self._refuse(request, error)
+            response = self._refusal(error)
         except Exception:
             log.exception("request crashed", extra={"fields": {"route": self._route}})
-            return self._refuse(request, Unavailable("The relay failed unexpectedly. Its log says where."))
-        seconds = time.perf_counter() - started
-        self._seconds.observe(seconds)
-        if log.isEnabledFor(logging.DEBUG):
-            log.debug("answered", extra={"fields": {"route": self._route, "ms": round(seconds * 1000, 2)}})
-        return response
+            response = self._refusal(Unavailable("The relay failed unexpectedly. Its log says where."))
+        else:
+            seconds = time.perf_counter() - started
+            self._seconds.observe(seconds)
+            if log.isEnabledFor(logging.DEBUG):
+                log.debug("answered", extra={"fields": {"route": self._route, "ms": round(seconds * 1000, 2)}})
+        await response(scope, receive, send)
 
-    def _refuse(self, request: Request, error: BrigadeError) -> Response:
+    def _refusal(self, error: BrigadeError) -> ASGIApp:
+        proxies = os.environ.get("FORWARDED_ALLOW_IPS", "127.0.0.1,::1")
+        return cast(ASGIApp, ProxyHeadersMiddleware(cast(Any, partial(self._refuse, error)), proxies))
+
+    async def _refuse(self, error: BrigadeError, scope: Scope, receive: Receive, send: Send) -> None:
+        client = scope["client"][0] if scope["client"] else ""
         if isinstance(error, Unauthenticated):
-            error = self._gate.count_failure(request, error)
+            error = self._gate.count_failure(client, error)
         self._metrics.errors.labels(self._route, error.code).inc()
-        fields = {"route": self._route, "code": error.code, "client": request.client and request.client.host}
+        fields = {"route": self._route, "code": error.code, "client": client}
         if isinstance(error, Unavailable):
             log.warning("failed", extra={"fields": {**fields, "error": error.message}})
         else:
             log.info("refused", extra={"fields": fields})
-        return codec.failure(error)
+        await codec.failure(error)(scope, receive, send)
 
 
 async def _apply(node: Node, endpoint: Endpoint[Any, Any], rule: Rule, caller: Any, request: Any) -> ASGIApp:
     transact = node.store.read if endpoint.method == "GET" else node.store.write
-    return codec.reply(await transact(lambda tx: rule(tx, caller, request)))
+    return partial(codec.reply, await transact(lambda tx: rule(tx, caller, request)))
+
+
+async def _send(node: Node, caller: Any, request: Any) -> ASGIApp:
+    draft = sending.Draft(caller, request)
+    return partial(codec.reply, await node.store.write(draft.send, draft.foresee))
 
 
 async def _stream(node: Node, endpoint: Endpoint[Any, Any], caller: Any, request: Any) -> ASGIApp:
@@ -81,7 +89,7 @@ async def _stream(node: Node, endpoint: Endpoint[Any, Any], caller: Any, request
 
 
 async def _join(node: Node, caller: None, request: Any) -> ASGIApp:
-    return codec.reply(await node.store.write(lambda tx: invites.join(tx, node.limits, request)))
+    return partial(codec.reply, await node.store.write(lambda tx: invites.join(tx, node.limits, request)))
 
 
 class _Methods:
@@ -101,6 +109,7 @@ def create_app(node: Node, *, prefix: str = "", metrics_token: str | None = None
     """With a `prefix`, every route answers with it and without it, so a proxy may strip it or leave it."""
     gate, metrics = Gate(node), Metrics(node)
     answers: list[tuple[Endpoint[Any, Any], Answer]] = [
+        (api.SEND, partial(_send, node)),
         *((endpoint, partial(_apply, node, endpoint, rule)) for endpoint, rule in RULES),
         *((endpoint, partial(_stream, node, endpoint)) for endpoint in STREAMS),
         (api.JOIN, partial(_join, node)),
@@ -114,4 +123,17 @@ def create_app(node: Node, *, prefix: str = "", metrics_token: str | None = None
     no_route = codec.failure(NotFound("The relay has no such route. Check its address, or upgrade it."))
     if prefix:
         routes.append(Mount(prefix, Router(list(routes), redirect_slashes=False, default=no_route)))
-    return Router(routes, redirect_slashes=False, default=no_route)
+    router = Router(routes, redirect_slashes=False, default=no_route)
+    fixed = {
+        (method, start + path): handler
+        for path, methods in paths.items()
+        for method, handler in methods.handlers.items()
+        for start in ("", prefix)
+        if "{" not in path
+    }
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        """A path with no parameter needs no matching."""
+        await fixed.get((scope["method"], scope["path"]), router)(scope, receive, send)
+
+    return app

@@ -5,8 +5,9 @@ import time
 from collections import Counter
 from contextlib import suppress
 
-from starlette.requests import Request
+from starlette.types import Scope
 
+from brigade_mcp.relay.http.codec import header
 from brigade_mcp.relay.node import Node
 from brigade_mcp.relay.services import access
 from brigade_mcp.relay.services.context import Caller
@@ -16,8 +17,8 @@ from brigade_mcp.wire.errors import BrigadeError, RateLimited, Unauthenticated, 
 _ADDRESSES_TRACKED = 100_000
 
 
-def bearer_token(request: Request) -> str:
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+def bearer_token(scope: Scope) -> str:
+    scheme, _, token = header(scope, b"authorization").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
@@ -31,17 +32,19 @@ class Gate:
         self._failures: Counter[str] = Counter()
         self._window_ends = 0.0
 
-    async def admit(self, request: Request, needed: Access) -> Caller:
-        token, node = bearer_token(request), self._node
+    async def admit(self, scope: Scope, needed: Access, *, rechecked: bool) -> Caller:
+        """`rechecked` says that the rule looks at the token again, in its own transaction."""
+        token, node = bearer_token(scope), self._node
         if not token:
             raise Unauthenticated("Send a token in the header `Authorization: Bearer …`.")
         caller, now = node.callers.get(token), time.time()
-        if caller is None or not _is_fresh(caller, now):
+        # Another node's revocation takes a moment to reach this one's memory.
+        if caller is None or not _is_fresh(caller, now) or (node.store.is_shared and not rechecked):
             caller = await node.store.read(lambda tx: access.authenticate(tx, token, node.limits))
-            if not _is_fresh(caller, now):
-                await self._record_use(caller)
-            elif not node.store.is_shared:  # else another node's revocation would take a moment to count here
+            if _is_fresh(caller, now):
                 node.callers[token] = caller
+            else:
+                await self._record_use(caller)
         access.authorize(caller, needed)
         return caller
 
@@ -49,13 +52,12 @@ class Gate:
         with suppress(Unavailable):  # on a full disk, reading should still work
             await self._node.store.write(lambda tx: access.record_use(tx, caller))
 
-    def count_failure(self, request: Request, error: Unauthenticated) -> BrigadeError:
+    def count_failure(self, address: str, error: Unauthenticated) -> BrigadeError:
         """Only failures are limited: a valid token or invite gets in from the same address at any time."""
         now, limit = time.monotonic(), self._node.limits.failed_logins_per_minute
         if now >= self._window_ends or len(self._failures) > _ADDRESSES_TRACKED:
             self._failures.clear()
             self._window_ends = now + 60
-        address = request.client.host if request.client else ""
         self._failures[address] += 1
         if self._failures[address] <= limit:
             return error

@@ -30,7 +30,7 @@ def operation_routes(node: Node, metrics: Metrics, metrics_token: str | None) ->
     async def show_metrics(request: Request) -> Response:
         if not metrics_token:
             return failure(NotFound("Metrics are off. Start the relay with BRIGADE_METRICS_TOKEN set."))
-        if not hmac.compare_digest(bearer_token(request).encode(), metrics_token.encode()):
+        if not hmac.compare_digest(bearer_token(request.scope).encode(), metrics_token.encode()):
             return failure(Unauthenticated("Send the relay's metrics token as a bearer token."))
         return Response(metrics.render(), media_type="text/plain; version=0.0.4")
 

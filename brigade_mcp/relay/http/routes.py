@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from brigade_mcp.relay.services import audit, control, history, inbox, invites, members, sending, sessions, tokens
+from brigade_mcp.relay.services import audit, control, history, inbox, invites, members, sessions, tokens
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.wire import api
@@ -19,7 +19,6 @@ def _bind(endpoint: Endpoint[Q, R], rule: Callable[[Tx, Caller, Q], R]) -> tuple
 
 # Routes are tried in this order, so the busiest come first.
 RULES = [
-    _bind(api.SEND, sending.send),
     _bind(api.ACK, inbox.acknowledge),
     _bind(api.PRESENCE, sessions.report),
     _bind(api.DEPART, sessions.depart),
@@ -45,4 +44,4 @@ RULES = [
     _bind(api.AUDIT, audit.entries),
 ]
 STREAMS: list[Endpoint[Any, Any]] = [api.STREAM, api.CHANGES]
-ENDPOINTS: list[Endpoint[Any, Any]] = [*(endpoint for endpoint, _ in RULES), *STREAMS, api.JOIN]
+ENDPOINTS: list[Endpoint[Any, Any]] = [api.SEND, *(endpoint for endpoint, _ in RULES), *STREAMS, api.JOIN]

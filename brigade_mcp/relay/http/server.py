@@ -36,6 +36,7 @@ async def serve(node: Node, app: ASGIApp, listener: socket.socket, tls: ssl.SSLC
         log_config=None,
         access_log=False,
         server_header=False,
+        proxy_headers=False,  # the application reads them, and only when it refuses a request
         lifespan="off",
         ws="none",
         backlog=4096,

@@ -31,6 +31,12 @@ def check_token(tx: Tx, expires_at: float | None, revoked_at: float | None) -> N
         raise Unauthenticated("This token has expired. Ask an admin for a new one.")
 
 
+def token_ends(tx: Tx, token_ids: list[str]) -> dict[str, tuple[float | None, float | None]]:
+    """A loader of what `check_token` takes."""
+    rows = tx.among("SELECT id, expires_at, revoked_at FROM tokens WHERE id IN", token_ids)
+    return {token_id: (expires_at, revoked_at) for token_id, expires_at, revoked_at in rows}
+
+
 def authorize(caller: Caller, access: Access) -> None:
     if caller.send_only and access in ("member", "admin"):
         raise Unauthorized("This token can only send. Ask an admin for one without --send-only.")

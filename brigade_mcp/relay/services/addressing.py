@@ -2,13 +2,15 @@
 
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import sessions
+from brigade_mcp.relay.services import ledger, sessions
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.directory import find_member, listed, member_names, quoted
 from brigade_mcp.relay.store.base import Row, Tx
 from brigade_mcp.wire.errors import InvalidInput, NotFound
 from brigade_mcp.wire.ids import DID, terminal_id
 from brigade_mcp.wire.text import fold
+
+SESSION_PREFIXES = ("ses_", "cli_")
 
 
 class Target(NamedTuple):
@@ -50,8 +52,9 @@ def _names(row: Row) -> set[str]:
 
 def resolve(tx: Tx, caller: Caller, sender: str, address: str) -> list[Target]:
     to = fold(address).removeprefix(DID)
-    if to.startswith(("ses_", "cli_")) and (row := sessions.find(tx, caller.team_id, to)):
-        return [_session(tx, row)]
+    party = tx.get(ledger.parties, to) if to.startswith(SESSION_PREFIXES) else None
+    if party and party.row["team_id"] == caller.team_id:
+        return [_session(tx, party.row)]
     if to.startswith("@") and (member := find_member(tx, caller.team_id, to)):
         return [_member(tx, member, sender)]
 

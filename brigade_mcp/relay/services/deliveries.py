@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from brigade_mcp.relay.services import ledger
 from brigade_mcp.relay.services.context import traffic_topic
-from brigade_mcp.relay.store.base import Row, Tx
+from brigade_mcp.relay.store.base import Row, Tx, marks
 from brigade_mcp.wire.ids import new_id
 from brigade_mcp.wire.messages import Mail
 
@@ -36,11 +37,15 @@ class Message(NamedTuple):
     echo: int = 0
 
 
-_STORE = f"INSERT INTO messages (created_at, {', '.join(Message._fields)}) VALUES (?{', ?' * len(Message._fields)})"
+_STORE = f"INSERT INTO messages (seq, created_at, {', '.join(Message._fields)}) VALUES (?, ?, {marks(Message._fields)})"
 
 
 def store(tx: Tx, message: Message) -> int:
-    return tx.append(_STORE, tx.now, *message)
+    seq = tx.get(ledger.last_seqs, "messages") + 1
+    tx.defer(_STORE, seq, tx.now, *message)
+    tx.put(ledger.last_seqs, "messages", seq)
+    tx.put(ledger.fingerprints, message.id, message.fingerprint)
+    return seq
 
 
 def enqueue(
@@ -53,18 +58,14 @@ def enqueue(
     status: str = "accepted",
     reason: str | None = None,
     movable: bool = False,
-    turn: int = 0,
+    turn: int | None = None,
 ) -> None:
-    tx.run(
+    ledger.change_lane(tx, inbox, sender, more=1, turn=turn)
+    tx.defer(
         "INSERT INTO deliveries (seq, lane, inbox, member_id, sender, movable, stage, status, reason, created_at) "
         "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         *(seq, inbox, inbox, member_id, sender, int(movable), "held" if status == "held" else "ready"),
         *(status, reason, tx.now),
-    )
-    tx.run(
-        "INSERT INTO lanes (inbox, sender, waiting, turn) VALUES (?, ?, 1, ?) ON CONFLICT (inbox, sender) DO UPDATE "
-        "SET waiting = lanes.waiting + 1, turn = CASE WHEN excluded.turn > 0 THEN excluded.turn ELSE lanes.turn END",
-        *(inbox, sender, turn),
     )
     tx.wake(inbox, traffic_topic(member_id))
 

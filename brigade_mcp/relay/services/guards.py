@@ -2,31 +2,30 @@
 
 import math
 
-from brigade_mcp.relay.services import deliveries
+from brigade_mcp.relay.services import deliveries, ledger
+from brigade_mcp.relay.services.context import Caller
+from brigade_mcp.relay.services.ledger import MINUTE, NO_LANE, Window
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.wire.errors import LoopDetected, RateLimited
 from brigade_mcp.wire.limits import Limits
 
-MINUTE = 60
 
-
-def count_send(tx: Tx, opened_at: float, sends: int, limit: int, setting: str) -> tuple[float, int]:
-    """The window with one more send in it. A minute starts at the first send, so all may come at once."""
-    if tx.now >= opened_at + MINUTE:
-        return tx.now, 1
-    if sends >= limit:
-        wait = math.ceil(opened_at + MINUTE - tx.now)
-        raise RateLimited(f"The limit is {limit} sends a minute ({setting}). Retry in {wait} s.", retry_after=wait)
-    return opened_at, sends + 1
-
-
-def check_echo(tx: Tx, limits: Limits, sender: str, echo: int) -> None:
-    recent = "SELECT count(*) FROM messages WHERE from_session_id = ? AND echo = ? AND created_at > ?"
-    if tx.value(recent, sender, echo, tx.now - MINUTE) >= limits.identical_per_minute:
+def check_rates(tx: Tx, caller: Caller, sender: str, echo: int | None) -> None:
+    limits = caller.limits
+    if echo is not None and tx.get(ledger.echoes, echo) >= limits.identical_per_minute:
         raise LoopDetected(
             f"This very message has gone to this recipient {limits.identical_per_minute} times within a minute "
             "(identical_per_minute), so it was not sent again. Stop, and tell the user."
         )
+    session, member = ledger.windows(tx, sender, caller.member_id)
+    _check_window(tx, session, limits.session_sends_per_minute, "session_sends_per_minute")
+    _check_window(tx, member, limits.member_sends_per_minute, "member_sends_per_minute")
+
+
+def _check_window(tx: Tx, window: Window, limit: int, setting: str) -> None:
+    if window.sends >= limit and tx.now < window.opened_at + MINUTE:
+        wait = math.ceil(window.opened_at + MINUTE - tx.now)
+        raise RateLimited(f"The limit is {limit} sends a minute ({setting}). Retry in {wait} s.", retry_after=wait)
 
 
 def admit(tx: Tx, limits: Limits, sender: str, inbox: str, *, automatic: bool) -> int:
@@ -34,22 +33,18 @@ def admit(tx: Tx, limits: Limits, sender: str, inbox: str, *, automatic: bool) -
 
     A turn is counted each time that the direction changes, whatever the messages say or reply to.
     """
-    ((own, own_turn, their_turn, total),) = tx.all(
-        "SELECT (SELECT waiting FROM lanes WHERE inbox = ? AND sender = ?), "
-        "(SELECT turn FROM lanes WHERE inbox = ? AND sender = ?), "
-        "(SELECT turn FROM lanes WHERE inbox = ? AND sender = ?), "
-        "(SELECT sum(waiting) FROM lanes WHERE inbox = ?)",
-        *(inbox, sender, inbox, sender, sender, inbox, inbox),
-    )
-    turn: int = max(own_turn or 0, (their_turn or 0) + 1) if automatic else 1
+    inward = tx.get(ledger.lanes, inbox)
+    own = inward.get(sender, NO_LANE)
+    turn = max(own.turn, tx.get(ledger.lanes, sender).get(inbox, NO_LANE).turn + 1) if automatic else 1
     if turn - 1 > limits.automatic_replies:
         raise LoopDetected(
             f"These two sessions have traded {limits.automatic_replies} replies with no human prompt "
             "(automatic_replies), so this one was not sent. Stop, and tell the user: any prompt resets the count."
         )
-    if (own or 0) >= limits.backlog_per_sender and not _make_room(tx, inbox, sender):
+    if own.waiting >= limits.backlog_per_sender and not _make_room(tx, inbox, sender):
         raise _full(f"{limits.backlog_per_sender} unread messages from this session (backlog_per_sender)")
-    if (total or 0) >= limits.backlog_per_recipient and not _make_room(tx, inbox, None):
+    total = sum(lane.waiting for lane in inward.values())
+    if total >= limits.backlog_per_recipient and not _make_room(tx, inbox, None):
         raise _full(f"{limits.backlog_per_recipient} unread messages (backlog_per_recipient)")
     return turn
 
@@ -69,11 +64,7 @@ def _make_room(tx: Tx, inbox: str, sender: str | None) -> bool:
     return bool(oldest)
 
 
-def forget_turns(tx: Tx, session_id: str, peer: str | None = None) -> None:
-    """A person has taken part: in all of this session's exchanges, or in the one with `peer`."""
-    for side, other in (("inbox", "sender"), ("sender", "inbox")):
-        tx.run(
-            f"UPDATE lanes SET turn = 0 WHERE {side} = ? AND {other} = coalesce(?, {other}) AND turn > 0",
-            session_id,
-            peer,
-        )
+def forget_turns(tx: Tx, session_id: str) -> None:
+    """A person has taken part in this session, and so in all of its exchanges."""
+    for side in ("inbox", "sender"):
+        tx.run(f"UPDATE lanes SET turn = 0 WHERE {side} = ? AND turn > 0", session_id)

@@ -1,9 +1,10 @@
 """Accepting a message."""
 
+import zlib
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import deliveries, guards, history, sessions
-from brigade_mcp.relay.services.addressing import Target, resolve
+from brigade_mcp.relay.services import access, deliveries, guards, history, ledger, sessions
+from brigade_mcp.relay.services.addressing import SESSION_PREFIXES, Target, resolve
 from brigade_mcp.relay.services.context import Caller, check_length, traffic_topic
 from brigade_mcp.relay.services.deliveries import SPOKEN
 from brigade_mcp.relay.store.base import Row, Tx
@@ -14,18 +15,19 @@ from brigade_mcp.wire.messages import Recipient, Send, Sent
 
 HELD = "the recipient holds incoming mail for review"
 REFUSED = "the recipient does not accept this mail"
-_SENDER = (
-    "SELECT s.team_id, s.member_id, s.name, s.window_at, s.window_sends, m.window_at AS member_window_at, "
-    "m.window_sends AS member_window_sends, (SELECT fingerprint FROM messages WHERE id = ?) AS earlier "
-    "FROM sessions s JOIN members m ON m.id = s.member_id WHERE s.id = ?"
-)
 
 
 class _Verdict(NamedTuple):
     target: Target
     status: str
     reason: str | None = None
-    turn: int = 0
+    turn: int | None = None
+
+    def describe(self) -> Recipient:
+        to, status, reason, _ = self
+        return Recipient(
+            session_id=to.session_id, member=to.member, name=to.name, state=to.state, status=status, reason=reason
+        )
 
 
 def _hash(*parts: str) -> int:
@@ -40,64 +42,77 @@ def _check_text(request: Send, limits: Limits) -> None:
     check_length("summary", request.summary, limits.summary_chars, "summary_chars")
 
 
-def send(tx: Tx, caller: Caller, request: Send) -> Sent:
-    limits, sender = caller.limits, request.from_session_id or ids.terminal_id(caller.member_id)
-    _check_text(request, limits)
-    message_id = ids.message_id(sender, request.idempotency_key)
-    session = sessions.check_owner(caller, tx.one(_SENDER, message_id, sender))
-    fingerprint = _hash(repr((request.to, request.summary, request.reply_to, request.kind, request.wake)), request.body)
-    if session["earlier"] is not None:
-        if session["earlier"] != fingerprint:
-            raise Conflict("This idempotency key was already used for another message. Use a new key.")
-        return Sent(message_id=message_id, recipients=history.recipients_of(tx, message_id))
+class Draft:
+    """A message to send, with all that can be worked out before the transaction."""
 
-    parent = history.readable(tx, caller, request.reply_to) if request.reply_to else None
-    address = request.to or _reply_address(tx, sender, parent)
-    if ids.normal_id(address).startswith("msg_"):
-        address = _reply_address(tx, sender, history.readable(tx, caller, address))
-    targets = resolve(tx, caller, sender, address)
-    if request.kind == "pong" and not (parent and parent["kind"] == "ping" and request.idempotency_key == parent["id"]):
-        raise InvalidInput("A pong answers one ping, and takes that ping's id as its idempotency key.")
-    echo = _hash(repr((targets[0].inbox if len(targets) == 1 else "", parent and parent["id"])), request.body)
-    if request.kind in SPOKEN:
-        guards.check_echo(tx, limits, sender, echo)
-    windows = None if request.kind == "pong" else _count(tx, limits, session)
-    verdicts = [_judge(tx, caller, sender, request, target, alone=len(targets) == 1) for target in targets]
+    __slots__ = ("_caller", "_fingerprint", "_id", "_request", "_said", "_sender")
 
-    message = deliveries.Message(
-        *(message_id, sender, caller.member_id, session["name"], address, request.kind, int(request.wake)),
-        body=request.body.encode(),
-        summary=request.summary.encode() if request.summary else None,
-        reply_to=parent and parent["id"],
-        thread_id=parent and (parent["thread_id"] or parent["id"]),
-        fingerprint=fingerprint,
-        echo=echo,
-    )
-    _deliver(tx, caller, request, deliveries.store(tx, message), sender, verdicts)
-    if windows:
-        tx.run(
-            "UPDATE sessions SET window_at = ?, window_sends = ?, active_at = ? WHERE id = ?",
-            *windows[0],
-            tx.now,
-            sender,
+    def __init__(self, caller: Caller, request: Send) -> None:
+        _check_text(request, caller.limits)
+        self._caller, self._request = caller, request
+        self._sender = request.from_session_id or ids.terminal_id(caller.member_id)
+        self._id = ids.message_id(self._sender, request.idempotency_key)
+        self._said = _hash(self._sender, ids.normal_id(request.reply_to or ""), request.body)
+        rest = (request.to, request.summary, request.kind, request.wake)
+        self._fingerprint = _hash(repr((self._said, *rest)))
+
+    def _echo(self, inbox: str) -> int:
+        return self._said ^ zlib.crc32(inbox.encode())
+
+    def foresee(self, tx: Tx) -> None:
+        to = ids.normal_id(self._request.to or "")
+        both = (self._sender, to) if to.startswith(SESSION_PREFIXES) else (self._sender,)
+        tx.expect(access.token_ends, self._caller.token_id)
+        tx.expect(ledger.parties, *both)
+        tx.expect(ledger.lanes, *both)
+        tx.expect(ledger.senders, self._caller.member_id)
+        tx.expect(ledger.fingerprints, self._id)
+        tx.expect(ledger.echoes, self._echo(to))
+
+    def send(self, tx: Tx) -> Sent:
+        caller, request, sender = self._caller, self._request, self._sender
+        access.check_token(tx, *tx.get(access.token_ends, caller.token_id))
+        party = tx.get(ledger.parties, sender)
+        name = sessions.check_owner(caller, party and party.row)["name"]
+        if (earlier := tx.get(ledger.fingerprints, self._id)) is not None:
+            if earlier != self._fingerprint:
+                raise Conflict("This idempotency key was already used for another message. Use a new key.")
+            return Sent(message_id=self._id, recipients=history.recipients_of(tx, self._id))
+
+        parent = history.readable(tx, caller, request.reply_to) if request.reply_to else None
+        address = request.to or _reply_address(tx, sender, parent)
+        if ids.normal_id(address).startswith("msg_"):
+            address = _reply_address(tx, sender, history.readable(tx, caller, address))
+        targets = resolve(tx, caller, sender, address)
+        alone = len(targets) == 1
+        echo = self._echo(targets[0].inbox if alone else "")
+        if request.kind == "pong":
+            _check_pong(request, parent)
+        else:
+            guards.check_rates(tx, caller, sender, echo if request.kind in SPOKEN else None)
+        verdicts = [_judge(tx, caller, sender, request, target, alone=alone) for target in targets]
+
+        if request.kind != "pong":
+            ledger.count_send(tx, sender, caller.member_id, echo)
+        message = deliveries.Message(
+            *(self._id, sender, caller.member_id, name, address, request.kind, int(request.wake)),
+            request.body.encode(),
+            request.summary.encode() if request.summary else None,
+            parent and parent["id"],
+            parent and (parent["thread_id"] or parent["id"]),
+            self._fingerprint,
+            echo,
         )
-        tx.run("UPDATE members SET window_at = ?, window_sends = ? WHERE id = ?", *windows[1], caller.member_id)
-    if parent:
-        _mark_answered(tx, caller, sender, parent)
-    tx.wake(traffic_topic(caller.member_id))
-    recipients = [
-        Recipient(session_id=to.session_id, member=to.member, name=to.name, state=to.state, status=status, reason=why)
-        for to, status, why, _ in verdicts
-    ]
-    return Sent(message_id=message_id, recipients=recipients)
+        _deliver(tx, caller, request, deliveries.store(tx, message), sender, verdicts)
+        if parent:
+            _mark_answered(tx, caller, sender, parent)
+        tx.wake(traffic_topic(caller.member_id))
+        return Sent(message_id=self._id, recipients=[verdict.describe() for verdict in verdicts])
 
 
-def _count(tx: Tx, limits: Limits, session: Row) -> tuple[tuple[float, int], tuple[float, int]]:
-    own, member = (session[3], session[4]), (session[5], session[6])
-    return (
-        guards.count_send(tx, *own, limits.session_sends_per_minute, "session_sends_per_minute"),
-        guards.count_send(tx, *member, limits.member_sends_per_minute, "member_sends_per_minute"),
-    )
+def _check_pong(request: Send, parent: Row | None) -> None:
+    if not (parent and parent["kind"] == "ping" and request.idempotency_key == parent["id"]):
+        raise InvalidInput("A pong answers one ping, and takes that ping's id as its idempotency key.")
 
 
 def _reply_address(tx: Tx, sender: str, parent: Row | None) -> str:
@@ -123,7 +138,7 @@ def _judge(tx: Tx, caller: Caller, sender: str, request: Send, target: Target, *
         raise Unavailable(
             f"That session of {target.member}'s is offline, so nothing would answer a ping.", retry_after=30
         )
-    muted = tx.one("SELECT 1 FROM mutes WHERE member_id = ? AND muted_id = ?", target.member_id, caller.member_id)
+    muted = target.member_id in tx.get(ledger.senders, caller.member_id).muted_by
     if muted or (spoken and target.inbound == "refuse"):
         return _Verdict(target, "refused", REFUSED)
     try:
@@ -136,13 +151,14 @@ def _judge(tx: Tx, caller: Caller, sender: str, request: Send, target: Target, *
         return _Verdict(target, "refused", str(error))
     if spoken and target.inbound == "hold":
         return _Verdict(target, "held", HELD, turn)
-    return _Verdict(target, "accepted", None, turn if spoken else 0)
+    return _Verdict(target, "accepted", None, turn if spoken else None)
 
 
 def _deliver(tx: Tx, caller: Caller, request: Send, seq: int, sender: str, verdicts: list[_Verdict]) -> None:
     for target, status, reason, turn in verdicts:
         if request.kind in SPOKEN and _is_human(caller, request):
-            guards.forget_turns(tx, sender, target.inbox)
+            ledger.change_lane(tx, sender, target.inbox, turn=0)
+            turn = 1
         deliveries.enqueue(
             tx,
             seq,

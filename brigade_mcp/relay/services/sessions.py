@@ -8,17 +8,14 @@ from brigade_mcp.wire.model import Empty
 from brigade_mcp.wire.sessions import AsSession, Departure, Lease, Presence, Roster, RosterQuery, Session
 
 TERMINAL = "terminal"
-_JOINED = "FROM sessions s JOIN members m ON m.id = s.member_id WHERE m.removed_at IS NULL"
-_SESSIONS = f"SELECT s.*, m.name AS member, m.inbound {_JOINED}"
-_ADDRESSED = f"SELECT s.id, s.member_id, m.name AS member, m.inbound, s.name, s.busy, s.lease_until {_JOINED}"
+_SESSIONS = (
+    "SELECT s.*, m.name AS member, m.inbound FROM sessions s JOIN members m ON m.id = s.member_id "
+    "WHERE m.removed_at IS NULL"
+)
 
 
 def state(tx: Tx, row: Row) -> str:
     return "offline" if (row["lease_until"] or 0) <= tx.now else "busy" if row["busy"] else "idle"
-
-
-def find(tx: Tx, team_id: str, session_id: str) -> Row | None:
-    return tx.one(f"{_ADDRESSED} AND s.id = ? AND m.team_id = ?", session_id, team_id)
 
 
 def online_agents(tx: Tx, column: str, value: str) -> list[Row]:

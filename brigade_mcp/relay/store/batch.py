@@ -15,6 +15,7 @@ MAX_BATCH = 32
 @dataclass(slots=True)
 class Job:
     work: Callable[[Tx], Any]
+    foresee: Callable[[Tx], None] | None
     waiter: asyncio.Future[Any]
     result: Any = None
     error: Exception | None = None
@@ -27,6 +28,11 @@ def run_jobs(tx: Tx, jobs: list[Job], fatal: type[Exception]) -> bool:
     Rules nearly always refuse before they write, so this costs less than a savepoint for every job.
     """
     for job in jobs:
+        if job.foresee:
+            job.foresee(tx)
+    # The others go last, as their writes would throw away what was read ahead. None has been answered, so any order
+    # is one in which they might have arrived.
+    for job in sorted(jobs, key=lambda job: job.foresee is None):
         if job.spoils:
             continue
         before = tx.writes
@@ -38,6 +44,7 @@ def run_jobs(tx: Tx, jobs: list[Job], fatal: type[Exception]) -> bool:
             job.error, job.spoils = error, tx.writes > before
             if job.spoils:
                 return False
+    tx.flush()
     return True
 
 
@@ -47,12 +54,12 @@ class Batcher:
         self._queue: list[Job] = []
         self._task: asyncio.Task[None] | None = None
 
-    async def submit(self, work: Callable[[Tx], T]) -> T:
+    def submit(self, work: Callable[[Tx], T], foresee: Callable[[Tx], None] | None) -> asyncio.Future[T]:
         waiter: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._queue.append(Job(work, waiter))
+        self._queue.append(Job(work, foresee, waiter))
         if self._task is None:
             self._task = asyncio.create_task(self._drain())
-        return await waiter
+        return waiter
 
     async def _drain(self) -> None:
         while self._queue:

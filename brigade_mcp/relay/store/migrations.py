@@ -17,7 +17,7 @@ CREATE TABLE members (
 );
 CREATE UNIQUE INDEX members_by_name ON members (team_id, name_key) WHERE removed_at IS NULL;
 
-CREATE TABLE mutes (member_id TEXT NOT NULL, muted_id TEXT NOT NULL, PRIMARY KEY (member_id, muted_id));
+CREATE TABLE mutes (member_id TEXT NOT NULL, muted_id TEXT NOT NULL, PRIMARY KEY (muted_id, member_id));
 
 CREATE TABLE tokens (
     id TEXT PRIMARY KEY, hash TEXT NOT NULL UNIQUE, member_id TEXT NOT NULL, name TEXT NOT NULL,
@@ -46,7 +46,7 @@ CREATE TABLE streams (id TEXT PRIMARY KEY, member_id TEXT NOT NULL, holder TEXT 
 CREATE INDEX streams_by_member ON streams (member_id);
 
 -- thread_id is null on a thread's first message. The fingerprint covers all that a retry must repeat.
--- The echo covers what makes two messages identical for the loop guard.
+-- The echo covers what makes two messages identical for the loop guard: sender, recipient, parent and body.
 CREATE TABLE messages (
     seq {serial}, id TEXT NOT NULL UNIQUE, from_session_id TEXT NOT NULL, from_member_id TEXT NOT NULL,
     from_name TEXT NOT NULL, address TEXT NOT NULL, kind TEXT NOT NULL, wake INTEGER NOT NULL, reply_to TEXT,
@@ -55,7 +55,7 @@ CREATE TABLE messages (
 );
 CREATE INDEX messages_by_sender ON messages (from_member_id, seq);
 CREATE INDEX messages_by_thread ON messages (thread_id) WHERE thread_id IS NOT NULL;
-CREATE INDEX messages_by_echo ON messages (from_session_id, echo, created_at);
+CREATE INDEX messages_by_echo ON messages (echo, created_at);
 
 -- An inbox is a session's id, or a member's while mail waits for their next session. lane is the inbox that the mail
 -- was first put in and is counted against. stage is 'ready', 'held' (by the user), or null once the mail is settled.

@@ -6,7 +6,7 @@ Wake-ups are rows, which every node reads when NOTIFY prompts it, and once a sec
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
@@ -15,7 +15,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool
 
-from brigade_mcp.relay.store.base import T, Tx, Wake
+from brigade_mcp.relay.store.base import T, Tx, Values, Wake
 from brigade_mcp.relay.store.batch import Batcher, Job, run_jobs
 from brigade_mcp.relay.store.migrations import migrate
 from brigade_mcp.wire.errors import InvalidInput, Unavailable
@@ -33,6 +33,8 @@ _BEGIN = f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({i
 _SESSION = """
 SET idle_in_transaction_session_timeout = '5s';  -- a frozen node must not keep the lock
 SET lock_timeout = '8s';
+SET enable_seqscan = off;  -- a plan made while a table was small would be kept as the table grows
+SET jit = off;  -- which the line above would set off
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
 """
 _CONNECTION = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
@@ -63,13 +65,13 @@ class PostgresTx(Tx):
         super().__init__()
         self.cursor: psycopg.Cursor[Any] = connection.cursor(row_factory=_row_factory)
 
-    def _execute(self, sql: str, values: Sequence[object]) -> psycopg.Cursor[Any]:
+    def _execute(self, sql: str, values: Values) -> psycopg.Cursor[Any]:
         return self.cursor.execute(sql.replace("?", "%s").encode(), values or None)
 
-    def append(self, sql: str, *values: object) -> int:
-        self.writes += 1
-        seq: int = self.value(f"{sql} RETURNING seq", *values)
-        return seq
+    def _execute_many(self, statements: Mapping[str, list[Values]]) -> None:
+        with self.cursor.connection.pipeline():
+            for sql, rows in statements.items():
+                self.cursor.executemany(sql.replace("?", "%s").encode(), rows)
 
 
 def _configure(connection: psycopg.Connection[Any]) -> None:
@@ -127,8 +129,8 @@ class PostgresStore:
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._readers, self._with_connection, lambda db: job(PostgresTx(db)))
 
-    async def write(self, job: Callable[[Tx], T]) -> T:
-        return await self._batcher.submit(job)
+    async def write(self, job: Callable[[Tx], T], foresee: Callable[[Tx], None] | None = None) -> T:
+        return await self._batcher.submit(job, foresee)
 
     async def _commit(self, jobs: list[Job]) -> None:
         def commit(connection: psycopg.Connection[Any]) -> set[str]:
@@ -156,7 +158,7 @@ class PostgresStore:
             await asyncio.sleep(_POLL_SECONDS / 2)
 
     async def _follow(self, connection: psycopg.AsyncConnection[Any]) -> None:
-        await connection.execute("LISTEN brigade")
+        await connection.execute(f"{_SESSION}; LISTEN brigade")
         # The write lock makes rows appear in the order of their numbers, so a cursor skips none.
         ((cursor,),) = await (await connection.execute("SELECT coalesce(max(seq), 0) FROM wakeups")).fetchall()
         self.on_wake(None)

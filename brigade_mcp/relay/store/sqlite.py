@@ -8,19 +8,27 @@ import asyncio
 import fcntl
 import os
 import sqlite3
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from brigade_mcp.relay.store.base import T, Tx, Wake
+from brigade_mcp.relay.store.base import T, Tx, Values, Wake
 from brigade_mcp.relay.store.batch import Batcher, Job, run_jobs
 from brigade_mcp.relay.store.migrations import migrate, schema_version
 from brigade_mcp.wire.errors import Conflict, Unavailable
 
 _TYPES = {"serial": "INTEGER PRIMARY KEY", "time": "REAL", "bytes": "BLOB", "clustered": "WITHOUT ROWID"}
 _BUSY_SECONDS = 5
+_PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",
+    "fullfsync = ON",
+    "cache_size = -16000",
+    "wal_autocheckpoint = 8000",  # pages, so 32 MB. Sends rewrite the same few, and each checkpoint copies them once.
+)
 
 
 class SqliteTx(Tx):
@@ -28,12 +36,12 @@ class SqliteTx(Tx):
         super().__init__()
         self._connection = connection
 
-    def _execute(self, sql: str, values: Sequence[object]) -> sqlite3.Cursor:
+    def _execute(self, sql: str, values: Values) -> sqlite3.Cursor:
         return self._connection.execute(sql, values)
 
-    def append(self, sql: str, *values: object) -> int:
-        self.writes += 1
-        return self._connection.execute(sql, values).lastrowid or 0
+    def _execute_many(self, statements: Mapping[str, list[Values]]) -> None:
+        for sql, rows in statements.items():
+            self._connection.executemany(sql, rows)
 
     def tables(self) -> set[str]:
         return {row[0] for row in self.all("SELECT name FROM sqlite_master WHERE type = 'table'")}
@@ -85,7 +93,7 @@ class SqliteStore:
         with closing(connect(path, "ro")) as probe:
             schema_version(SqliteTx(probe), SqliteTx(probe).tables())
         connection = connect(path)
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON", "cache_size = -16000"):
+        for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
         connection.execute("BEGIN IMMEDIATE")
         tx = SqliteTx(connection)
@@ -100,8 +108,8 @@ class SqliteStore:
         except sqlite3.Error as error:
             raise _failure(error) from None
 
-    async def write(self, job: Callable[[Tx], T]) -> T:
-        return await self._batcher.submit(job)
+    async def write(self, job: Callable[[Tx], T], foresee: Callable[[Tx], None] | None = None) -> T:
+        return await self._batcher.submit(job, foresee)
 
     async def _begin(self) -> SqliteTx:
         """Waits for another process's write, such as an operator's command, without stopping the event loop."""
@@ -122,12 +130,25 @@ class SqliteStore:
                 return
         raise sqlite3.OperationalError("its file was deleted or replaced")
 
+    def _sync(self) -> asyncio.Future[None]:
+        """Returns once the thread has begun. A busy event loop would keep the interpreter's lock, and the disk idle."""
+        begun = threading.Lock()
+        begun.acquire()
+
+        def commit() -> None:
+            begun.release()
+            self._writer.commit()
+
+        done = asyncio.get_running_loop().run_in_executor(self._disk, commit)
+        begun.acquire()
+        return done
+
     async def _commit(self, jobs: list[Job]) -> None:
         try:
             while not run_jobs(tx := await self._begin(), jobs, sqlite3.OperationalError):
                 self._writer.rollback()
             self._check_files()
-            await asyncio.get_running_loop().run_in_executor(self._disk, self._writer.commit)
+            await self._sync()
         except sqlite3.Error as error:
             with suppress(sqlite3.Error):
                 self._writer.rollback()

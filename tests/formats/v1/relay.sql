@@ -46,7 +46,7 @@ INSERT INTO "messages" VALUES(3,'msg_c2b38de1473061bae65a','ses_30cba5c2375c34ca
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO "meta" VALUES('local_address','http://127.0.0.1:8787');
 INSERT INTO "meta" VALUES('public_address','');
-CREATE TABLE mutes (member_id TEXT NOT NULL, muted_id TEXT NOT NULL, PRIMARY KEY (member_id, muted_id));
+CREATE TABLE mutes (member_id TEXT NOT NULL, muted_id TEXT NOT NULL, PRIMARY KEY (muted_id, member_id));
 CREATE TABLE schema_version (version INTEGER NOT NULL);
 INSERT INTO "schema_version" VALUES(1);
 CREATE TABLE sessions (
@@ -78,7 +78,7 @@ CREATE INDEX sessions_by_member ON sessions (member_id);
 CREATE INDEX streams_by_member ON streams (member_id);
 CREATE INDEX messages_by_sender ON messages (from_member_id, seq);
 CREATE INDEX messages_by_thread ON messages (thread_id) WHERE thread_id IS NOT NULL;
-CREATE INDEX messages_by_echo ON messages (from_session_id, echo, created_at);
+CREATE INDEX messages_by_echo ON messages (echo, created_at);
 CREATE INDEX deliveries_by_member ON deliveries (member_id, seq);
 CREATE INDEX deliveries_waiting ON deliveries (inbox, seq) WHERE stage IS NOT NULL;
 CREATE INDEX lanes_by_sender ON lanes (sender);

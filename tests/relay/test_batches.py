@@ -1,0 +1,152 @@
+"""Sends that share a commit also share their statements. That must change nothing that anyone can see."""
+
+import asyncio
+import random
+from contextlib import closing
+from functools import partial
+
+import pytest
+
+from brigade_mcp.relay.services import access, control, invites, sending, sessions, teams, tokens
+from brigade_mcp.relay.store.batch import Job, run_jobs
+from brigade_mcp.relay.store.opening import open_store
+from brigade_mcp.wire.admin import Join, NewInvite, TokenRef
+from brigade_mcp.wire.errors import BrigadeError
+from brigade_mcp.wire.ids import message_id, new_id, new_token
+from brigade_mcp.wire.limits import Limits
+from brigade_mcp.wire.messages import Inbound, Mute, Send
+from brigade_mcp.wire.sessions import Presence
+from tests.support.checks import refused
+
+LIMITS = Limits(
+    session_sends_per_minute=9,
+    member_sends_per_minute=15,
+    backlog_per_sender=4,
+    backlog_per_recipient=8,
+    automatic_replies=1,
+    identical_per_minute=2,
+)
+STATE = [
+    "SELECT seq, from_session_id, address, kind, reply_to, thread_id, body FROM messages",
+    "SELECT seq, lane, inbox, sender, stage, status, reason FROM deliveries",
+    "SELECT inbox, sender, waiting, turn FROM lanes WHERE waiting > 0 OR turn > 0",
+    "SELECT id, window_at, window_sends FROM sessions",
+    "SELECT id, window_at, window_sends FROM members",
+]
+
+
+class Undo(Exception):
+    pass
+
+
+@pytest.fixture
+def store(database):
+    with closing(open_store(str(database))) as store:
+        yield store
+
+
+@pytest.fixture
+def speakers(store):
+    """Callers with their sessions: alice has two, bob mutes carol, and carol holds her mail."""
+
+    def enrol(tx, invite):
+        invites.join(tx, LIMITS, Join(secret=invite.secret, token=(token := new_token()), device="test"))
+        return access.authenticate(tx, token, LIMITS)
+
+    def set_up(tx):
+        alice = enrol(tx, teams.create(tx, LIMITS, "team", "alice"))
+        bob, carol = (enrol(tx, invites.create(tx, alice, NewInvite(member=name))) for name in ("bob", "carol"))
+        control.mute(tx, bob, Mute(member="carol"))
+        control.set_inbound(tx, carol, Inbound(policy="hold"))
+        pairs = [(caller, new_id("ses")) for caller in (alice, alice, bob, carol)]
+        for caller, session in pairs:
+            sessions.report(tx, caller, Presence(session_id=session, epoch=1, name="work", delivery="socket"))
+        return pairs
+
+    return asyncio.run(store.write(set_up))
+
+
+def random_drafts(seed, speakers):
+    chance, sent = random.Random(seed), []
+    addresses = [session for _, session in speakers] * 4 + ["@bob", "@all", "nobody"]
+    for number in range(70):
+        caller, session = chance.choice(speakers)
+        if sent and chance.random() < 0.1:  # a retry, or another message under an old key
+            caller, request = chance.choice(sent)
+            request = request.model_copy(update={"body": chance.choice([request.body, "changed"])})
+        else:
+            request = Send(
+                idempotency_key=str(number),
+                from_session_id=session,
+                to=chance.choice(addresses),
+                body=chance.choice(["same", "same", str(number)]),
+                prompted=chance.random() < 0.15,
+            )
+            if sent and chance.random() < 0.15:
+                parent = chance.choice(sent)[1]
+                request.reply_to, request.to = message_id(parent.from_session_id, parent.idempotency_key), None
+        sent.append((caller, request))
+        yield sending.Draft(caller, request)
+
+
+def outcome(store, run):
+    """What `run` answers and leaves in the database, which is then put back."""
+
+    def job(tx):
+        tx.now = float(int(started))
+        raise Undo(run(tx), [sorted(map(repr, map(tuple, tx.all(query)))) for query in STATE])
+
+    started = asyncio.run(store.read(lambda tx: tx.value("SELECT created_at FROM teams")))
+    with pytest.raises(Undo) as caught:
+        asyncio.run(store.write(job))
+    return caught.value.args
+
+
+def together(drafts, tx):
+    jobs = [Job(draft.send, draft.foresee, None) for draft in drafts]
+    assert run_jobs(tx, jobs, SystemError)
+    return [str(job.error or job.result) for job in jobs]
+
+
+def one_by_one(drafts, tx):
+    answers = []
+    for draft in drafts:
+        try:
+            answers.append(str(draft.send(tx)))
+        except BrigadeError as error:
+            answers.append(str(error))
+        tx.run("DELETE FROM meta WHERE key = ''")  # a direct write, after which everything is read afresh
+    return answers
+
+
+def test_a_batch_of_sends_does_what_the_same_sends_do_one_by_one(store, speakers):
+    answers = ""
+    for seed in range(25):
+        drafts = list(random_drafts(seed, speakers))
+        batched = outcome(store, partial(together, drafts))
+        assert batched == outcome(store, partial(one_by_one, drafts)), seed
+        answers += " ".join(batched[0])
+    met = "session_sends member_sends backlog_per_sender backlog_per_recipient automatic_replies identical_per conflict"
+    assert [word for word in [*met.split(), "'held'", "'refused'"] if word not in answers] == []
+
+
+def test_a_send_admitted_before_its_token_was_revoked_is_refused(store, speakers):
+    (alice, _), _, (bob, session), _ = speakers
+    draft = sending.Draft(bob, Send(idempotency_key="k", from_session_id=session, to="@alice", body="late"))
+    asyncio.run(store.write(lambda tx: tokens.revoke(tx, alice, TokenRef(token_id=bob.token_id))))
+    with refused("unauthenticated", "revoked"):
+        asyncio.run(store.write(draft.send, draft.foresee))
+
+
+@pytest.mark.parametrize("met_by", ["the commit", "a later job"])
+def test_a_deferred_write_that_fails_is_never_reported_as_done(store, met_by):
+    def defer(tx):
+        tx.defer("INSERT INTO meta (key, value) VALUES (?, ?)", "half", "")
+        tx.defer("INSERT INTO meta (key, value) VALUES (?, ?)", "half", "")
+
+    async def batch():
+        jobs = [defer] if met_by == "the commit" else [defer, lambda tx: tx.all("SELECT 1")]
+        return await asyncio.gather(*map(store.write, jobs), return_exceptions=True)
+
+    assert asyncio.run(batch())[0].code == "unavailable"
+    assert asyncio.run(store.read(lambda tx: tx.one("SELECT 1 FROM meta WHERE key = 'half'"))) is None
