@@ -3,6 +3,8 @@
 import time
 from typing import Any
 
+import anyio
+
 from brigade_mcp.client.relay import RelayClient, Unsettled
 from brigade_mcp.wire import api
 from brigade_mcp.wire.ids import digest, new_key
@@ -13,7 +15,7 @@ _RETRY_WINDOW_SECONDS = 600
 
 
 def _payload(request: Send) -> str:
-    return digest(request.model_dump_json(exclude={"idempotency_key"}))
+    return digest(request.model_dump_json(exclude={"idempotency_key", "from_session_id"}))
 
 
 class Outbox:
@@ -42,6 +44,9 @@ class Outbox:
         except Unsettled as error:
             self._remember(request)
             raise Unsettled(f"{error.message} The message may or may not have been accepted.") from None
+        except anyio.get_cancelled_exc_class():
+            self._remember(request)
+            raise
         if self._unsettled:
             self._unsettled.pop(_payload(request), None)
         return sent

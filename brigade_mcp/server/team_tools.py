@@ -50,20 +50,20 @@ async def prepare(pump: Pump, arguments: Addressed, **more: object) -> Send:
     by_id, to = arguments.recipient_session_id, arguments.to
     if by_id and to and normal_id(by_id) != normal_id(to):
         raise InvalidInput("Give recipient_session_id or to, not both.")
-    refuse_secrets(body=arguments.body, summary=arguments.summary)  # said even while the relay is down
-    sender: str | None = pump.identity.session_id
-    try:
-        await pump.presence.settle()
-    except Unauthorized:
-        sender = None  # a send-only token has no session of its own
-    return pump.outbox.prepare(
-        from_session_id=sender,
+    # Made first, so that a secret or a bad argument is named even while the relay is down.
+    request = pump.outbox.prepare(
+        from_session_id=pump.identity.session_id,
         to=by_id or to or None,
         body=arguments.body,
         summary=arguments.summary or None,
         reply_to=arguments.reply_to or None,
         **more,
     )
+    try:
+        await pump.presence.settle()
+    except Unauthorized:
+        request.from_session_id = None  # a send-only token has no session of its own
+    return request
 
 
 def team_tools(keeper: Keeper) -> list[Tool[Any]]:

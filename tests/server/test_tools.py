@@ -66,6 +66,19 @@ def test_lost_replies_never_duplicate_a_message_even_when_the_model_tries_again(
     assert alice.bodies() == ["first", "second", "second"]
 
 
+def test_a_send_that_is_cancelled_before_its_reply_is_not_duplicated_by_trying_again(team, closing):
+    proxy = closing(FaultyProxy(team.relay.flags["port"]))
+    alice, bob = team.alice.api.session(), team.member("bob", proxy.url).mcp()
+    proxy.swallow(b"POST /v1/messages", times=5)
+    call = bob.start("TeamSendMessage", to=alice.id, body="once")
+    wait_for(alice.bodies)
+    bob.cancel(call)
+    bob.call("TeamListSessions")
+    proxy.swallow(b"", times=0)
+    bob.call("TeamSendMessage", to=alice.id, body="once")
+    assert alice.bodies() == ["once"]
+
+
 def test_bad_arguments_get_an_error_that_names_the_cause_and_nothing_is_sent(team):
     alice, bob = team.alice.api.session(), team.member("bob").mcp()
     for arguments, code, cause in [
