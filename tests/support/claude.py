@@ -17,6 +17,16 @@ TOOLS = "mcp__plugin_brigade_team,Bash"
 PLUGIN_PARTS = (".claude-plugin", "agents", "bin", "brigade_mcp", "hooks", "skills")
 
 
+def scripted_env(model, runtime):
+    return {
+        **dict.fromkeys(("TMPDIR", "XDG_RUNTIME_DIR"), runtime),
+        "ANTHROPIC_BASE_URL": model.url,
+        "ANTHROPIC_API_KEY": "scripted-model",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "ENABLE_TOOL_SEARCH": "false",
+    }
+
+
 def claude_program():
     program = os.environ.get("BRIGADE_TEST_CLAUDE")
     if not program:
@@ -62,14 +72,7 @@ class Claude:
         self.process = subprocess.Popen(
             [program, "-p", *streams, *options, *args],
             cwd=project,
-            env={
-                **dict.fromkeys(("TMPDIR", "XDG_RUNTIME_DIR"), self._runtime.name),
-                "ANTHROPIC_BASE_URL": self.model.url,
-                "ANTHROPIC_API_KEY": "scripted-model",
-                "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-                "ENABLE_TOOL_SEARCH": "false",
-                **env,
-            },
+            env=scripted_env(self.model, self._runtime.name) | env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )

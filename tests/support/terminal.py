@@ -10,7 +10,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from tests.support.claude import claude_program
+from tests.support.claude import claude_program, scripted_env
 from tests.support.model import Model
 from tests.support.processes import ROOT, stop
 
@@ -30,9 +30,7 @@ class Terminal:
         command = [claude_program(), "--plugin-dir", ROOT, "--permission-mode", "default", prompt]
         self.model, self.screen, self._runtime = Model(script), b"", tempfile.TemporaryDirectory()
         self._keyboard, device = pty.openpty()
-        env = env | dict.fromkeys(("TMPDIR", "XDG_RUNTIME_DIR"), self._runtime.name)
-        env |= {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": "scripted-model", "TERM": "xterm"}
-        env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "ENABLE_TOOL_SEARCH": "false"}
+        env = env | scripted_env(self.model, self._runtime.name) | {"TERM": "xterm"}
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), device)
         self.process = subprocess.Popen(command, cwd=project, env=env, start_new_session=True, **streams)
         os.close(device)
