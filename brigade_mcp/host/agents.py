@@ -23,7 +23,7 @@ _ENVELOPE = re.compile(rf"<result>([^<]*)</result>\n{_USAGE}")
 
 
 class AgentEvent(NamedTuple):
-    """A hook's input, under the names that hooks/bridge.json gives it. The host sends every value as text."""
+    """A hook's input, under the names that the files in hooks/ give it. The host sends every value as text."""
 
     name: str = ""
     agent_type: str = ""

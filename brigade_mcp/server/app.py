@@ -7,7 +7,7 @@ import anyio
 
 from brigade_mcp.host.session import HostSession
 from brigade_mcp.pump.keeper import Keeper
-from brigade_mcp.server.bridge_tools import bridge_tools
+from brigade_mcp.server.bridge_tools import Bridge
 from brigade_mcp.server.hook_tool import hook_tool
 from brigade_mcp.server.protocol import serve
 from brigade_mcp.server.team_tools import team_tools
@@ -22,8 +22,8 @@ INSTRUCTIONS = (
 
 
 async def _serve(signals: AsyncIterator[object]) -> None:
-    async with bridge_tools() as bridge, anyio.create_task_group() as tasks:
-        keeper = Keeper(HostSession(), tasks)
+    async with anyio.create_task_group() as tasks:
+        keeper, bridge = Keeper(HostSession(), tasks), Bridge()
 
         async def keep() -> None:
             await keeper.run()
@@ -35,7 +35,7 @@ async def _serve(signals: AsyncIterator[object]) -> None:
 
         tasks.start_soon(stop_on_signal)
         tasks.start_soon(keep)
-        tools = [*team_tools(keeper), *waiting_tools(keeper), *bridge, hook_tool(keeper)]
+        tools = [*team_tools(keeper), *waiting_tools(keeper), *bridge.tools(), hook_tool(keeper, bridge)]
         await serve(tools, instructions=INSTRUCTIONS, host=keeper.host)
         tasks.cancel_scope.cancel()
 

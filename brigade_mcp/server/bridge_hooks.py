@@ -44,7 +44,7 @@ def _response(end: AgentEvent) -> Response:
     return success(text, end.model) if text else failure("The agent gave no text.")
 
 
-class Courier:
+class AgentHooks:
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
         self._calls: dict[str, str] = {}  # tool use id: request id

@@ -1,18 +1,18 @@
 """The completion bridge's tools. Most sessions never call them, so the bridge is imported at the first call."""
 
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
-from brigade_mcp.server.tool import Arguments, Call, Tool
+from brigade_mcp.server.tool import Arguments, Call, HookArguments, Tool
 from brigade_mcp.wire.errors import InvalidInput, Unavailable
 
 if TYPE_CHECKING:
     from brigade_mcp.bridge.monitor import Monitor
-    from brigade_mcp.server.bridge_hooks import Courier
+    from brigade_mcp.server.bridge_hooks import AgentHooks
 
 _NEXT = (
     "Wait for a local program's LLM requests and claim them, oldest first. If one of `requests` has `agent`, call the "
@@ -34,12 +34,6 @@ class Respond(Arguments):
     error: str | None = None
 
 
-class HookInput(Arguments):
-    model_config = ConfigDict(extra="allow")
-
-    name: str
-
-
 @contextmanager
 def _folder_errors() -> Iterator[None]:
     try:
@@ -48,7 +42,7 @@ def _folder_errors() -> Iterator[None]:
         raise Unavailable(str(error)) from None
 
 
-class _Bridge:
+class Bridge:
     def __init__(self) -> None:
         self._announced = 0
         self._in_use = False
@@ -62,23 +56,23 @@ class _Bridge:
         return Monitor(Queue(Folder()))
 
     @cached_property
-    def _courier(self) -> "Courier":
-        from brigade_mcp.server.bridge_hooks import Courier
+    def _agents(self) -> "AgentHooks":
+        from brigade_mcp.server.bridge_hooks import AgentHooks
 
         self._in_use = True
-        return Courier(self._monitor)
+        return AgentHooks(self._monitor)
 
     async def next_request(self, arguments: NextRequest, call: Call) -> dict[str, Any]:
         from brigade_mcp.server.bridge_hooks import ticket
 
         # A hook announces each call of this tool, so an announced call shows that hooks will carry the prompt too.
         tickets, self._announced = self._announced > 0, max(self._announced - 1, 0)
-        self._courier.monitor_is_asking()
+        self._agents.monitor_is_asking()
         if arguments.start:
             self._monitor.start()
         with _folder_errors():
             taken, idle = await self._monitor.wait(
-                arguments.wait_seconds, arguments.limit, tickets=tickets, interrupted=self._courier.notice_is_due
+                arguments.wait_seconds, arguments.limit, tickets=tickets, interrupted=self._agents.notice_is_due
             )
         ids = [request.id for request in taken]
         call.on_reply(sent=lambda: None, lost=lambda: self._monitor.release(*ids))
@@ -104,24 +98,21 @@ class _Bridge:
         with _folder_errors():
             return {"status": "ok", "finished": [self._monitor.answer(arguments.id, response)]}
 
-    async def hook(self, arguments: HookInput, call: Call) -> dict[str, Any]:
-        fields = arguments.model_dump()
-        if arguments.name == "BridgeNextRequest":
+    async def on_hook(self, hook: HookArguments, call: Call) -> dict[str, Any]:
+        if hook.event == "BridgeNextRequest":
             self._announced += 1
             return {}
         # A ticket may outlive the server that gave it out, so the bridge's own agent always counts as use.
-        if not self._in_use and not str(fields.get("agent_type")).startswith("brigade:"):
+        if not self._in_use and not hook.agent_type.startswith("brigade:"):
             return {}
         from brigade_mcp.host.agents import AgentEvent
 
-        return self._courier.handle(AgentEvent(*(str(fields.get(name, "")) for name in AgentEvent._fields)))
+        fields = hook.model_dump() | {"name": hook.event}
+        return self._agents.handle(AgentEvent(*(str(fields.get(name, "")) for name in AgentEvent._fields)))
 
-
-@asynccontextmanager
-async def bridge_tools() -> AsyncIterator[list[Tool[Any]]]:
-    bridge = _Bridge()
-    yield [
-        Tool("BridgeNextRequest", NextRequest, bridge.next_request, _NEXT),
-        Tool("BridgeRespond", Respond, bridge.respond, _RESPOND),
-        Tool("BridgeHook", HookInput, bridge.hook),
-    ]
+    def tools(self) -> list[Tool[Any]]:
+        return [
+            Tool("BridgeNextRequest", NextRequest, self.next_request, _NEXT),
+            Tool("BridgeRespond", Respond, self.respond, _RESPOND),
+            Tool("BridgeHook", HookArguments, self.on_hook),
+        ]

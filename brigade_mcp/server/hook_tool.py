@@ -1,6 +1,7 @@
 """The unlisted tool that Claude Code's hooks call. It never waits: not for the relay, not for the keyring.
 
-It sees the user's prompts. It looks in them for a post's marker, and keeps nothing.
+It sees the user's prompts. It looks in them for a post's marker, and keeps nothing. The bridge shares these
+calls, since a second hook on each prompt would double the cost.
 """
 
 import json
@@ -10,18 +11,11 @@ from typing import Any
 from brigade_mcp.host import hooks
 from brigade_mcp.pump.keeper import Keeper
 from brigade_mcp.pump.pump import Pump
-from brigade_mcp.server.tool import Arguments, Call, Tool
+from brigade_mcp.server.bridge_tools import Bridge
+from brigade_mcp.server.tool import Call, HookArguments, Tool
 from brigade_mcp.wire.ids import normal_id
 
 _TEAM_ADDRESS = re.compile(r"\s*(did:brigade:|(ses|cli)_[0-9a-f]{16}\s*$)", re.IGNORECASE)
-
-
-class HookArguments(Arguments):
-    event: str
-    session_id: str = ""
-    agent_id: str = ""  # set inside a subagent
-    prompt: str = ""
-    to: str = ""
 
 
 def _redirect(to: str) -> hooks.Output:
@@ -83,5 +77,11 @@ def _context(pump: Pump, event: str, call: Call) -> tuple[hooks.Output, bool]:
     return hooks.add_context(event, text), bool(handover.mails)
 
 
-def hook_tool(keeper: Keeper) -> Tool[Any]:
-    return Tool("TeamHook", HookArguments, _Hooks(keeper).handle)
+def hook_tool(keeper: Keeper, bridge: Bridge) -> Tool[Any]:
+    team = _Hooks(keeper)
+
+    async def handle(hook: HookArguments, call: Call) -> hooks.Output:
+        # The bridge answers only to drop a notice of its own or to keep a turn going. Mail has no part in either.
+        return await bridge.on_hook(hook, call) or await team.handle(hook, call)
+
+    return Tool("TeamHook", HookArguments, handle)

@@ -13,6 +13,19 @@ class Arguments(BaseModel):
     model_config = ConfigDict(strict=True, defer_build=True, allow_inf_nan=False)
 
 
+class HookArguments(Arguments):
+    """A hook's input, as the files in hooks/ name it. What only the bridge reads is kept as extra fields."""
+
+    model_config = ConfigDict(extra="allow")
+
+    event: str
+    session_id: str = ""
+    agent_id: str = ""  # set inside a subagent
+    agent_type: str = ""
+    prompt: str = ""
+    to: str = ""
+
+
 class Call(Protocol):
     """One call in progress."""
 

@@ -9,7 +9,9 @@ from tests.bridge.sessions import AGENT
 
 @pytest.fixture
 def hook(mcp):
-    return lambda name, **fields: mcp.call("BridgeHook", name=name, **fields)
+    return lambda event, **fields: mcp.call(
+        "TeamHook" if event == "UserPromptSubmit" else "BridgeHook", event=event, **fields
+    )
 
 
 def call_agent(hook, name):

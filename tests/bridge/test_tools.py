@@ -25,7 +25,7 @@ def test_two_small_tools_are_listed_and_the_folder_is_left_alone_until_one_is_ca
     tools = [tool for tool in mcp.tools() if tool["name"].startswith("Bridge")]
     assert [tool["name"] for tool in tools] == ["BridgeNextRequest", "BridgeRespond"]
     assert len(json.dumps(tools).encode()) < 1500
-    assert mcp.call("BridgeHook", name="PreToolUse", agent_type="Explore", prompt="bridge-request:x") == {}
+    assert mcp.call("BridgeHook", event="PreToolUse", agent_type="Explore", prompt="bridge-request:x") == {}
     assert not Path(env["BRIGADE_BRIDGE_DIR"]).exists()
 
 
@@ -56,7 +56,7 @@ def test_large_requests_come_one_at_a_time(mcp, program):
 
 def test_no_more_than_eight_agents_are_asked_for_at_a_time(mcp, program):
     def take_tickets():
-        mcp.call("BridgeHook", name="BridgeNextRequest")
+        mcp.call("BridgeHook", event="BridgeNextRequest")
         return take(mcp, limit=8)
 
     names = [program.ask(age=20 - number) for number in range(10)]

@@ -68,7 +68,7 @@ class FakeHost:
         return self.mcp.call("TeamListSessions")["self"]["session_id"]
 
     def start_hooks(self, event, **facts):
-        """Calls all the hooks that the plugin has for this event, the team's first."""
+        """Calls all the hooks that the plugin has for this event."""
         facts = {"session_id": self.conversation, **facts}
 
         def filled(hook):
