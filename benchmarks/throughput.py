@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.common import body, brigade, ntfy, program
 from brigade_mcp.relay.store.opening import open_store
 
-SENDERS, SECONDS, REPEATS = 64, 5, 3
+SENDERS, SECONDS, REPEATS = 64, 5, 7
 
 
 def load(urls, senders, seconds=SECONDS):
@@ -72,7 +72,13 @@ def _brigade(setup):
 def measure():
     pairs = [(_ntfy(), _brigade("sqlite")) for _ in range(REPEATS)]
     theirs, ours = (statistics.median(rates) for rates in zip(*pairs, strict=True))
-    return {"ntfy_per_second": theirs, "sqlite_per_second": ours, "ratio": ours / theirs}
+    ratios = [ours / theirs for theirs, ours in pairs]
+    return {
+        "ntfy_per_second": theirs,
+        "sqlite_per_second": ours,
+        "ratio": ours / theirs,
+        "pairs": {"least": min(ratios), "most": max(ratios)},
+    }
 
 
 def measure_others():

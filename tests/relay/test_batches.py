@@ -7,16 +7,15 @@ from functools import partial
 
 import pytest
 
-from brigade_mcp.relay.services import access, control, invites, sending, sessions, teams, tokens
+from brigade_mcp.relay.services import access, control, invites, sending, sessions, teams
 from brigade_mcp.relay.store.batch import Job, run_jobs
 from brigade_mcp.relay.store.opening import open_store
-from brigade_mcp.wire.admin import Join, NewInvite, TokenRef
+from brigade_mcp.wire.admin import Join, NewInvite
 from brigade_mcp.wire.errors import BrigadeError
 from brigade_mcp.wire.ids import message_id, new_id, new_token
 from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.messages import Inbound, Mute, Send
 from brigade_mcp.wire.sessions import Presence
-from tests.support.checks import refused
 
 LIMITS = Limits(
     session_sends_per_minute=9,
@@ -128,14 +127,6 @@ def test_a_batch_of_sends_does_what_the_same_sends_do_one_by_one(store, speakers
         answers += " ".join(batched[0])
     met = "session_sends member_sends backlog_per_sender backlog_per_recipient automatic_replies identical_per conflict"
     assert [word for word in [*met.split(), "'held'", "'refused'"] if word not in answers] == []
-
-
-def test_a_send_admitted_before_its_token_was_revoked_is_refused(store, speakers):
-    (alice, _), _, (bob, session), _ = speakers
-    draft = sending.Draft(bob, Send(idempotency_key="k", from_session_id=session, to="@alice", body="late"))
-    asyncio.run(store.write(lambda tx: tokens.revoke(tx, alice, TokenRef(token_id=bob.token_id))))
-    with refused("unauthenticated", "revoked"):
-        asyncio.run(store.write(draft.send, draft.foresee))
 
 
 @pytest.mark.parametrize("met_by", ["the commit", "a later job"])

@@ -8,6 +8,7 @@ from contextlib import suppress
 import psycopg
 import pytest
 
+from tests.support.checks import refused
 from tests.support.mcp import ToolError
 from tests.support.processes import clean_env, wait_for
 from tests.support.proxies import Nginx
@@ -46,6 +47,16 @@ def test_mail_and_revocation_cross_nodes(cluster):
         assert next_body(events) == "across"
         team.alice.api("DELETE", f"/v1/tokens/{team.b.api('GET', '/v1/me')['token_id']}")
         assert list(events)[-1]["error"]["code"] == "unauthenticated"
+
+
+def test_a_revoked_token_sends_nothing_through_a_node_that_has_not_heard_of_it(cluster, database):
+    team = cluster()
+    for _ in range(3):  # by now the node remembers the token
+        team.b.send(team.a)
+    with psycopg.connect(database, autocommit=True) as db:
+        db.execute("UPDATE tokens SET revoked_at = 1")
+    with refused("unauthenticated", "revoked"):
+        team.b.send(team.a)
 
 
 def test_a_wake_up_that_comes_with_no_notify_is_found_by_the_timer(cluster, database):

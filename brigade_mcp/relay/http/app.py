@@ -79,7 +79,7 @@ async def _apply(node: Node, endpoint: Endpoint[Any, Any], rule: Rule, caller: A
 
 
 async def _send(node: Node, caller: Any, request: Any) -> ASGIApp:
-    draft = sending.Draft(caller, request)
+    draft = sending.Draft(caller, request, recheck_token=node.store.is_shared)
     return partial(codec.reply, await node.store.write(draft.send, draft.foresee))
 
 

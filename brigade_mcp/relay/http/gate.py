@@ -33,7 +33,7 @@ class Gate:
         self._window_ends = 0.0
 
     async def admit(self, scope: Scope, needed: Access, *, rechecked: bool) -> Caller:
-        """`rechecked` says that the rule looks at the token again, in its own transaction."""
+        """`rechecked` says that on a shared store the rule looks at the token again, in its own transaction."""
         token, node = bearer_token(scope), self._node
         if not token:
             raise Unauthenticated("Send a token in the header `Authorization: Bearer …`.")

@@ -45,11 +45,11 @@ def _check_text(request: Send, limits: Limits) -> None:
 class Draft:
     """A message to send, with all that can be worked out before the transaction."""
 
-    __slots__ = ("_caller", "_fingerprint", "_id", "_request", "_said", "_sender")
+    __slots__ = ("_caller", "_fingerprint", "_id", "_recheck", "_request", "_said", "_sender")
 
-    def __init__(self, caller: Caller, request: Send) -> None:
+    def __init__(self, caller: Caller, request: Send, *, recheck_token: bool = False) -> None:
         _check_text(request, caller.limits)
-        self._caller, self._request = caller, request
+        self._caller, self._request, self._recheck = caller, request, recheck_token
         self._sender = request.from_session_id or ids.terminal_id(caller.member_id)
         self._id = ids.message_id(self._sender, request.idempotency_key)
         self._said = _hash(self._sender, ids.normal_id(request.reply_to or ""), request.body)
@@ -62,7 +62,8 @@ class Draft:
     def foresee(self, tx: Tx) -> None:
         to = ids.normal_id(self._request.to or "")
         both = (self._sender, to) if to.startswith(SESSION_PREFIXES) else (self._sender,)
-        tx.expect(access.token_ends, self._caller.token_id)
+        if self._recheck:
+            tx.expect(access.token_ends, self._caller.token_id)
         tx.expect(ledger.parties, *both)
         tx.expect(ledger.lanes, *both)
         tx.expect(ledger.senders, self._caller.member_id)
@@ -71,7 +72,8 @@ class Draft:
 
     def send(self, tx: Tx) -> Sent:
         caller, request, sender = self._caller, self._request, self._sender
-        access.check_token(tx, *tx.get(access.token_ends, caller.token_id))
+        if self._recheck:
+            access.check_token(tx, *tx.get(access.token_ends, caller.token_id))
         party = tx.get(ledger.parties, sender)
         name = sessions.check_owner(caller, party and party.row)["name"]
         if (earlier := tx.get(ledger.fingerprints, self._id)) is not None:

@@ -27,7 +27,7 @@ _PRAGMAS = (
     "synchronous = FULL",
     "fullfsync = ON",
     "cache_size = -16000",
-    "wal_autocheckpoint = 8000",  # pages, so 32 MB. Sends rewrite the same few, and each checkpoint copies them once.
+    "wal_autocheckpoint = 16000",  # pages, so 64 MB. Sends rewrite the same few, and each checkpoint copies them once.
 )
 
 
