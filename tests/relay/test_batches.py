@@ -2,14 +2,18 @@
 
 import asyncio
 import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 
+import psycopg
 import pytest
 
 from brigade_mcp.relay.services import access, control, invites, sending, sessions, teams
 from brigade_mcp.relay.store.batch import Job, run_jobs
 from brigade_mcp.relay.store.opening import open_store
+from brigade_mcp.relay.store.writes import Write
 from brigade_mcp.wire.admin import Join, NewInvite
 from brigade_mcp.wire.errors import BrigadeError
 from brigade_mcp.wire.ids import message_id, new_id, new_token
@@ -25,6 +29,7 @@ LIMITS = Limits(
     automatic_replies=1,
     identical_per_minute=2,
 )
+META = Write("insert", "meta", ("key", "value"))
 STATE = [
     "SELECT seq, from_session_id, address, kind, reply_to, thread_id, body FROM messages",
     "SELECT seq, lane, inbox, sender, stage, status, reason FROM deliveries",
@@ -132,8 +137,8 @@ def test_a_batch_of_sends_does_what_the_same_sends_do_one_by_one(store, speakers
 @pytest.mark.parametrize("met_by", ["the commit", "a later job"])
 def test_a_deferred_write_that_fails_is_never_reported_as_done(store, met_by):
     def defer(tx):
-        tx.defer("INSERT INTO meta (key, value) VALUES (?, ?)", "half", "")
-        tx.defer("INSERT INTO meta (key, value) VALUES (?, ?)", "half", "")
+        tx.defer(META, "half", "")
+        tx.defer(META, "half", "")
 
     async def batch():
         jobs = [defer] if met_by == "the commit" else [defer, lambda tx: tx.all("SELECT 1")]
@@ -141,3 +146,29 @@ def test_a_deferred_write_that_fails_is_never_reported_as_done(store, met_by):
 
     assert asyncio.run(batch())[0].code == "unavailable"
     assert asyncio.run(store.read(lambda tx: tx.one("SELECT 1 FROM meta WHERE key = 'half'"))) is None
+
+
+@pytest.mark.parametrize("database", ["postgres"], indirect=True)
+def test_a_node_that_freezes_among_its_deferred_writes_does_not_keep_the_others_out(store, database):
+    frozen, thawed = threading.Event(), threading.Event()
+
+    class Freezes(psycopg.adapt.Dumper):
+        def dump(self, value):
+            frozen.set()
+            thawed.wait(60)
+            return b"late"
+
+    def freeze(tx):
+        tx.cursor.connection.adapters.register_dumper(threading.Event, Freezes)
+        for number in range(100):
+            tx.defer(META, str(number), "")
+        tx.defer(META, "last", frozen)
+
+    with closing(open_store(database)) as other, ThreadPoolExecutor() as pool:
+        stuck = pool.submit(asyncio.run, store.write(freeze))
+        assert frozen.wait(60)
+        try:
+            asyncio.run(other.write(lambda tx: tx.insert("meta", key="other", value="")))
+        finally:
+            thawed.set()
+        assert stuck.exception().code == "unavailable"

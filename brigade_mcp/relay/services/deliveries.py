@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from brigade_mcp.relay.services import ledger
 from brigade_mcp.relay.services.context import traffic_topic
-from brigade_mcp.relay.store.base import Row, Tx, marks
+from brigade_mcp.relay.store.base import Row, Tx
+from brigade_mcp.relay.store.writes import Write
 from brigade_mcp.wire.ids import new_id
 from brigade_mcp.wire.messages import Mail
 
@@ -37,12 +38,17 @@ class Message(NamedTuple):
     echo: int = 0
 
 
-_STORE = f"INSERT INTO messages (seq, created_at, {', '.join(Message._fields)}) VALUES (?, ?, {marks(Message._fields)})"
+_MESSAGE = Write("insert", "messages", ("seq", "created_at", *Message._fields))
+_DELIVERY = Write(
+    "insert",
+    "deliveries",
+    ("seq", "lane", "inbox", "member_id", "sender", "movable", "stage", "status", "reason", "created_at"),
+)
 
 
 def store(tx: Tx, message: Message) -> int:
     seq = tx.get(ledger.last_seqs, "messages") + 1
-    tx.defer(_STORE, seq, tx.now, *message)
+    tx.defer(_MESSAGE, seq, tx.now, *message)
     tx.put(ledger.last_seqs, "messages", seq)
     tx.put(ledger.fingerprints, message.id, message.fingerprint)
     return seq
@@ -61,12 +67,8 @@ def enqueue(
     turn: int | None = None,
 ) -> None:
     ledger.change_lane(tx, inbox, sender, more=1, turn=turn)
-    tx.defer(
-        "INSERT INTO deliveries (seq, lane, inbox, member_id, sender, movable, stage, status, reason, created_at) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *(seq, inbox, inbox, member_id, sender, int(movable), "held" if status == "held" else "ready"),
-        *(status, reason, tx.now),
-    )
+    stage = "held" if status == "held" else "ready"
+    tx.defer(_DELIVERY, seq, inbox, inbox, member_id, sender, int(movable), stage, status, reason, tx.now)
     tx.wake(inbox, traffic_topic(member_id))
 
 

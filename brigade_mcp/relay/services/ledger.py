@@ -4,8 +4,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from brigade_mcp.relay.store.base import Row, Tx
+from brigade_mcp.relay.store.writes import Write
 
 MINUTE = 60
+_SESSION_WINDOW = Write("update", "sessions", ("window_at", "window_sends", "active_at"), ("id",))
+_MEMBER_WINDOW = Write("update", "members", ("window_at", "window_sends"), ("id",))
+_LANE = Write("upsert", "lanes", ("waiting", "turn"), ("inbox", "sender"))
 
 
 @dataclass(slots=True)
@@ -103,11 +107,8 @@ def count_send(tx: Tx, session_id: str, member_id: str, echo: int) -> None:
     """Call it before the message is stored, which would otherwise be counted twice."""
     tx.put(echoes, echo, tx.get(echoes, echo) + 1)
     session, member = windows(tx, session_id, member_id)
-    tx.defer(
-        "UPDATE sessions SET window_at = ?, window_sends = ?, active_at = ? WHERE id = ?",
-        *(*session.count(tx.now), tx.now, session_id),
-    )
-    tx.defer("UPDATE members SET window_at = ?, window_sends = ? WHERE id = ?", *member.count(tx.now), member_id)
+    tx.defer(_SESSION_WINDOW, *session.count(tx.now), tx.now, session_id)
+    tx.defer(_MEMBER_WINDOW, *member.count(tx.now), member_id)
 
 
 def change_lane(tx: Tx, inbox: str, sender: str, *, more: int = 0, turn: int | None = None) -> None:
@@ -115,8 +116,4 @@ def change_lane(tx: Tx, inbox: str, sender: str, *, more: int = 0, turn: int | N
     before = known.get(sender, NO_LANE)
     known[sender] = after = Lane(before.waiting + more, before.turn if turn is None else turn)
     if after != before:
-        tx.defer(
-            "INSERT INTO lanes (inbox, sender, waiting, turn) VALUES (?, ?, ?, ?) "
-            "ON CONFLICT (inbox, sender) DO UPDATE SET waiting = excluded.waiting, turn = excluded.turn",
-            *(inbox, sender, *after),
-        )
+        tx.defer(_LANE, *after, inbox, sender)

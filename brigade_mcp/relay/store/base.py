@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
+from brigade_mcp.relay.store.writes import Write
+
 K = TypeVar("K")
 T = TypeVar("T")
 Row = Any  # indexed by column name or by position
@@ -30,13 +32,13 @@ class Tx(ABC):
         self.writes = 0
         self._expected: defaultdict[object, list[Any]] = defaultdict(list)
         self._known: defaultdict[object, dict[Any, Any]] = defaultdict(dict)
-        self._deferred: defaultdict[str, list[Values]] = defaultdict(list)
+        self._deferred: defaultdict[Write, list[Values]] = defaultdict(list)
 
     @abstractmethod
     def _execute(self, sql: str, values: Values) -> Any: ...
 
     @abstractmethod
-    def _execute_many(self, statements: Mapping[str, list[Values]]) -> None: ...
+    def _write_rows(self, write: Write, rows: list[Values]) -> None: ...
 
     def all(self, sql: str, *values: object) -> list[Row]:
         self.flush()
@@ -81,19 +83,20 @@ class Tx(ABC):
         """What `get` is to return from now on, since a deferred write has changed it."""
         self._known[loader][key] = value
 
-    def defer(self, sql: str, *values: object) -> None:
+    def defer(self, write: Write, *values: object) -> None:
         """Write later. The caller makes the same change to what `get` returns, in place or with `put`.
 
-        Only writes with the same SQL keep their order, so different ones must not depend on each other.
+        Only rows of the same `Write` keep their order, so different ones must not depend on each other.
         """
         self.writes += 1
-        self._deferred[sql].append(values)
+        self._deferred[write].append(values)
 
     def flush(self) -> None:
         if self._deferred:
-            statements, self._deferred = self._deferred, defaultdict(list)
+            deferred, self._deferred = self._deferred, defaultdict(list)
             try:
-                self._execute_many(statements)
+                for write, rows in deferred.items():
+                    self._write_rows(write, rows)
             except Exception:
                 self.writes += 1  # so that the batch is rolled back, even if the job that met this only reads
                 raise

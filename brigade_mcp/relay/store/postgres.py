@@ -6,7 +6,7 @@ Wake-ups are rows, which every node reads when NOTIFY prompts it, and once a sec
 
 import asyncio
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
@@ -18,6 +18,7 @@ from psycopg_pool import ConnectionPool
 from brigade_mcp.relay.store.base import T, Tx, Values, Wake
 from brigade_mcp.relay.store.batch import Batcher, Job, run_jobs
 from brigade_mcp.relay.store.migrations import migrate
+from brigade_mcp.relay.store.writes import Write, statement
 from brigade_mcp.wire.errors import InvalidInput, Unavailable
 from brigade_mcp.wire.ids import new_id
 
@@ -40,6 +41,7 @@ SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('sync
 _CONNECTION = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
 _NEW_WAKEUPS = "SELECT seq, node, topics FROM wakeups WHERE seq > %s ORDER BY seq"
 _READERS = 4
+_ROWS_A_STATEMENT = 64
 _POLL_SECONDS = 1.0
 
 
@@ -68,10 +70,14 @@ class PostgresTx(Tx):
     def _execute(self, sql: str, values: Values) -> psycopg.Cursor[Any]:
         return self.cursor.execute(sql.replace("?", "%s").encode(), values or None)
 
-    def _execute_many(self, statements: Mapping[str, list[Values]]) -> None:
-        with self.cursor.connection.pipeline():
-            for sql, rows in statements.items():
-                self.cursor.executemany(sql.replace("?", "%s").encode(), rows)
+    def _write_rows(self, write: Write, rows: list[Values]) -> None:
+        """Not `executemany`: half-way through its pipeline the server is not idle, so a frozen node keeps the lock."""
+        if write.key:  # the last change of a row wins
+            rows = list({tuple(row[len(write.columns) :]): row for row in rows}.values())
+        cursor = psycopg.RawCursor(self.cursor.connection)
+        for start in range(0, len(rows), _ROWS_A_STATEMENT):
+            some = rows[start : start + _ROWS_A_STATEMENT]
+            cursor.execute(statement(write, len(some), "${}").encode(), [value for row in some for value in row])
 
 
 def _configure(connection: psycopg.Connection[Any]) -> None:

@@ -9,7 +9,7 @@ import fcntl
 import os
 import sqlite3
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
@@ -18,6 +18,7 @@ from typing import BinaryIO
 from brigade_mcp.relay.store.base import T, Tx, Values, Wake
 from brigade_mcp.relay.store.batch import Batcher, Job, run_jobs
 from brigade_mcp.relay.store.migrations import migrate, schema_version
+from brigade_mcp.relay.store.writes import Write, statement
 from brigade_mcp.wire.errors import Conflict, Unavailable
 
 _TYPES = {"serial": "INTEGER PRIMARY KEY", "time": "REAL", "bytes": "BLOB", "clustered": "WITHOUT ROWID"}
@@ -39,9 +40,8 @@ class SqliteTx(Tx):
     def _execute(self, sql: str, values: Values) -> sqlite3.Cursor:
         return self._connection.execute(sql, values)
 
-    def _execute_many(self, statements: Mapping[str, list[Values]]) -> None:
-        for sql, rows in statements.items():
-            self._connection.executemany(sql, rows)
+    def _write_rows(self, write: Write, rows: list[Values]) -> None:
+        self._connection.executemany(statement(write, 1, "?"), rows)
 
     def tables(self) -> set[str]:
         return {row[0] for row in self.all("SELECT name FROM sqlite_master WHERE type = 'table'")}
