@@ -1,4 +1,14 @@
+from contextlib import closing
+
 import pytest
+
+from brigade_mcp.relay.store.opening import open_store
+
+
+@pytest.fixture
+def store(database):
+    with closing(open_store(str(database))) as store:
+        yield store
 
 
 @pytest.fixture

@@ -44,12 +44,6 @@ class Undo(Exception):
 
 
 @pytest.fixture
-def store(database):
-    with closing(open_store(str(database))) as store:
-        yield store
-
-
-@pytest.fixture
 def speakers(store):
     """Callers with their sessions: alice has two, bob mutes carol, and carol holds her mail."""
 

@@ -19,12 +19,6 @@ from tests.support.checks import refused
 
 
 @pytest.fixture
-def store(database):
-    with closing(open_store(str(database))) as store:
-        yield store
-
-
-@pytest.fixture
 def write(store):
     """Runs a rule as if some seconds had passed."""
 
