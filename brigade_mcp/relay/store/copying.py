@@ -6,12 +6,13 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from brigade_mcp.relay.store.base import Store, Tx, marks
+from brigade_mcp.relay.store.base import Store, Tx
 from brigade_mcp.relay.store.migrations import DURABLE_TABLES, schema_version
 from brigade_mcp.relay.store.sqlite import SqliteStore, SqliteTx, connect, lock_for_serving
+from brigade_mcp.relay.store.writes import Write
 from brigade_mcp.wire.errors import Conflict, InvalidInput, NotFound, Unavailable
 
-_ROWS_A_STATEMENT = 200
+_ROWS_IN_MEMORY = 200
 
 
 def require_file(path: Path) -> None:
@@ -59,11 +60,11 @@ async def move(source: Path, target: Store) -> dict[str, int]:
         for table in DURABLE_TABLES:
             tx.run(f"DELETE FROM {table}")
             cursor = original.execute(f"SELECT * FROM {table}")
-            columns = [column[0] for column in cursor.description]
-            while rows := cursor.fetchmany(_ROWS_A_STATEMENT):
-                groups = ", ".join([f"({marks(columns)})"] * len(rows))
-                values = [value for row in rows for value in row]
-                tx.run(f"INSERT INTO {table} ({', '.join(columns)}) VALUES {groups}", *values)
+            insert = Write("insert", table, tuple(column[0] for column in cursor.description))
+            while rows := cursor.fetchmany(_ROWS_IN_MEMORY):
+                for row in rows:
+                    tx.defer(insert, *row)
+                tx.flush()
             counts[table] = tx.value(f"SELECT count(*) FROM {table}")
         for table in ("messages", "audit"):
             tx.one(f"SELECT setval(pg_get_serial_sequence('{table}', 'seq'), max(seq)) FROM {table}")
