@@ -32,7 +32,7 @@ Answer = Callable[[Any, Any], Awaitable[ASGIApp]]  # from the caller, if any, an
 class _Handler:
     def __init__(self, endpoint: Endpoint[Any, Any], answer: Answer, node: Node, gate: Gate, metrics: Metrics) -> None:
         self._endpoint, self._answer, self._gate, self._metrics = endpoint, answer, gate, metrics
-        self._request_bytes = node.limits.request_bytes if endpoint.has_body else 0
+        self._request_bytes = node.limits.request_bytes
         self._route = f"{endpoint.method} {endpoint.path}"
         self._seconds = metrics.seconds.labels(self._route)
 
@@ -40,7 +40,7 @@ class _Handler:
         endpoint, started, caller = self._endpoint, time.perf_counter(), None
         try:
             # The body comes first, so that a slow upload cannot carry a token past its revocation.
-            body = await codec.read_body(scope, receive, self._request_bytes) if self._request_bytes else None
+            body = await codec.read_body(scope, receive, self._request_bytes) if endpoint.has_body else None
             if endpoint.access != "anyone":
                 caller = await self._gate.admit(scope, endpoint.access, rechecked=endpoint is api.SEND)
             response = await self._answer(caller, codec.parse(endpoint, scope, body))
