@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from brigade_mcp.host import hooks
+
 _TRANSCRIPT_TAIL_BYTES = 2 * 1024 * 1024
 
 _HAND_BACK = re.compile(r"\A(?: *\[harness: [^\n]*\n\s*)*\[Subagent hand-back\] [^\n]*The report follows:\n")
@@ -25,7 +27,7 @@ _ENVELOPE = re.compile(rf"<result>([^<]*)</result>\n{_USAGE}")
 class AgentEvent(NamedTuple):
     """A hook's input, under the names that the files in hooks/ give it. The host sends every value as text."""
 
-    name: str = ""
+    event: str = ""
     agent_type: str = ""
     agent_id: str = ""
     tool_use_id: str = ""
@@ -66,8 +68,8 @@ def replace_result(response: dict[str, Any], text: str) -> dict[str, Any]:
 
 def withhold_notice(reason: str) -> dict[str, Any]:
     """UserPromptSubmit: keep a notice, and the answer in it, from the calling model. The user sees `reason`."""
-    output = {"hookEventName": "UserPromptSubmit", "suppressOriginalPrompt": True}
-    return {"decision": "block", "reason": reason, "hookSpecificOutput": output}
+    output = {"hookEventName": hooks.PROMPT, "suppressOriginalPrompt": True}
+    return hooks.drop_prompt(reason) | {"hookSpecificOutput": output}
 
 
 class Launch(NamedTuple):

@@ -56,7 +56,7 @@ class AgentHooks:
         self._reminded = False
 
     def handle(self, event: AgentEvent) -> dict[str, Any]:
-        match event.name:
+        match event.event:
             case "PreToolUse" if event.agent_type == AGENT and event.prompt.strip().startswith(_TICKET):
                 return self._before_call(event)
             case "PostToolUse" if event.tool_use_id in self._calls:

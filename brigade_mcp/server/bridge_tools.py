@@ -45,7 +45,7 @@ def _folder_errors() -> Iterator[None]:
 class Bridge:
     def __init__(self) -> None:
         self._announced = 0
-        self._in_use = False
+        self._agents: AgentHooks | None = None  # until the bridge is first used
 
     @cached_property
     def _monitor(self) -> "Monitor":
@@ -55,24 +55,24 @@ class Bridge:
 
         return Monitor(Queue(Folder()))
 
-    @cached_property
-    def _agents(self) -> "AgentHooks":
+    def _use_agents(self) -> "AgentHooks":
         from brigade_mcp.server.bridge_hooks import AgentHooks
 
-        self._in_use = True
-        return AgentHooks(self._monitor)
+        self._agents = self._agents or AgentHooks(self._monitor)
+        return self._agents
 
     async def next_request(self, arguments: NextRequest, call: Call) -> dict[str, Any]:
         from brigade_mcp.server.bridge_hooks import ticket
 
         # A hook announces each call of this tool, so an announced call shows that hooks will carry the prompt too.
         tickets, self._announced = self._announced > 0, max(self._announced - 1, 0)
-        self._agents.monitor_is_asking()
+        agents = self._use_agents()
+        agents.monitor_is_asking()
         if arguments.start:
             self._monitor.start()
         with _folder_errors():
             taken, idle = await self._monitor.wait(
-                arguments.wait_seconds, arguments.limit, tickets=tickets, interrupted=self._agents.notice_is_due
+                arguments.wait_seconds, arguments.limit, tickets=tickets, interrupted=agents.notice_is_due
             )
         ids = [request.id for request in taken]
         call.on_reply(sent=lambda: None, lost=lambda: self._monitor.release(*ids))
@@ -103,12 +103,12 @@ class Bridge:
             self._announced += 1
             return {}
         # A ticket may outlive the server that gave it out, so the bridge's own agent always counts as use.
-        if not self._in_use and not hook.agent_type.startswith("brigade:"):
+        if not self._agents and not hook.agent_type.startswith("brigade:"):
             return {}
         from brigade_mcp.host.agents import AgentEvent
 
-        fields = hook.model_dump() | {"name": hook.event}
-        return self._agents.handle(AgentEvent(*(str(fields.get(name, "")) for name in AgentEvent._fields)))
+        fields = hook.model_dump()
+        return self._use_agents().handle(AgentEvent(*(str(fields.get(name, "")) for name in AgentEvent._fields)))
 
     def tools(self) -> list[Tool[Any]]:
         return [
