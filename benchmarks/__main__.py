@@ -20,13 +20,19 @@ BENCHMARKS = {
 
 
 def rounded(value):
-    return {name: rounded(each) for name, each in value.items()} if isinstance(value, dict) else round(value, 2)
+    return (
+        {name: rounded(each) for name, each in value.items()}
+        if isinstance(value, dict)
+        else round(value, 2)
+    )
 
 
 def main(names):
     if unknown := set(names) - set(BENCHMARKS):
         sys.exit(f"No benchmark is called {min(unknown)}. There are: {', '.join(BENCHMARKS)}.")
-    signal.signal(signal.SIGALRM, lambda *_: sys.exit(f"A benchmark took more than {SECONDS_EACH} s."))
+    signal.signal(
+        signal.SIGALRM, lambda *_: sys.exit(f"A benchmark took more than {SECONDS_EACH} s.")
+    )
     for name in names or BENCHMARKS:
         signal.alarm(SECONDS_EACH)
         print(name, json.dumps(rounded(BENCHMARKS[name]())), flush=True)

@@ -16,7 +16,9 @@ ROUNDS = 200
 
 def _pickup(mcp, program):
     call = mcp.start("BridgeNextRequest", wait_seconds=30)
-    time.sleep(random.uniform(0.03, 0.06))  # so that the call is waiting, and out of step with any timer in it
+    time.sleep(
+        random.uniform(0.03, 0.06)
+    )  # so that the call is waiting, and out of step with any timer in it
     started = time.perf_counter()  # before the write, which so counts against the result
     name = program.ask("x" * 2000)
     result = mcp.finish(call)

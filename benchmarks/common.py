@@ -58,7 +58,9 @@ def brigade(setup="sqlite", database=None):
         team = stack.enter_context(closing(Team(folder, **flags)))
         team.nodes = [team.relay]
         if setup.endswith("2-nodes"):
-            team.nodes.append(stack.enter_context(closing(Relay(clean_env(folder / "node"), **flags).start())))
+            team.nodes.append(
+                stack.enter_context(closing(Relay(clean_env(folder / "node"), **flags).start()))
+            )
         yield team
 
 
@@ -74,9 +76,19 @@ def ntfy():
             "visitor-subscription-limit": "100000",
             "log-level": "error",
         }
-        command = [program("ntfy"), "serve", *(f"--{name}={value}" for name, value in flags.items())]
-        server = subprocess.Popen(command, cwd=folder, env={"HOME": folder}, stderr=subprocess.DEVNULL)
-        server.port, server.url, server.database = port, f"http://127.0.0.1:{port}", Path(folder) / "c.db"
+        command = [
+            program("ntfy"),
+            "serve",
+            *(f"--{name}={value}" for name, value in flags.items()),
+        ]
+        server = subprocess.Popen(
+            command, cwd=folder, env={"HOME": folder}, stderr=subprocess.DEVNULL
+        )
+        server.port, server.url, server.database = (
+            port,
+            f"http://127.0.0.1:{port}",
+            Path(folder) / "c.db",
+        )
 
         def answers():
             with suppress(httpx.TransportError):

@@ -54,7 +54,9 @@ class Session:
 
 async def gradually(work):
     return [
-        done for start in range(0, len(work), AT_ONCE) for done in await asyncio.gather(*work[start : start + AT_ONCE])
+        done
+        for start in range(0, len(work), AT_ONCE)
+        for done in await asyncio.gather(*work[start : start + AT_ONCE])
     ]
 
 
@@ -76,8 +78,12 @@ async def _ntfy():
 async def _brigade():
     with brigade() as team:
         relay, pump = team.relay, team.member("idler").host()
-        tokens = [team.alice.api.add(f"member{number}").token for number in range(SESSIONS // EACH_MEMBER)]
-        sessions = [Session(relay.flags["port"], token) for token in tokens for _ in range(EACH_MEMBER)]
+        tokens = [
+            team.alice.api.add(f"member{number}").token for number in range(SESSIONS // EACH_MEMBER)
+        ]
+        sessions = [
+            Session(relay.flags["port"], token) for token in tokens for _ in range(EACH_MEMBER)
+        ]
         await gradually([session.connect() for session in sessions])
 
         async def beat_in_turn(number):
@@ -85,7 +91,10 @@ async def _brigade():
             await sessions[number].beat()
 
         processes = {"relay": relay.process, "mcp": pump.mcp.process}
-        before, started = {name: cpu_seconds(each) for name, each in processes.items()}, time.perf_counter()
+        before, started = (
+            {name: cpu_seconds(each) for name, each in processes.items()},
+            time.perf_counter(),
+        )
         await asyncio.gather(*map(beat_in_turn, range(SESSIONS)))
         elapsed = time.perf_counter() - started
         result = {

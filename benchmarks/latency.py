@@ -29,7 +29,10 @@ def _ntfy():
     with ntfy() as server, httpx.Client(trust_env=False, timeout=None) as client:
 
         def subscribe():
-            with suppress(httpx.HTTPError), client.stream("GET", f"{server.url}/topic/json") as response:
+            with (
+                suppress(httpx.HTTPError),
+                client.stream("GET", f"{server.url}/topic/json") as response,
+            ):
                 for line in response.iter_lines():
                     if (event := json.loads(line))["event"] != "keepalive":
                         arrivals.put((time.perf_counter(), event.get("message")))
@@ -68,7 +71,9 @@ def _brigade(setup):
 
         def send(number):
             started = time.perf_counter()
-            call = alice.mcp.start("TeamSendMessage", recipient_session_id=address, body=body(number))
+            call = alice.mcp.start(
+                "TeamSendMessage", recipient_session_id=address, body=body(number)
+            )
             arrived, post = bob.inbox.posts.get(timeout=10)
             alice.mcp.finish(call)
             assert body(number) in post and bob.show(post)
@@ -80,7 +85,9 @@ def _brigade(setup):
             call = alice.mcp.start("TeamAsk", recipient_session_id=address, body=body(-number - 1))
             post = bob.inbox.next()
             bob.start_hooks("UserPromptSubmit", prompt=post)
-            bob.mcp.start("TeamSendMessage", reply_to=re.findall(r"msg_\w+", post)[-1], body=body(number))
+            bob.mcp.start(
+                "TeamSendMessage", reply_to=re.findall(r"msg_\w+", post)[-1], body=body(number)
+            )
             assert alice.mcp.finish(call)["messages"][0]["body"] == body(number)
             elapsed = time.perf_counter() - started
             bob.hook("Stop")
@@ -96,7 +103,10 @@ def _brigade(setup):
             return sample(once, pause=0.005)
 
         def hooks():
-            return {"prompt": hook("UserPromptSubmit", prompt=body(0)), "tool_call": hook("PostToolBatch")}
+            return {
+                "prompt": hook("UserPromptSubmit", prompt=body(0)),
+                "tool_call": hook("PostToolBatch"),
+            }
 
         result = {"send": sample(send), "ask": sample(ask)}
         if setup.endswith("2-nodes"):

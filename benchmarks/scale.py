@@ -24,7 +24,10 @@ def _fill(team, count):
     with closing(connect(team.relay.flags["database"])) as database:
         database.execute("PRAGMA cache_size = -1000000")
         for table in ("messages", "deliveries"):
-            columns = [fresh.get(row["name"], row["name"]) for row in database.execute(f"PRAGMA table_info({table})")]
+            columns = [
+                fresh.get(row["name"], row["name"])
+                for row in database.execute(f"PRAGMA table_info({table})")
+            ]
             database.execute(f"CREATE TEMP TABLE two_{table} AS SELECT * FROM {table}")
             database.execute(
                 f"{numbers} INSERT INTO {table} SELECT {', '.join(columns)} "
@@ -63,7 +66,10 @@ def _round(number, connection, sender, recipient):
     marks.append(time.perf_counter())
     assert len(call(sender, "GET", "/v1/messages")["messages"]) == 20
     marks.append(time.perf_counter())
-    return {name: marks[index + 1] - marks[index] for index, name in enumerate(("send", "drain", "history"))}
+    return {
+        name: marks[index + 1] - marks[index]
+        for index, name in enumerate(("send", "drain", "history"))
+    }
 
 
 def measure():
@@ -74,7 +80,10 @@ def measure():
             for size, parts in relays.items():
                 for name, seconds in _round(number, *parts).items():
                     times[name][size].append(seconds * 1000)
-    medians = {name: [statistics.median(each[size]) for size in SIZES] for name, each in times.items()}
+    medians = {
+        name: [statistics.median(each[size]) for size in SIZES] for name, each in times.items()
+    }
     return {
-        name: {"small_ms": small, "large_ms": large, "ratio": large / small} for name, (small, large) in medians.items()
+        name: {"small_ms": small, "large_ms": large, "ratio": large / small}
+        for name, (small, large) in medians.items()
     }

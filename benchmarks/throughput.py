@@ -29,18 +29,27 @@ def load(urls, senders, seconds=SECONDS):
         ]
         runs = [
             subprocess.Popen(
-                [program("wrk"), *options, url, "--", file.name, str(number)], stdout=subprocess.PIPE, text=True
+                [program("wrk"), *options, url, "--", file.name, str(number)],
+                stdout=subprocess.PIPE,
+                text=True,
             )
             for number, url in enumerate(urls)
         ]
-        results = [[int(word) for word in run.communicate()[0].rpartition("RESULT")[2].split()] for run in runs]
+        results = [
+            [int(word) for word in run.communicate()[0].rpartition("RESULT")[2].split()]
+            for run in runs
+        ]
     assert not any(failed for _, failed, _ in results), results
-    return sum(count for count, _, _ in results), sum(count / microseconds * 1e6 for count, _, microseconds in results)
+    return sum(count for count, _, _ in results), sum(
+        count / microseconds * 1e6 for count, _, microseconds in results
+    )
 
 
 def _ntfy():
     with ntfy() as server:
-        answered, rate = load([server.url], [(f"/topic{number}", "", body("@N@")) for number in range(SENDERS)])
+        answered, rate = load(
+            [server.url], [(f"/topic{number}", "", body("@N@")) for number in range(SENDERS)]
+        )
         with closing(sqlite3.connect(server.database)) as database:
             assert database.execute("SELECT count(*) FROM messages").fetchone()[0] >= answered
         return rate
@@ -53,7 +62,14 @@ def senders_of(team):
         (
             "/v1/messages",
             own.api.token,
-            json.dumps({"idempotency_key": "@N@", "from_session_id": own.id, "to": to.id, "body": body("@N@")}),
+            json.dumps(
+                {
+                    "idempotency_key": "@N@",
+                    "from_session_id": own.id,
+                    "to": to.id,
+                    "body": body("@N@"),
+                }
+            ),
         )
         for own, to in zip(sessions, sessions[1:] + sessions[:1], strict=True)
     ]
@@ -65,7 +81,10 @@ def _brigade(setup):
         for node in team.nodes:
             node.kill()
         with closing(open_store(str(team.relay.flags["database"]))) as store:
-            assert asyncio.run(store.read(lambda tx: tx.value("SELECT count(*) FROM deliveries"))) >= answered
+            assert (
+                asyncio.run(store.read(lambda tx: tx.value("SELECT count(*) FROM deliveries")))
+                >= answered
+            )
         return rate
 
 
@@ -82,4 +101,6 @@ def measure():
 
 
 def measure_others():
-    return {f"{setup}_per_second": _brigade(setup) for setup in ("tls", "postgres", "postgres-2-nodes")}
+    return {
+        f"{setup}_per_second": _brigade(setup) for setup in ("tls", "postgres", "postgres-2-nodes")
+    }

@@ -4,4 +4,4 @@ The Python API is what this module and `brigade_mcp.bridge` name in `__all__`. E
 """
 
 __all__ = ["__version__"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -15,7 +15,9 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _nothing_inherited(monkeypatch, tmp_path):
     for name in list(os.environ):
-        if name.startswith(("CLAUDE", "ANTHROPIC", "XDG_", "BRIGADE_")) and not name.startswith("BRIGADE_TEST_"):
+        if name.startswith(("CLAUDE", "ANTHROPIC", "XDG_", "BRIGADE_")) and not name.startswith(
+            "BRIGADE_TEST_"
+        ):
             monkeypatch.delenv(name)
     for name, value in clean_env(tmp_path / "home").items():
         if name != "PATH":
@@ -52,7 +54,11 @@ def postgres():
 @pytest.fixture(params=["sqlite", "postgres"])
 def database(request, tmp_path):
     """A test that uses this runs once on each store."""
-    return request.getfixturevalue("postgres").new_database() if request.param == "postgres" else tmp_path / "relay.db"
+    return (
+        request.getfixturevalue("postgres").new_database()
+        if request.param == "postgres"
+        else tmp_path / "relay.db"
+    )
 
 
 @pytest.fixture

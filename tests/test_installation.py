@@ -25,7 +25,9 @@ def online(tmp_path):
     passed = ("PIP_", "UV_", "SSL_CERT", "REQUESTS_CA", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
     env = clean_env(tmp_path / "home", PATH=f"{Path(sys.base_prefix) / 'bin'}:/usr/bin:/bin")
     del env["BRIGADE_VENV"]
-    return env | {name: value for name, value in os.environ.items() if name.upper().startswith(passed)}
+    return env | {
+        name: value for name, value in os.environ.items() if name.upper().startswith(passed)
+    }
 
 
 def run(env, *command):
@@ -41,7 +43,10 @@ def test_the_manifest_and_the_package_have_one_version():
 def test_the_launcher_leaves_a_folder_that_is_not_its_own_alone(env, tmp_path):
     (tmp_path / "mine" / "lib").mkdir(parents=True)
     done = subprocess.run(
-        [ROOT / "bin/brigade"], env=env | {"BRIGADE_VENV": str(tmp_path / "mine")}, capture_output=True, text=True
+        [ROOT / "bin/brigade"],
+        env=env | {"BRIGADE_VENV": str(tmp_path / "mine")},
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 1 and "holds other files" in done.stderr
     assert os.listdir(tmp_path / "mine") == ["lib"]
@@ -49,17 +54,25 @@ def test_the_launcher_leaves_a_folder_that_is_not_its_own_alone(env, tmp_path):
 
 @pytest.mark.install
 @pytest.mark.timeout(900)
-def test_the_launcher_survives_a_kill_concurrent_starts_spaces_and_a_change_of_dependencies(online, tmp_path, closing):
-    clone, env = copy_plugin(tmp_path / "a clone"), online | {"XDG_CACHE_HOME": str(tmp_path / "a cache")}
+def test_the_launcher_survives_a_kill_concurrent_starts_spaces_and_a_change_of_dependencies(
+    online, tmp_path, closing
+):
+    clone, env = (
+        copy_plugin(tmp_path / "a clone"),
+        online | {"XDG_CACHE_HOME": str(tmp_path / "a cache")},
+    )
     (link := tmp_path / "linked").symlink_to(clone / "bin" / "brigade")
     first = psutil.Popen([link, "--version"], env=env, stderr=subprocess.DEVNULL)
-    wait_for(lambda: any(tmp_path.glob("a cache/brigade/*/lib/*/site-packages/[c-h]*.dist-info")), 600)
+    wait_for(
+        lambda: any(tmp_path.glob("a cache/brigade/*/lib/*/site-packages/[c-h]*.dist-info")), 600
+    )
     for process in [first, *first.children(recursive=True)]:
         process.send_signal(signal.SIGKILL)
     first.wait()
 
     starts = [
-        subprocess.Popen([link, "--version"], env=env, cwd="/", stdout=subprocess.PIPE, text=True) for _ in range(3)
+        subprocess.Popen([link, "--version"], env=env, cwd="/", stdout=subprocess.PIPE, text=True)
+        for _ in range(3)
     ]
     assert [start.communicate()[0] for start in starts] == [f"brigade {__version__}\n"] * 3
 

@@ -1,7 +1,13 @@
 """The completion bridge: an open Claude Code session answers a local program's LLM requests, through files."""
 
 from brigade_mcp.bridge.client import AsyncClient, Client, Completion
-from brigade_mcp.bridge.errors import BadRequest, BridgeError, CompletionFailed, CompletionTimeout, UnsafeFolder
+from brigade_mcp.bridge.errors import (
+    BadRequest,
+    BridgeError,
+    CompletionFailed,
+    CompletionTimeout,
+    UnsafeFolder,
+)
 
 __all__ = [
     "AsyncClient",

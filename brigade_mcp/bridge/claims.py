@@ -39,9 +39,13 @@ class Claims:
     def locked(self) -> Iterator[None]:
         descriptor, deadline = os.open(self._path, os.O_RDONLY), time.monotonic() + _LOCK_SECONDS
         try:
-            while not _try_lock(descriptor):  # a blocking lock would hang behind a suspended process
+            while not _try_lock(
+                descriptor
+            ):  # a blocking lock would hang behind a suspended process
                 if time.monotonic() > deadline:
-                    raise Unavailable(f"Another process keeps {self._path} locked. Resume or end it.")
+                    raise Unavailable(
+                        f"Another process keeps {self._path} locked. Resume or end it."
+                    )
                 time.sleep(0.001)
             yield
         finally:
@@ -56,10 +60,16 @@ class Claims:
             with self._file(request_id).open("rb") as file:
                 claim = json.load(file)
                 if claim["version"] != VERSION:
-                    return "leased"  # a newer monitor's claim is respected until its request has gone
+                    return (
+                        "leased"  # a newer monitor's claim is respected until its request has gone
+                    )
                 if claim["request"] != stamp or claim["expires"] <= time.time():
                     return None
-                return None if claim["state"] == "held" and _try_lock(file.fileno()) else str(claim["state"])
+                return (
+                    None
+                    if claim["state"] == "held" and _try_lock(file.fileno())
+                    else str(claim["state"])
+                )
         except (FileNotFoundError, ValueError, LookupError, TypeError):
             return None
 
@@ -70,12 +80,19 @@ class Claims:
         descriptor = os.open(self._file(request_id), os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
         self._held[request_id] = descriptor
         fcntl.flock(descriptor, fcntl.LOCK_EX)
-        claim = {"version": VERSION, "state": state, "request": stamp, "expires": time.time() + seconds}
+        claim = {
+            "version": VERSION,
+            "state": state,
+            "request": stamp,
+            "expires": time.time() + seconds,
+        }
         os.write(descriptor, json.dumps(claim).encode())
         if state != "held":
             self.forget(request_id)
 
-    def take(self, request_id: str, stamp: str, seconds: float, *, outlive_process: bool = False) -> None:
+    def take(
+        self, request_id: str, stamp: str, seconds: float, *, outlive_process: bool = False
+    ) -> None:
         self._replace(request_id, "leased" if outlive_process else "held", stamp, seconds)
 
     def finish(self, request_id: str, stamp: str) -> None:

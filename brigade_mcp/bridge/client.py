@@ -25,16 +25,28 @@ class Completion(NamedTuple):
 
 def _encode(request_id: str, prompt: Prompt, system: str) -> bytes:
     try:
-        messages = [{"role": "user", "content": prompt}] if isinstance(prompt, str) else list(map(dict, prompt))
-        ignored = {"temperature": 1.0, "max_tokens": 4096, "model": "sonnet"}  # the protocol has them
+        messages = (
+            [{"role": "user", "content": prompt}]
+            if isinstance(prompt, str)
+            else list(map(dict, prompt))
+        )
+        ignored = {
+            "temperature": 1.0,
+            "max_tokens": 4096,
+            "model": "sonnet",
+        }  # the protocol has them
         request = {"id": request_id, "system": system, "messages": messages, **ignored}
         data = json.dumps(request, ensure_ascii=False).encode()
     except (TypeError, ValueError) as error:
-        raise BadRequest(f"The prompt must be text, or messages with a role and a content: {error}.") from None
+        raise BadRequest(
+            f"The prompt must be text, or messages with a role and a content: {error}."
+        ) from None
     if not messages:
         raise BadRequest("There are no messages.")
     if len(data) > MAX_REQUEST_BYTES:
-        raise BadRequest(f"The request is {len(data):,} bytes, and the limit is {MAX_REQUEST_BYTES:,} (8 MiB).")
+        raise BadRequest(
+            f"The request is {len(data):,} bytes, and the limit is {MAX_REQUEST_BYTES:,} (8 MiB)."
+        )
     return data
 
 
@@ -47,13 +59,19 @@ def _decode(data: bytes) -> Completion:
         raise CompletionFailed(str(response["error"] or "The monitor gave no reason."))
     if not isinstance(response, dict) or not isinstance(response.get("content"), str):
         raise CompletionFailed("The response has no content.")
-    return Completion(response["content"], str(response.get("model", "")), str(response.get("stop_reason", "")))
+    return Completion(
+        response["content"], str(response.get("model", "")), str(response.get("stop_reason", ""))
+    )
 
 
 class _Client:
-    def __init__(self, folder: str | os.PathLike[str] | None = None, *, timeout: float = LIFETIME_SECONDS) -> None:
+    def __init__(
+        self, folder: str | os.PathLike[str] | None = None, *, timeout: float = LIFETIME_SECONDS
+    ) -> None:
         if not 0 < timeout <= LIFETIME_SECONDS:
-            raise BadRequest(f"timeout must be over 0 and at most {LIFETIME_SECONDS} s, when a request expires.")
+            raise BadRequest(
+                f"timeout must be over 0 and at most {LIFETIME_SECONDS} s, when a request expires."
+            )
         self._folder, self._timeout = Folder(folder), timeout
 
     @contextmanager

@@ -10,7 +10,11 @@ from brigade_mcp.bridge.limits import DEFAULT_FOLDER
 
 class Folder:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        self.root = Path(path or os.environ.get("BRIGADE_BRIDGE_DIR") or DEFAULT_FOLDER).expanduser().absolute()
+        self.root = (
+            Path(path or os.environ.get("BRIGADE_BRIDGE_DIR") or DEFAULT_FOLDER)
+            .expanduser()
+            .absolute()
+        )
         self.requests = self.root / "requests"
         self.responses = self.root / "responses"
         self.claims = self.root / "claims"
@@ -21,7 +25,9 @@ class Folder:
             if not os.path.lexists(path):
                 path.mkdir(0o700, parents=True, exist_ok=True)
             if fault := _fault(path.lstat()):
-                raise UnsafeFolder(f"The bridge folder {path} {fault}, or set BRIGADE_BRIDGE_DIR to another.")
+                raise UnsafeFolder(
+                    f"The bridge folder {path} {fault}, or set BRIGADE_BRIDGE_DIR to another."
+                )
 
     def request(self, request_id: str) -> Path:
         return self.requests / f"{request_id}.json"
@@ -38,7 +44,9 @@ def _fault(status: os.stat_result) -> str | None:
     if status.st_uid != os.geteuid():
         return f"belongs to another user (uid {status.st_uid}). Have them remove it"
     if status.st_mode & stat.S_IWOTH:
-        return "is writable by everyone, so anyone could spend your model quota. Run `chmod 700` on it"
+        return (
+            "is writable by everyone, so anyone could spend your model quota. Run `chmod 700` on it"
+        )
     return None
 
 

@@ -75,17 +75,25 @@ class Monitor:
         pending = self._queue.pending()
         self._reported &= {(entry.id, entry.stamp) for entry, _ in pending}
         claimed = {entry.id for entry, is_claimed in pending if is_claimed}
-        self._jobs = {name: job for name, job in self._jobs.items() if name in claimed and self._queue.holds(name)}
+        self._jobs = {
+            name: job
+            for name, job in self._jobs.items()
+            if name in claimed and self._queue.holds(name)
+        }
         for entry, is_claimed in pending:
             if len(taken) >= limit or (tickets and len(self._jobs) >= limits.MAX_AGENTS):
                 return
-            with suppress(FileNotFoundError, NotFound, Conflict):  # withdrawn, or another monitor was quicker
+            with suppress(
+                FileNotFoundError, NotFound, Conflict
+            ):  # withdrawn, or another monitor was quicker
                 if is_claimed or not (request := self._read(entry)):
                     continue
                 size = sum(each.characters for each in (*taken, request))
                 if taken and not tickets and size > limits.MAX_BATCH_CHARACTERS:
                     return
-                self._queue.claim(entry.id, limits.TICKET_SECONDS if tickets else limits.LEASE_SECONDS)
+                self._queue.claim(
+                    entry.id, limits.TICKET_SECONDS if tickets else limits.LEASE_SECONDS
+                )
                 self._jobs[entry.id] = _Job(request.characters, time.monotonic())
                 taken.append(request)
 
@@ -97,7 +105,9 @@ class Monitor:
                 self._reported.add(key)
                 self._unreadable[key] = error.message
             if entry.age > limits.SETTLE_SECONDS:
-                with suppress(InvalidInput):  # no response can be written under a name that is not plain
+                with suppress(
+                    InvalidInput
+                ):  # no response can be written under a name that is not plain
                     self.note(self.answer(entry.id, failure(error.message)))
             return None
 
@@ -134,8 +144,14 @@ class Monitor:
 
     def report(self) -> dict[str, object]:
         """What has happened since the last report, and the totals."""
-        unreadable = [{"id": request_id, "error": why} for (request_id, _), why in self._unreadable.items()]
+        unreadable = [
+            {"id": request_id, "error": why} for (request_id, _), why in self._unreadable.items()
+        ]
         news = {"finished": self._lines, "unreadable": unreadable}
         self._lines, self._unreadable = [], {}
-        totals = {"served": self._served, "failed": self._failed, "seconds": round(time.monotonic() - self._started_at)}
+        totals = {
+            "served": self._served,
+            "failed": self._failed,
+            "seconds": round(time.monotonic() - self._started_at),
+        }
         return {name: items for name, items in news.items() if items} | totals

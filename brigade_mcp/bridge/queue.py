@@ -31,7 +31,9 @@ def failure(reason: str) -> Response:
 
 def _check_name(request_id: str) -> None:
     if not _PLAIN_NAME.fullmatch(request_id):
-        raise InvalidInput("A request's id must be a plain file name: letters, digits, `_`, `-` and `.`.")
+        raise InvalidInput(
+            "A request's id must be a plain file name: letters, digits, `_`, `-` and `.`."
+        )
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,11 @@ class Queue:
             yield
 
     def _state(self, entry: Entry) -> str | None:
-        return "answered" if self.folder.response(entry.id).exists() else self._claims.state(entry.id, entry.stamp)
+        return (
+            "answered"
+            if self.folder.response(entry.id).exists()
+            else self._claims.state(entry.id, entry.stamp)
+        )
 
     def pending(self) -> list[tuple[Entry, bool]]:
         """The unanswered requests, oldest first, each with whether it is claimed."""
@@ -84,7 +90,9 @@ class Queue:
             entries = [
                 entry
                 for entry in _entries(self.folder.requests)
-                if entry.path.suffix == ".json" and not entry.id.startswith(".") and entry.age <= LIFETIME_SECONDS
+                if entry.path.suffix == ".json"
+                and not entry.id.startswith(".")
+                and entry.age <= LIFETIME_SECONDS
             ]
             self._claims.sweep({entry.id for entry in entries})
             states = [(entry, self._state(entry)) for entry in entries]
@@ -99,7 +107,9 @@ class Queue:
             entry = Entry(path, path.lstat())
             if entry.age <= LIFETIME_SECONDS:
                 return entry
-        raise NotFound(f"There is no request {request_id}: it has expired, or its client has withdrawn it.")
+        raise NotFound(
+            f"There is no request {request_id}: it has expired, or its client has withdrawn it."
+        )
 
     def _open(self, request_id: str, *, overrule: bool = False) -> Entry:
         entry = self.find(request_id)
@@ -113,7 +123,9 @@ class Queue:
     def claim(self, request_id: str, seconds: float, *, outlive_process: bool = False) -> None:
         """Take a free request, or extend this monitor's own lease."""
         with self._locked():
-            self._claims.take(request_id, self._open(request_id).stamp, seconds, outlive_process=outlive_process)
+            self._claims.take(
+                request_id, self._open(request_id).stamp, seconds, outlive_process=outlive_process
+            )
 
     def holds(self, request_id: str) -> bool:
         return self._claims.is_mine(request_id)

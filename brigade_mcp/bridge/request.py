@@ -39,7 +39,9 @@ class Request(BaseModel):
     model_config = ConfigDict(extra="allow")
 
     id: str
-    system: Annotated[str, BeforeValidator(lambda value: "" if value is None else _as_text(value))] = ""
+    system: Annotated[
+        str, BeforeValidator(lambda value: "" if value is None else _as_text(value))
+    ] = ""
     messages: Annotated[list[Message], Field(min_length=1)]
     model: Any = None
 
@@ -54,14 +56,18 @@ def _contents(path: Path) -> bytes:
     with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         size = os.fstat(file.fileno()).st_size
         if size > MAX_REQUEST_BYTES:
-            raise TooLarge(f"The request is {size:,} bytes, and the limit is {MAX_REQUEST_BYTES:,} (8 MiB).")
+            raise TooLarge(
+                f"The request is {size:,} bytes, and the limit is {MAX_REQUEST_BYTES:,} (8 MiB)."
+            )
         return file.read(size)
 
 
 def read_request(path: Path) -> Request:
     """Raises `InvalidInput` with the cause, or `FileNotFoundError` once the client has withdrawn it."""
     try:
-        value = json.loads(_contents(path))  # given bytes, it recognises a byte-order mark and UTF-16
+        value = json.loads(
+            _contents(path)
+        )  # given bytes, it recognises a byte-order mark and UTF-16
         json.dumps(value, ensure_ascii=False).encode()
     except FileNotFoundError:
         raise

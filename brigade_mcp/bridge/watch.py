@@ -15,7 +15,9 @@ T = TypeVar("T")
 _STEP_MS = 5
 
 
-async def while_watching(path: Path, on_change: Callable[[], None], work: Callable[[], Awaitable[T]]) -> T:
+async def while_watching(
+    path: Path, on_change: Callable[[], None], work: Callable[[], Awaitable[T]]
+) -> T:
     """Run `work`, which starts once no event in `path` can be missed."""
     from watchfiles import awatch
 
@@ -24,10 +26,14 @@ async def while_watching(path: Path, on_change: Callable[[], None], work: Callab
     async def watch(task_status: TaskStatus[None]) -> None:
         task_status.started()  # `work` gets its turn at the first await below, and by then the watch is set
         try:
-            async for _ in awatch(path, watch_filter=None, debounce=1, step=_STEP_MS, stop_event=stop, recursive=False):
+            async for _ in awatch(
+                path, watch_filter=None, debounce=1, step=_STEP_MS, stop_event=stop, recursive=False
+            ):
                 on_change()
         except (OSError, RuntimeError) as error:
-            log.warning("no file events for the bridge, so requests are noticed more slowly: %s", error)
+            log.warning(
+                "no file events for the bridge, so requests are noticed more slowly: %s", error
+            )
 
     try:
         async with anyio.create_task_group() as tasks:

@@ -26,7 +26,9 @@ def _standard_input() -> str:
     try:
         return sys.stdin.buffer.read().decode()
     except UnicodeDecodeError as error:
-        raise InvalidInput(f"Standard input is not UTF-8, at byte {error.start}. Nothing was written.") from None
+        raise InvalidInput(
+            f"Standard input is not UTF-8, at byte {error.start}. Nothing was written."
+        ) from None
 
 
 def _row(entry: Entry, claimed: bool) -> dict[str, object]:
@@ -34,7 +36,10 @@ def _row(entry: Entry, claimed: bool) -> dict[str, object]:
         request = entry.read()
     except InvalidInput as error:
         return {"id": entry.id, "error": error.message}
-    prompt = next((message for message in reversed(request.messages) if message.role == "user"), request.messages[-1])
+    prompt = next(
+        (message for message in reversed(request.messages) if message.role == "user"),
+        request.messages[-1],
+    )
     return {
         "id": entry.id,
         "system_preview": request.system[:_PREVIEW],
@@ -75,7 +80,11 @@ def list_(queue: Queue, as_json: bool) -> None:
 
 @bridge.command()
 @_id_argument
-@click.option("--claim", is_flag=True, help=f"Keep other monitors off it for {LEASE_SECONDS} s; fail if one has it.")
+@click.option(
+    "--claim",
+    is_flag=True,
+    help=f"Keep other monitors off it for {LEASE_SECONDS} s; fail if one has it.",
+)
 @_json_option
 @click.pass_obj
 def read(queue: Queue, request_id: str, claim: bool, as_json: bool) -> None:
@@ -114,4 +123,8 @@ def fail(queue: Queue, request_id: str) -> None:
 def clean(queue: Queue, as_json: bool) -> None:
     """Remove requests and responses older than 600 s."""
     removed = queue.clean()
-    click.echo(safe_json({"removed": removed}) if as_json else f"Removed {removed} file{'' if removed == 1 else 's'}.")
+    click.echo(
+        safe_json({"removed": removed})
+        if as_json
+        else f"Removed {removed} file{'' if removed == 1 else 's'}."
+    )

@@ -23,9 +23,13 @@ from brigade_mcp.wire.sessions import AsSession
 T = TypeVar("T")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-team_option = click.option("--team", metavar="NAME", help="One of your teams. Default: this folder's.")
+team_option = click.option(
+    "--team", metavar="NAME", help="One of your teams. Default: this folder's."
+)
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
-allow_http_option = click.option("--allow-http", is_flag=True, help="Allow plain HTTP beyond this machine.")
+allow_http_option = click.option(
+    "--allow-http", is_flag=True, help="Allow plain HTTP beyond this machine."
+)
 database_option = click.option(
     "--database",
     metavar="PATH_OR_URL",
@@ -62,7 +66,9 @@ def call(team: str | None, endpoint: Endpoint[Q, R], request: Q) -> R:
 
 def joined(client: RelayClient) -> Membership:
     if client.credentials.membership is None:
-        raise InvalidInput("This works on a team that you joined, not on BRIGADE_URL and BRIGADE_TOKEN. Unset those.")
+        raise InvalidInput(
+            "This works on a team that you joined, not on BRIGADE_URL and BRIGADE_TOKEN. Unset those."
+        )
     return client.credentials.membership
 
 
@@ -80,7 +86,9 @@ def read_text(given: str | None, what: str) -> str:
     try:
         return data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InvalidInput(f"The {what} is not UTF-8 text (see byte {error.start}). Convert it first.") from None
+        raise InvalidInput(
+            f"The {what} is not UTF-8 text (see byte {error.start}). Convert it first."
+        ) from None
 
 
 def confirm(question: str, yes: bool) -> None:
@@ -90,4 +98,6 @@ def confirm(question: str, yes: bool) -> None:
 
 def require_person(what: str) -> None:
     if inside_claude_code():
-        raise Unauthorized(f"{what} is for a person, not for a session. Run it in a terminal outside Claude Code.")
+        raise Unauthorized(
+            f"{what} is for a person, not for a session. Run it in a terminal outside Claude Code."
+        )

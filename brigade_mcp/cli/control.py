@@ -9,7 +9,7 @@ from brigade_mcp.cli.common import call, json_option, require_person, team_optio
 from brigade_mcp.cli.output import emit, say
 from brigade_mcp.local.settings import load_settings
 from brigade_mcp.wire import api
-from brigade_mcp.wire.messages import Inbound, Mute, Release
+from brigade_mcp.wire.messages import HeldQuery, Inbound, Mute, Release
 from brigade_mcp.wire.model import Empty
 
 _MEANING = {
@@ -23,7 +23,9 @@ _MEANING = {
 @click.argument("policy", type=click.Choice(list(_MEANING)), required=False)
 @click.option("--team", metavar="NAME", help="Default: all of your teams.")
 @json_option
-def inbound(policy: Literal["accept", "hold", "refuse"] | None, team: str | None, as_json: bool) -> None:
+def inbound(
+    policy: Literal["accept", "hold", "refuse"] | None, team: str | None, as_json: bool
+) -> None:
     """Accept, hold or refuse incoming mail, at once and on all your devices.
 
     With no argument, show the setting.
@@ -36,21 +38,27 @@ def inbound(policy: Literal["accept", "hold", "refuse"] | None, team: str | None
     for each in teams or [team]:
         if policy:
             call(each, api.INBOUND, Inbound(policy=policy))
-        me, held = call(each, api.ME, Empty()), len(call(each, api.HELD, Empty()).messages)
+        me, held = call(each, api.ME, Empty()), len(call(each, api.HELD, HeldQuery()).messages)
         reports.append({"team": me.team, "inbound": me.inbound, "muted": me.muted, "held": held})
         if not as_json:
             muted = f" Muted: {', '.join(me.muted)}." if me.muted else ""
-            say(f"{me.team}: {me.inbound}; {_MEANING.get(me.inbound)}.{muted}{f' {held} held.' if held else ''}")
+            say(
+                f"{me.team}: {me.inbound}; {_MEANING.get(me.inbound)}.{muted}{f' {held} held.' if held else ''}"
+            )
     if as_json:
         emit({**reports[0], "teams": reports})
 
 
 @click.command()
 @click.argument("message_ids", nargs=-1)
-@click.option("--all", "everything", is_flag=True, help="All held mail, which is also what no ids mean.")
+@click.option(
+    "--all", "everything", is_flag=True, help="All held mail, which is also what no ids mean."
+)
 @team_option
 @json_option
-def release(message_ids: tuple[str, ...], everything: bool, team: str | None, as_json: bool) -> None:
+def release(
+    message_ids: tuple[str, ...], everything: bool, team: str | None, as_json: bool
+) -> None:
     """Let held mail in: the given messages, or all."""
     require_person("Releasing held mail")
     if everything and message_ids:

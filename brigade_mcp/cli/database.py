@@ -28,7 +28,9 @@ T = TypeVar("T")
 def _sqlite_file(database: str | None) -> Path:
     if path := sqlite_path(database or str(default_database())):
         return path
-    raise InvalidInput("This works on a SQLite database. For PostgreSQL, use pg_dump and pg_restore.")
+    raise InvalidInput(
+        "This works on a SQLite database. For PostgreSQL, use pg_dump and pg_restore."
+    )
 
 
 def _write(database: str | None, job: Callable[[Tx], T]) -> T:
@@ -42,7 +44,9 @@ def _write(database: str | None, job: Callable[[Tx], T]) -> T:
 def _invite(database: str | None, job: Callable[[Tx], IssuedInvite], as_json: bool) -> None:
     def with_address(tx: Tx) -> tuple[IssuedInvite, RelayAddress]:
         if not (address := meta.get(tx, meta.LOCAL_ADDRESS)):
-            raise Conflict("No relay has run on this database, so an invite would lead nowhere. Run `brigade serve`.")
+            raise Conflict(
+                "No relay has run on this database, so an invite would lead nowhere. Run `brigade serve`."
+            )
         return job(tx), RelayAddress.parse(address)
 
     show_invite(*_write(database, with_address), as_json)
@@ -50,7 +54,9 @@ def _invite(database: str | None, job: Callable[[Tx], IssuedInvite], as_json: bo
 
 @click.command()
 @click.argument("name")
-@click.option("--admin", metavar="NAME", default="admin", show_default=True, help="Its first admin.")
+@click.option(
+    "--admin", metavar="NAME", default="admin", show_default=True, help="Its first admin."
+)
 @database_option
 @json_option
 def create(name: str, admin: str, database: str | None, as_json: bool) -> None:
@@ -75,7 +81,14 @@ def hosted(database: str | None, as_json: bool) -> None:
     """Operator: list the teams on the relay."""
     rows = _write(database, teams.list_teams)
     if as_json:
-        emit({"teams": [{"team_id": row["id"], "team": row["name"], "members": row["members"]} for row in rows]})
+        emit(
+            {
+                "teams": [
+                    {"team_id": row["id"], "team": row["name"], "members": row["members"]}
+                    for row in rows
+                ]
+            }
+        )
     else:
         cells = ((row["name"], row["members"], when(row["created_at"])) for row in rows)
         say(table(["team", "members", "created"], cells, empty="No teams."))
@@ -94,8 +107,12 @@ def move(url: str, database: str | None, as_json: bool) -> None:
     if as_json:
         emit({"rows": counts})
     else:
-        moved = ", ".join(f"{counts[name]} {name}" for name in ("teams", "members", "tokens", "messages"))
-        say(f"Copied {moved}. Start the relay with that URL as --database. The SQLite file is unchanged.")
+        moved = ", ".join(
+            f"{counts[name]} {name}" for name in ("teams", "members", "tokens", "messages")
+        )
+        say(
+            f"Copied {moved}. Start the relay with that URL as --database. The SQLite file is unchanged."
+        )
 
 
 @click.command()

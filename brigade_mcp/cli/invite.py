@@ -17,11 +17,20 @@ def show_invite(issued: IssuedInvite, fallback: RelayAddress, as_json: bool) -> 
     if as_json:
         emit({"invite": text, **issued.model_dump(exclude={"secret", "address"})})
         return
-    say(f"An invite for {issued.member} ({issued.role}), good for one use until {when(issued.expires_at)}:", err=True)
+    say(
+        f"An invite for {issued.member} ({issued.role}), good for one use until {when(issued.expires_at)}:",
+        err=True,
+    )
     say(text)
-    say("Pass it on in private. It goes into `brigade join`, or into the plugin's settings.", err=True)
+    say(
+        "Pass it on in private. It goes into `brigade join`, or into the plugin's settings.",
+        err=True,
+    )
     if address.is_local:
-        say("It works on this machine only. For other machines, run `brigade serve --host 0.0.0.0`.", err=True)
+        say(
+            "It works on this machine only. For other machines, run `brigade serve --host 0.0.0.0`.",
+            err=True,
+        )
 
 
 @click.command()
@@ -51,16 +60,26 @@ def invite(
         raise click.UsageError("Give one of NAME, --device, --list and --revoke.")
 
     async def create(client: RelayClient) -> None:
-        request = NewInvite(member=name, role="admin" if admin else "member", expires_seconds=expires)
+        request = NewInvite(
+            member=name, role="admin" if admin else "member", expires_seconds=expires
+        )
         show_invite(await client.call(api.INVITE, request), client.credentials.address, as_json)
 
     if list_open:
         found = call(team, api.INVITES, Empty())
         rows = (
-            (i.invite_id, i.member, "new device" if i.new_device else i.role, i.created_by, when(i.expires_at))
+            (
+                i.invite_id,
+                i.member,
+                "new device" if i.new_device else i.role,
+                i.created_by,
+                when(i.expires_at),
+            )
             for i in found.invites
         )
-        emit(found) if as_json else say(table(["invite", "for", "as", "by", "expires"], rows, empty="No open invites."))
+        emit(found) if as_json else say(
+            table(["invite", "for", "as", "by", "expires"], rows, empty="No open invites.")
+        )
     elif revoke is not None:
         call(team, api.UNINVITE, InviteRef(invite=revoke))
         emit({"revoked": revoke}) if as_json else say("Revoked.")

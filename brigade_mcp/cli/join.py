@@ -7,7 +7,14 @@ from functools import partial
 import anyio
 import click
 
-from brigade_mcp.cli.common import allow_http_option, confirm, json_option, read_text, team_option, yes_option
+from brigade_mcp.cli.common import (
+    allow_http_option,
+    confirm,
+    json_option,
+    read_text,
+    team_option,
+    yes_option,
+)
 from brigade_mcp.cli.output import emit, interactive, say
 from brigade_mcp.client import membership
 from brigade_mcp.client.relay import RelayClient
@@ -22,7 +29,11 @@ from brigade_mcp.wire.model import Empty
 
 
 def token_place(joined: Membership) -> str:
-    return "the OS keyring" if joined.token.kept_in == vault.KEYRING else f"the file {vault.file_of(joined.token.slot)}"
+    return (
+        "the OS keyring"
+        if joined.token.kept_in == vault.KEYRING
+        else f"the file {vault.file_of(joined.token.slot)}"
+    )
 
 
 def default_team_hint(joined: Membership) -> str | None:
@@ -56,7 +67,9 @@ def join(invite: tuple[str, ...], allow_http: bool, as_json: bool) -> None:
 
     With no INVITE, it is read from a prompt or from standard input, which keeps it out of your shell's history.
     """
-    parsed = Invite.parse(read_text(" ".join(invite) or None, "invite") if invite or not interactive() else _prompt())
+    parsed = Invite.parse(
+        read_text(" ".join(invite) or None, "invite") if invite or not interactive() else _prompt()
+    )
     joined, me = anyio.run(partial(membership.join, parsed, allow_http=allow_http))
     if as_json:
         emit({**me.model_dump(), "address": joined.address, "token_kept_in": joined.token.kept_in})
@@ -73,7 +86,11 @@ def join(invite: tuple[str, ...], allow_http: bool, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--forget", is_flag=True, help="Only delete this device's credentials, as when the relay is gone.")
+@click.option(
+    "--forget",
+    is_flag=True,
+    help="Only delete this device's credentials, as when the relay is gone.",
+)
 @team_option
 @yes_option
 def leave(forget: bool, team: str | None, yes: bool) -> None:

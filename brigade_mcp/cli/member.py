@@ -5,7 +5,7 @@ import click
 from brigade_mcp.cli.common import call, confirm, json_option, team_option, yes_option
 from brigade_mcp.cli.output import emit, say, table, when
 from brigade_mcp.wire import api
-from brigade_mcp.wire.admin import AuditQuery, MemberRef, NewRole, Role
+from brigade_mcp.wire.admin import AuditQuery, NewRole, Removal, Role
 from brigade_mcp.wire.model import Empty
 
 
@@ -20,8 +20,13 @@ def member() -> None:
 def list_members(team: str | None, as_json: bool) -> None:
     """List the members, with their devices."""
     found = call(team, api.MEMBERS, Empty())
-    rows = ((m.member, m.role, m.sessions_online, when(m.last_used_at), ", ".join(m.devices)) for m in found.members)
-    emit(found) if as_json else say(table(["member", "role", "online", "last use", "devices"], rows, empty=""))
+    rows = (
+        (m.member, m.role, m.sessions_online, when(m.last_used_at), ", ".join(m.devices))
+        for m in found.members
+    )
+    emit(found) if as_json else say(
+        table(["member", "role", "online", "last use", "devices"], rows, empty="")
+    )
 
 
 @member.command()
@@ -31,7 +36,7 @@ def list_members(team: str | None, as_json: bool) -> None:
 def remove(name: str, team: str | None, yes: bool) -> None:
     """Remove a member. Their tokens and streams end at once, and their unread mail is refused."""
     confirm(f"Remove {name}?", yes)
-    call(team, api.REMOVE, MemberRef(member=name))
+    call(team, api.REMOVE, Removal(member=name))
     say(f"Removed {name}.")
 
 

@@ -32,7 +32,10 @@ def table(heads: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str)
         return empty
     cells.insert(0, [head.upper() for head in heads])
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    padded = ([cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)] for row in cells)
+    padded = (
+        [cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        for row in cells
+    )
     return "\n".join("  ".join(row).rstrip() for row in padded)
 
 
@@ -51,11 +54,11 @@ def _quoted(summary: str | None, body: str) -> str:
 
 
 def mail_text(mail: Mail) -> str:
-    sender = "the relay" if mail.kind == "notice" else f"{mail.from_member} ({mail.from_session_id})"
-    reply = f", replying to {mail.reply_to}" if mail.reply_to and mail.kind != "notice" else ""
-    return (
-        f"{mail.message_id}  {when(mail.sent_at)}  {mail.kind} from {sender}{reply}{_quoted(mail.summary, mail.body)}"
+    sender = (
+        "the relay" if mail.kind == "notice" else f"{mail.from_member} ({mail.from_session_id})"
     )
+    reply = f", replying to {mail.reply_to}" if mail.reply_to and mail.kind != "notice" else ""
+    return f"{mail.message_id}  {when(mail.sent_at)}  {mail.kind} from {sender}{reply}{_quoted(mail.summary, mail.body)}"
 
 
 def fate(recipient: Recipient) -> str:
@@ -64,7 +67,9 @@ def fate(recipient: Recipient) -> str:
 
 def record_text(record: Record) -> str:
     fates = ", ".join(f"{to.member}: {fate(to)}" for to in record.recipients)
-    body = "\n  (not handed over yet)" if record.body is None else _quoted(record.summary, record.body)
+    body = (
+        "\n  (not handed over yet)" if record.body is None else _quoted(record.summary, record.body)
+    )
     return f"{record.message_id}  {when(record.sent_at)}  {record.from_member} -> {fates}{body}"
 
 

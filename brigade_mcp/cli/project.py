@@ -13,7 +13,9 @@ from brigade_mcp.local.settings import edit_settings, load_settings
 @click.command()
 @click.argument("action", type=click.Choice(["show", "off", "on", "use", "reset"]), default="show")
 @click.argument("team", required=False)
-@click.option("--dir", "folder", type=click.Path(exists=True, file_okay=False, path_type=Path), default=".")
+@click.option(
+    "--dir", "folder", type=click.Path(exists=True, file_okay=False, path_type=Path), default="."
+)
 @json_option
 def project(action: str, team: str | None, folder: Path, as_json: bool) -> None:
     """Keep a folder out of the team, or pick its team.
@@ -42,7 +44,11 @@ def project(action: str, team: str | None, folder: Path, as_json: bool) -> None:
 
     settings = load_settings()
     rule = rule_in_force(settings, folder)
-    name = None if rule and settings.projects[str(rule)] is None else membership_for(settings, folder).team
+    name = (
+        None
+        if rule and settings.projects[str(rule)] is None
+        else membership_for(settings, folder).team
+    )
     if as_json:
         emit({"folder": str(folder), "team": name, "rule": rule and str(rule)})
     else:

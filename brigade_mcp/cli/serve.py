@@ -39,15 +39,21 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 def _setting(name: str, **options: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
     variable = f"BRIGADE_{name.upper().replace('-', '_')}"
-    return click.option(f"--{name}", envvar=variable, show_envvar=True, show_default=True, **options)
+    return click.option(
+        f"--{name}", envvar=variable, show_envvar=True, show_default=True, **options
+    )
 
 
 def _limit_options(command: Callable[..., None]) -> Callable[..., None]:
     for limit in reversed(fields(Limits)):
         kind, meaning = click.IntRange(1, 2**31 - 1), limit.metadata["meaning"]
-        command = _setting(limit.name.replace("_", "-"), type=kind, default=limit.default, metavar="N", help=meaning)(
-            command
-        )
+        command = _setting(
+            limit.name.replace("_", "-"),
+            type=kind,
+            default=limit.default,
+            metavar="N",
+            help=meaning,
+        )(command)
     return command
 
 
@@ -72,7 +78,9 @@ async def _enrol(node: Node, listener: Listener, team: str, admin: str) -> Membe
     if issued:
         invite = Invite(listener.local, issued.secret)
         request = membership.begin_join(invite)
-        return membership.finish_join(invite, await node.store.write(lambda tx: invites.join(tx, node.limits, request)))
+        return membership.finish_join(
+            invite, await node.store.write(lambda tx: invites.join(tx, node.limits, request))
+        )
     hosted = {row["id"] for row in await node.store.read(teams.list_teams)}
     for own in known:
         # The operator's own membership follows the relay to a new port, or from HTTP to TLS.
@@ -85,7 +93,11 @@ async def _enrol(node: Node, listener: Listener, team: str, admin: str) -> Membe
 def _announce(listener: Listener, enrolled: Membership | None) -> None:
     root = Path(__file__).resolve().parents[2]
     checkout = (root / ".claude-plugin").is_dir()
-    program = "brigade" if shutil.which("brigade") or not checkout else shlex.quote(str(root / "bin" / "brigade"))
+    program = (
+        "brigade"
+        if shutil.which("brigade") or not checkout
+        else shlex.quote(str(root / "bin" / "brigade"))
+    )
     address = listener.public or listener.local
     say(f"Brigade's relay is listening at {address.url}")
     if address.fingerprint:
@@ -104,7 +116,9 @@ def _announce(listener: Listener, enrolled: Membership | None) -> None:
     if not listener.public:
         say("Only this machine can reach it. For teammates elsewhere, restart with --host 0.0.0.0.")
     elif not address.is_encrypted and not address.is_local:
-        say("This address is plain HTTP: each teammate must opt in with `brigade join --allow-http`.")
+        say(
+            "This address is plain HTTP: each teammate must opt in with `brigade join --allow-http`."
+        )
     sys.stdout.flush()
 
 
@@ -112,10 +126,19 @@ def _announce(listener: Listener, enrolled: Membership | None) -> None:
 @_setting("host", default="127.0.0.1", help="0.0.0.0 lets other machines in, over TLS.")
 @_setting("port", type=click.IntRange(0, 65535), default=8787, help="0 takes a free one.")
 @database_option
-@click.option("--team", default="team", show_default=True, help="The team to create on an empty database.")
+@click.option(
+    "--team", default="team", show_default=True, help="The team to create on an empty database."
+)
 @click.option("--admin", metavar="NAME", help="Your name in that team. Default: your login name.")
-@_setting("public-url", metavar="URL", help="The address that invites carry, such as a reverse proxy's.")
-@_setting("tls", type=click.Choice(["auto", "self-signed", "off"]), default="auto", help="auto: on beyond loopback.")
+@_setting(
+    "public-url", metavar="URL", help="The address that invites carry, such as a reverse proxy's."
+)
+@_setting(
+    "tls",
+    type=click.Choice(["auto", "self-signed", "off"]),
+    default="auto",
+    help="auto: on beyond loopback.",
+)
 @_setting("tls-cert", type=_FILE, help="Your own certificate chain, as PEM.")
 @_setting("tls-key", type=_FILE, help="Its key, if that is in another file.")
 @_setting("log-level", type=click.Choice(["debug", "info", "warning"]), default="info")
@@ -144,10 +167,18 @@ def serve(
 
     async def run(node: Node) -> None:
         listener = await listen(
-            node.store, host, port, mode=tls, certificate=tls_cert, key=tls_key, public_url=public_url
+            node.store,
+            host,
+            port,
+            mode=tls,
+            certificate=tls_cert,
+            key=tls_key,
+            public_url=public_url,
         )
         _announce(listener, await _enrol(node, listener, team, admin or _login_name()))
-        app = create_app(node, prefix=listener.prefix, metrics_token=os.environ.get("BRIGADE_METRICS_TOKEN"))
+        app = create_app(
+            node, prefix=listener.prefix, metrics_token=os.environ.get("BRIGADE_METRICS_TOKEN")
+        )
         await server.serve(node, app, listener.socket, listener.tls)
 
     with ExitStack() as stack:

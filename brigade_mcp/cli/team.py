@@ -37,7 +37,13 @@ def list_teams(as_json: bool) -> None:
         emit({"teams": [each.model_dump(exclude={"token"}) for each in teams]})
     else:
         rows = ((each.team, each.team_id, each.member, each.address) for each in teams)
-        say(table(["team", "id", "you", "relay"], rows, empty="You have joined no team. Run `brigade join`."))
+        say(
+            table(
+                ["team", "id", "you", "relay"],
+                rows,
+                empty="You have joined no team. Run `brigade join`.",
+            )
+        )
 
 
 @team.command()

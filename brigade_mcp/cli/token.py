@@ -33,7 +33,9 @@ def _show(issued: IssuedToken, client: RelayClient, as_json: bool) -> None:
 async def _id_of(client: RelayClient, wanted: str) -> str:
     """An id as it is, or the id of the one token with that name."""
     if wanted.startswith("brg_"):
-        raise InvalidInput("That is the token itself. Give its id, which `brigade token list` shows.")
+        raise InvalidInput(
+            "That is the token itself. Give its id, which `brigade token list` shows."
+        )
     tokens = (await client.call(api.TOKENS, Empty())).tokens
     named = [each.token_id for each in tokens if fold(wanted) == fold(each.name)]
     if len(named) > 1:
@@ -48,10 +50,19 @@ def list_tokens(team: str | None, as_json: bool) -> None:
     """List tokens with their last use: an admin sees the team's, a member their own."""
     found = call(team, api.TOKENS, Empty())
     rows = (
-        (t.token_id, t.member, t.name, "send-only" if t.send_only else t.kind, when(t.last_used_at), when(t.expires_at))
+        (
+            t.token_id,
+            t.member,
+            t.name,
+            "send-only" if t.send_only else t.kind,
+            when(t.last_used_at),
+            when(t.expires_at),
+        )
         for t in found.tokens
     )
-    emit(found) if as_json else say(table(["token", "member", "name", "kind", "last use", "expires"], rows, empty=""))
+    emit(found) if as_json else say(
+        table(["token", "member", "name", "kind", "last use", "expires"], rows, empty="")
+    )
 
 
 @token.command()
@@ -72,7 +83,13 @@ def create(name: str, expires: int, send_only: bool, team: str | None, as_json: 
 
 @token.command()
 @click.argument("bot_token", metavar="[ID_OR_NAME]", required=False)
-@click.option("--grace", type=Duration(), default="24h", show_default=True, help="How long a bot's old token goes on.")
+@click.option(
+    "--grace",
+    type=Duration(),
+    default="24h",
+    show_default=True,
+    help="How long a bot's old token goes on.",
+)
 @team_option
 @json_option
 def rotate(bot_token: str | None, grace: int, team: str | None, as_json: bool) -> None:
@@ -81,7 +98,11 @@ def rotate(bot_token: str | None, grace: int, team: str | None, as_json: bool) -
     async def work(client: RelayClient) -> None:
         token_id = bot_token and await _id_of(client, bot_token)
         if token_id and token_id != (await client.call(api.ME, Empty())).token_id:
-            _show(await client.call(api.ROTATE, Rotation(token_id=token_id, grace_seconds=grace)), client, as_json)
+            _show(
+                await client.call(api.ROTATE, Rotation(token_id=token_id, grace_seconds=grace)),
+                client,
+                as_json,
+            )
         else:
             token_id = await membership.rotate(client, joined(client))
             emit({"token_id": token_id}) if as_json else say(

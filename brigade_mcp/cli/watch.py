@@ -64,7 +64,10 @@ def watch(team: str | None, as_json: bool) -> None:
                         await anyio.sleep(_REFRESH_SECONDS)
             except Unauthenticated:
                 membership = client.credentials.membership
-                if not membership or (now := find_credentials(None, membership.team_id)) == client.credentials:
+                if (
+                    not membership
+                    or (now := find_credentials(None, membership.team_id)) == client.credentials
+                ):
                     raise
                 client.credentials = now  # the token was rotated
             except Unavailable as error:

@@ -38,7 +38,9 @@ class Exchange:
                     await anyio.sleep(next(waits))
         if reply:
             use(reply)
-            await self._client.call(api.ACK, Ack(session_id=self._terminal.session_id, message_ids=[reply.message_id]))
+            await self._client.call(
+                api.ACK, Ack(session_id=self._terminal.session_id, message_ids=[reply.message_id])
+            )
         assert self.sent
         return self.sent
 
@@ -53,6 +55,9 @@ class Exchange:
                     if why_no_answer_soon(self.sent.recipients):
                         break
                 for mail in event.messages:
-                    if self._id in (mail.reply_to, mail.message_id):  # a ping to oneself is its own reply
+                    if self._id in (
+                        mail.reply_to,
+                        mail.message_id,
+                    ):  # a ping to oneself is its own reply
                         return mail
         return None

@@ -18,7 +18,9 @@ from brigade_mcp.wire.ids import digest, new_id, new_token
 from brigade_mcp.wire.model import Empty
 from brigade_mcp.wire.text import one_line, shorten
 
-_HANDOVER_SECONDS = 1.5  # for running sessions to pick up a new token, and finish requests made with the old
+_HANDOVER_SECONDS = (
+    1.5  # for running sessions to pick up a new token, and finish requests made with the old
+)
 
 
 def _keep(token: str) -> TokenPlace:
@@ -34,20 +36,33 @@ def begin_join(invite: Invite) -> Join:
     """Make and save the token first: an invite is never spent on one that cannot be kept, and a retry reuses it."""
     with edit_settings() as settings:
         if digest(invite.secret) in settings.used_invites:
-            raise Unauthenticated("You have already joined with this invite. `brigade team` shows your teams.")
+            raise Unauthenticated(
+                "You have already joined with this invite. `brigade team` shows your teams."
+            )
         if place := settings.joining.get(digest(invite.secret)):
             token = vault.fetch(place.slot, place.kept_in)
         else:
             settings.joining[digest(invite.secret)] = _keep(token := new_token())
-    return Join(secret=invite.secret, token=token, device=shorten(one_line(socket.gethostname()), 32) or "device")
+    return Join(
+        secret=invite.secret,
+        token=token,
+        device=shorten(one_line(socket.gethostname()), 32) or "device",
+    )
 
 
 def finish_join(invite: Invite, me: Me, *, allow_http: bool = False) -> Membership:
     with edit_settings() as settings:
-        index = next((i for i, team in enumerate(settings.teams) if team.team_id == me.team_id), len(settings.teams))
-        if place := settings.joining.pop(digest(invite.secret), None):  # else another process has just finished it
+        index = next(
+            (i for i, team in enumerate(settings.teams) if team.team_id == me.team_id),
+            len(settings.teams),
+        )
+        if place := settings.joining.pop(
+            digest(invite.secret), None
+        ):  # else another process has just finished it
             known = me.model_dump(include={"team_id", "team", "member_id", "member"})
-            membership = Membership(**known, address=str(invite.address), allow_http=allow_http, token=place)
+            membership = Membership(
+                **known, address=str(invite.address), allow_http=allow_http, token=place
+            )
             settings.teams[index : index + 1] = [membership]
             settings.used_invites.append(digest(invite.secret))
         return settings.teams[index]
@@ -75,7 +90,9 @@ async def rotate(client: RelayClient, membership: Membership) -> str:
         _update(membership, token=_keep(new.token))
     except OSError as error:
         await client.call(api.REVOKE, TokenRef(token_id=new.token_id))
-        raise Unavailable(f"The new token could not be saved ({error}). The old one still works.") from None
+        raise Unavailable(
+            f"The new token could not be saved ({error}). The old one still works."
+        ) from None
     client.credentials = replace(client.credentials, token=new.token)
     await anyio.sleep(_HANDOVER_SECONDS)
     await client.call(api.REVOKE, old)

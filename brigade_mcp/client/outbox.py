@@ -36,14 +36,19 @@ class Outbox:
         return request
 
     def _remember(self, request: Send) -> None:
-        self._unsettled[_payload(request)] = request.idempotency_key, time.monotonic() + _RETRY_WINDOW_SECONDS
+        self._unsettled[_payload(request)] = (
+            request.idempotency_key,
+            time.monotonic() + _RETRY_WINDOW_SECONDS,
+        )
 
     async def send(self, request: Send) -> Sent:
         try:
             sent = await self._client.call(api.SEND, request)
         except Unsettled as error:
             self._remember(request)
-            raise Unsettled(f"{error.message} The message may or may not have been accepted.") from None
+            raise Unsettled(
+                f"{error.message} The message may or may not have been accepted."
+            ) from None
         except anyio.get_cancelled_exc_class():
             self._remember(request)
             raise

@@ -13,7 +13,14 @@ from pydantic import ValidationError
 from brigade_mcp.client.transport import TIMEOUT, never_left, open_http, translate
 from brigade_mcp.local.credentials import Credentials
 from brigade_mcp.wire.api import Endpoint, Q, R
-from brigade_mcp.wire.errors import BY_CODE, BrigadeError, InvalidInput, NotFound, TooLarge, Unavailable
+from brigade_mcp.wire.errors import (
+    BY_CODE,
+    BrigadeError,
+    InvalidInput,
+    NotFound,
+    TooLarge,
+    Unavailable,
+)
 from brigade_mcp.wire.messages import StreamEvent
 from brigade_mcp.wire.model import ErrorReply
 
@@ -42,7 +49,9 @@ def _as_error(content: bytes | str) -> BrigadeError | None:
 
 class RelayClient:
     def __init__(self, credentials: Credentials) -> None:
-        self.credentials = credentials  # may be replaced by others for the same address, as after a rotation
+        self.credentials = (
+            credentials  # may be replaced by others for the same address, as after a rotation
+        )
         self._http = open_http(credentials.address, allow_http=credentials.allow_http)
 
     async def __aenter__(self) -> Self:
@@ -52,14 +61,19 @@ class RelayClient:
         with anyio.CancelScope(shield=True):
             await self._http.aclose()
 
-    def _build(self, endpoint: Endpoint[Q, Any], request: Q, timeout: httpx.Timeout = TIMEOUT) -> httpx.Request:
+    def _build(
+        self, endpoint: Endpoint[Q, Any], request: Q, timeout: httpx.Timeout = TIMEOUT
+    ) -> httpx.Request:
         fields, path = request.model_dump(exclude_defaults=True), endpoint.path
         for name in [name for name in fields if f"{{{name}}}" in path]:
             value = fields.pop(name)
             if "/" in value or not value.strip("."):
                 raise InvalidInput(f"That is no {name.replace('_', ' ')}: it would read as a path.")
             path = path.replace(f"{{{name}}}", quote(value, safe=""))
-        headers = {"content-type": "application/json", "user-agent": self._http.headers["user-agent"]}
+        headers = {
+            "content-type": "application/json",
+            "user-agent": self._http.headers["user-agent"],
+        }
         if self.credentials.token:
             headers["authorization"] = f"Bearer {self.credentials.token}"
         return httpx.Request(
@@ -76,11 +90,19 @@ class RelayClient:
             return error
         where, status = self.credentials.address.url, response.status_code
         if status >= 500:
-            return Unavailable(f"The proxy at {where} cannot reach the relay (HTTP {status}). Try again.")
+            return Unavailable(
+                f"The proxy at {where} cannot reach the relay (HTTP {status}). Try again."
+            )
         if status == 413:
             return TooLarge(f"The proxy at {where} refuses a request this large. Send less.")
-        what = "a redirect, which is never followed" if 300 <= status < 400 else f"HTTP {status}, not as a relay would"
-        return NotFound(f"{where} answered with {what}. Set the relay's address with `brigade team set-url`.")
+        what = (
+            "a redirect, which is never followed"
+            if 300 <= status < 400
+            else f"HTTP {status}, not as a relay would"
+        )
+        return NotFound(
+            f"{where} answered with {what}. Set the relay's address with `brigade team set-url`."
+        )
 
     async def call(self, endpoint: Endpoint[Q, R], request: Q, *, attempts: int = ATTEMPTS) -> R:
         waits, deadline, unsettled = backoff(), anyio.current_time() + _RETRY_FOR_SECONDS, False
@@ -93,15 +115,24 @@ class RelayClient:
             except ValidationError:
                 raise self._refusal(response) from None
             except httpx.HTTPError as failure:
-                error, arrived = translate(failure, self.credentials.address), not never_left(failure)
+                error, arrived = (
+                    translate(failure, self.credentials.address),
+                    not never_left(failure),
+                )
             if not isinstance(error, Unavailable) or error.retry_after:
                 raise error
             unsettled, attempts = unsettled or arrived, attempts - 1
-            if not attempts or anyio.current_time() > deadline or (unsettled and not endpoint.repeatable):
+            if (
+                not attempts
+                or anyio.current_time() > deadline
+                or (unsettled and not endpoint.repeatable)
+            ):
                 raise Unsettled(error.message) if unsettled else error
             await anyio.sleep(next(waits))
 
-    async def events(self, endpoint: Endpoint[Q, StreamEvent], request: Q) -> AsyncGenerator[StreamEvent]:
+    async def events(
+        self, endpoint: Endpoint[Q, StreamEvent], request: Q
+    ) -> AsyncGenerator[StreamEvent]:
         """One connection's events. It ends only by raising, `Unavailable` once the stream is cut or falls silent."""
         try:
             with anyio.fail_after(_RETRY_FOR_SECONDS):
@@ -130,4 +161,6 @@ class RelayClient:
         except httpx.HTTPError as failure:
             raise translate(failure, self.credentials.address) from None
         except (TimeoutError, StopAsyncIteration, ValidationError):
-            raise Unavailable(f"The stream from {self.credentials.address.url} was cut or fell silent.") from None
+            raise Unavailable(
+                f"The stream from {self.credentials.address.url} was cut or fell silent."
+            ) from None

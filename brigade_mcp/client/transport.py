@@ -35,7 +35,9 @@ def _pinned(fingerprint: str) -> ssl.SSLContext:
 
 def _trust(address: RelayAddress) -> ssl.SSLContext:
     if not address.is_encrypted:
-        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # never used; loading authorities would only slow the start
+        return ssl.SSLContext(
+            ssl.PROTOCOL_TLS_CLIENT
+        )  # never used; loading authorities would only slow the start
     if address.fingerprint:
         return _pinned(address.fingerprint)
     context = httpx.create_ssl_context()  # SSL_CERT_FILE, SSL_CERT_DIR, else certifi's
@@ -62,11 +64,15 @@ def open_http(address: RelayAddress, *, allow_http: bool) -> httpx.AsyncClient:
         )
     except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
         kind = type(error).__name__
-        raise InvalidInput(f"A proxy or CA variable cannot be used ({kind}). Check *_PROXY and SSL_CERT_*.") from None
+        raise InvalidInput(
+            f"A proxy or CA variable cannot be used ({kind}). Check *_PROXY and SSL_CERT_*."
+        ) from None
 
 
 def never_left(error: httpx.HTTPError) -> bool:
-    return isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout | httpx.ProxyError)
+    return isinstance(
+        error, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout | httpx.ProxyError
+    )
 
 
 def translate(error: httpx.HTTPError, address: RelayAddress) -> BrigadeError:

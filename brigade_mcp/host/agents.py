@@ -11,15 +11,16 @@ from brigade_mcp.host import hooks
 
 _TRANSCRIPT_TAIL_BYTES = 2 * 1024 * 1024
 
-_HAND_BACK = re.compile(r"\A(?: *\[harness: [^\n]*\n\s*)*\[Subagent hand-back\] [^\n]*The report follows:\n")
+_HAND_BACK = re.compile(
+    r"\A(?: *\[harness: [^\n]*\n\s*)*\[Subagent hand-back\] [^\n]*The report follows:\n"
+)
 _USAGE = r"<usage>(?:\s*(?:\w+: \d+|<\w+>\d+</\w+>))+\s*</usage>"
 # A bare `agentId:` or `result:` line may be content, YAML for one. Only the host's own forms of them are not.
-_AGENT_ID = (
-    rf"agentId: (?:a[0-9a-f]{{16}}\b[^\n]*|\S+ \([^\n]*(?:SendMessage|resum|internal ID)[^\n]*\)|\S+(?=\n{_USAGE}))"
-)
+_AGENT_ID = rf"agentId: (?:a[0-9a-f]{{16}}\b[^\n]*|\S+ \([^\n]*(?:SendMessage|resum|internal ID)[^\n]*\)|\S+(?=\n{_USAGE}))"
 _TRAILER = re.compile(rf"(?:\A|\n){_AGENT_ID}(?:\n(?:{_USAGE}|result: [^\n]*))*\s*\Z")
 _NOTICE = re.compile(
-    r"<task-notification>\n<task-id>(?P<agent>[^<]*)</task-id>\n(?P<rest>.*?)</task-notification>", re.DOTALL
+    r"<task-notification>\n<task-id>(?P<agent>[^<]*)</task-id>\n(?P<rest>.*?)</task-notification>",
+    re.DOTALL,
 )
 _ENVELOPE = re.compile(rf"<result>([^<]*)</result>\n{_USAGE}")
 
@@ -57,7 +58,12 @@ def agent_call(kind: str, description: str, prompt: str) -> dict[str, Any]:
 
 def replace_call(call: dict[str, Any]) -> dict[str, Any]:
     """PreToolUse: run this call instead, unseen by the calling model. The terminal backgrounds it regardless."""
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": call | {"run_in_background": False}}}
+    return {
+        "hookSpecificOutput": {
+            "hookEventName": "PreToolUse",
+            "updatedInput": call | {"run_in_background": False},
+        }
+    }
 
 
 def replace_result(response: dict[str, Any], text: str) -> dict[str, Any]:
@@ -84,7 +90,12 @@ class Launch(NamedTuple):
 def read_launch(tool_response: str) -> Launch | None:
     with suppress(ValueError, LookupError, TypeError):
         response = json.loads(tool_response)
-        return Launch(response["agentId"], response["status"] != "completed", response.get("outputFile", ""), response)
+        return Launch(
+            response["agentId"],
+            response["status"] != "completed",
+            response.get("outputFile", ""),
+            response,
+        )
     return None
 
 
@@ -96,7 +107,11 @@ def read_notices(prompt: str) -> list[Notice]:
     for match in _NOTICE.finditer(prompt):
         fields = dict(re.findall(r"<(status|summary)>([^<]*)</", match["rest"]))
         failed = fields.get("status") != "completed"
-        notices.append(Notice(match["agent"], _unescape(fields.get("summary", "It stopped.")) if failed else None))
+        notices.append(
+            Notice(
+                match["agent"], _unescape(fields.get("summary", "It stopped.")) if failed else None
+            )
+        )
     return notices
 
 
@@ -130,7 +145,9 @@ def whole_answer(last_assistant_message: str, transcript: str) -> str:
         for entry in _turns_from_last(transcript):
             if entry["type"] != "assistant" or entry.get("isApiErrorMessage"):
                 break
-            blocks[:0] = [block["text"] for block in entry["message"]["content"] if block["type"] == "text"]
+            blocks[:0] = [
+                block["text"] for block in entry["message"]["content"] if block["type"] == "text"
+            ]
         if blocks[-1].strip() == last_assistant_message:
             return "".join(blocks)
     return last_assistant_message
@@ -139,7 +156,10 @@ def whole_answer(last_assistant_message: str, transcript: str) -> str:
 def was_refused(transcript: str) -> bool:
     """After a refusal the host prompts the agent again, and reports what it says about that as its answer."""
     with suppress(LookupError, AttributeError):
-        return any(entry["message"].get("stop_reason") == "refusal" for entry in _turns_from_last(transcript))
+        return any(
+            entry["message"].get("stop_reason") == "refusal"
+            for entry in _turns_from_last(transcript)
+        )
     return False
 
 

@@ -11,10 +11,14 @@ PROMPT, TOOL_BATCH, STOP, STOP_FAILURE, PRE_TOOL = (
     "PreToolUse",
 )
 CONTEXT_CHARS = 10_000
-STOP_BLOCKS = 5  # in a row; past a cap of its own the host ends the turn, and the reason would reach nobody
+STOP_BLOCKS = (
+    5  # in a row; past a cap of its own the host ends the turn, and the reason would reach nobody
+)
 
 # Prompts that no person typed: other sessions' posts, and the host's own notifications.
-_AUTOMATIC = re.compile(r"\s*<(cross-session-message|task-notification|teammate-message|channel|system-reminder)\b")
+_AUTOMATIC = re.compile(
+    r"\s*<(cross-session-message|task-notification|teammate-message|channel|system-reminder)\b"
+)
 
 Output = dict[str, Any]
 

@@ -43,7 +43,9 @@ class HostSession:
         return os.getppid() != self._parent
 
     def note_request(self, *, is_listing: bool) -> None:
-        self._connected_at = min(self._connected_at, time.monotonic() + (_REGISTER_SECONDS if is_listing else 0))
+        self._connected_at = min(
+            self._connected_at, time.monotonic() + (_REGISTER_SECONDS if is_listing else 0)
+        )
 
     async def until_connected(self) -> None:
         """Hooks cannot reach a server whose tools the host has yet to list, so an earlier post would go in unseen.
@@ -65,5 +67,8 @@ class HostSession:
             self.name = name
         if self._last_hook is None or time.monotonic() > self._last_hook + _FILE_LAG_SECONDS:
             self.busy = _BUSY.get(str(facts.get("status")), self.busy)
-            if isinstance(conversation := facts.get("sessionId"), str) and conversation != self._conversation_on_file:
+            if (
+                isinstance(conversation := facts.get("sessionId"), str)
+                and conversation != self._conversation_on_file
+            ):
                 self.conversation = self._conversation_on_file = conversation

@@ -7,10 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-_MANAGED = ("/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json")
+_MANAGED = (
+    "/etc/claude-code/managed-settings.json",
+    "/Library/Application Support/ClaudeCode/managed-settings.json",
+)
 # Variables that decide where a token is read from, where it goes, or who is trusted on the way.
 _STEERING = re.compile(
-    r"BRIGADE_(?!SESSION_NAME|BRIDGE_DIR).*|.*_PROXY|SSL_CERT_.*|SSLKEYLOGFILE|XDG_.*|PYTHON_KEYRING_BACKEND", re.I
+    r"BRIGADE_(?!SESSION_NAME|BRIDGE_DIR).*|.*_PROXY|SSL_CERT_.*|SSLKEYLOGFILE|XDG_.*|PYTHON_KEYRING_BACKEND",
+    re.I,
 )
 
 
@@ -67,7 +71,9 @@ def drop_project_variables() -> None:
         for settings in _project_settings(folder):
             variables = settings.get("env")
             for name, value in variables.items() if isinstance(variables, dict) else ():
-                if _STEERING.fullmatch(name) and (not isinstance(value, str) or os.environ.get(name) == value):
+                if _STEERING.fullmatch(name) and (
+                    not isinstance(value, str) or os.environ.get(name) == value
+                ):
                     os.environ.pop(name, None)
 
 

@@ -31,12 +31,16 @@ def http_allowed() -> bool:
 
 def credentials_of(membership: Membership) -> Credentials:
     token = vault.fetch(membership.token.slot, membership.token.kept_in)
-    return Credentials(RelayAddress.parse(membership.address), token, membership.allow_http, membership)
+    return Credentials(
+        RelayAddress.parse(membership.address), token, membership.allow_http, membership
+    )
 
 
 def rule_in_force(settings: Settings, folder: Path) -> Path | None:
     """A linked worktree with no rule of its own follows its repository's."""
-    return settings.rule_for(folder) or (settings.rule_for(main) if (main := main_worktree(folder)) else None)
+    return settings.rule_for(folder) or (
+        settings.rule_for(main) if (main := main_worktree(folder)) else None
+    )
 
 
 def _kept_out(settings: Settings, folder: Path) -> bool:
@@ -57,7 +61,9 @@ def membership_for(settings: Settings, folder: Path | None, team: str | None = N
     for membership in settings.teams:
         if membership.team_id == settings.projects[str(rule)]:
             return membership
-    raise Unauthorized("This folder belongs to a team that you have left. Pick another with `brigade project`.")
+    raise Unauthorized(
+        "This folder belongs to a team that you have left. Pick another with `brigade project`."
+    )
 
 
 def find_credentials(folder: Path | None, team: str | None = None) -> Credentials:

@@ -76,7 +76,9 @@ class Document(BaseModel):
         except FileNotFoundError:
             return cls()
         except (ValueError, ValidationError, LookupError, TypeError):
-            raise InvalidInput(f"{path} is damaged. Mend it, or move it away and join again.") from None
+            raise InvalidInput(
+                f"{path} is damaged. Mend it, or move it away and join again."
+            ) from None
 
     def save(self, path: Path) -> None:
         write_private(path, json.dumps(self.model_dump(), indent=2) + "\n")

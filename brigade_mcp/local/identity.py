@@ -55,7 +55,11 @@ class Identity:
     def __init__(self, scope: str, *, conversation: str | None, workplace: str) -> None:
         """With no conversation id, as under other MCP clients, a process takes the first free one of its workplace."""
         self._folder = folder = home() / "sessions" / scope
-        keys = [conversation] if conversation else (f"{workplace}\0{number}" for number in itertools.count())
+        keys = (
+            [conversation]
+            if conversation
+            else (f"{workplace}\0{number}" for number in itertools.count())
+        )
         with locked(folder):
             _forget_old(folder)
             self.session_id = new_id("ses")
@@ -81,7 +85,11 @@ class Identity:
             known = _Link.load(link).session_id
             if not known:
                 _Link(session_id=self.session_id).save(link)
-            return not known or known == self.session_id or _is_taken(self._folder, known, by_same_host_too=False)
+            return (
+                not known
+                or known == self.session_id
+                or _is_taken(self._folder, known, by_same_host_too=False)
+            )
 
     def save_status(self, status: str | None) -> None:
         self.status = status

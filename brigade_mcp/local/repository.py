@@ -36,7 +36,13 @@ def repository_and_branch(folder: Path) -> tuple[str | None, str | None]:
         return None, None
     root, git, shared = found
     origin = _ORIGIN.search(_read(shared / "config"))
-    name = re.split(r"[/:\\@]", re.split("[?#]", origin[1])[0].rstrip('/"'))[-1].removesuffix(".git") if origin else ""
+    name = (
+        re.split(r"[/:\\@]", re.split("[?#]", origin[1])[0].rstrip('/"'))[-1].removesuffix(".git")
+        if origin
+        else ""
+    )
     head = _read(git / "HEAD")
     branch = head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else head[:8]
-    return name or (shared.parent if shared.name == ".git" else root).name, None if branch == ".invalid" else branch
+    return name or (
+        shared.parent if shared.name == ".git" else root
+    ).name, None if branch == ".invalid" else branch

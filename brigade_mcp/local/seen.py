@@ -47,8 +47,13 @@ class Seen:
         for message_id in message_ids:
             self._note(message_id, status)
         try:
-            self._file.write("".join(f"{status} {message_id}\n" for message_id in message_ids).encode())
-        except (OSError, ValueError) as error:  # the relay is still told, so at worst a restart repeats these
+            self._file.write(
+                "".join(f"{status} {message_id}\n" for message_id in message_ids).encode()
+            )
+        except (
+            OSError,
+            ValueError,
+        ) as error:  # the relay is still told, so at worst a restart repeats these
             log.warning("cannot record delivered mail: %s", error)
 
     def close(self) -> None:

@@ -46,7 +46,9 @@ class Settings(Document):
     def rule_for(self, folder: Path) -> Path | None:
         """The nearest folder at or above this one that has a rule."""
         folder = folder.resolve()
-        return next((each for each in (folder, *folder.parents) if str(each) in self.projects), None)
+        return next(
+            (each for each in (folder, *folder.parents) if str(each) in self.projects), None
+        )
 
 
 def settings_file() -> Path:

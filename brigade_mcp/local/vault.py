@@ -45,7 +45,9 @@ def store(slot: str, token: str) -> str:
 
     def store_and_check(keyring: ModuleType) -> bool:
         keyring.set_password(_SERVICE, slot, token)
-        return bool(keyring.get_password(_SERVICE, slot) == token)  # the null backend takes it and keeps nothing
+        return bool(
+            keyring.get_password(_SERVICE, slot) == token
+        )  # the null backend takes it and keeps nothing
 
     if os.environ.get("BRIGADE_KEYRING") != "off":
         with suppress(Exception):
@@ -67,12 +69,16 @@ def fetch(slot: str, kept_in: str) -> str:
         try:
             token = lookup.result(_PATIENCE_SECONDS)
         except Exception:
-            raise Unavailable("The keyring that holds your token is locked or not answering. Unlock it.") from None
+            raise Unavailable(
+                "The keyring that holds your token is locked or not answering. Unlock it."
+            ) from None
         finally:
             if lookup.done():
                 _lookups.pop(slot, None)
     if not token:
-        raise Unauthenticated(f"Your token is gone from its {kept_in}. Get a new invite, then run `brigade join`.")
+        raise Unauthenticated(
+            f"Your token is gone from its {kept_in}. Get a new invite, then run `brigade join`."
+        )
     return token
 
 
@@ -81,4 +87,6 @@ def discard(slot: str, kept_in: str) -> None:
         if kept_in == FILE:
             file_of(slot).unlink()
         else:
-            _ask_keyring(lambda keyring: keyring.delete_password(_SERVICE, slot)).result(_PATIENCE_SECONDS)
+            _ask_keyring(lambda keyring: keyring.delete_password(_SERVICE, slot)).result(
+                _PATIENCE_SECONDS
+            )

@@ -30,14 +30,20 @@ def host_rules() -> Rules:
 
 
 class Courier:
-    def __init__(self, host: HostSession, policy: Policy, mailbox: Mailbox, receipts: Receipts) -> None:
+    def __init__(
+        self, host: HostSession, policy: Policy, mailbox: Mailbox, receipts: Receipts
+    ) -> None:
         self._host, self._policy, self._mailbox, self._receipts = host, policy, mailbox, receipts
         self._posts: dict[str, Post] = {}
         # A restarted server makes the same prefix, and so knows the posts that its predecessor left queued.
-        self._prefix = digest(str(home()), *((host.inbox.path, host.inbox.token) if host.inbox else ()))[:8]
+        self._prefix = digest(
+            str(home()), *((host.inbox.path, host.inbox.token) if host.inbox else ())
+        )[:8]
 
     def observe(self) -> None:
-        self._policy.observe(anyio.current_time(), hooks_fire=self._host.hooks_fire, busy=self._host.busy)
+        self._policy.observe(
+            anyio.current_time(), hooks_fire=self._host.hooks_fire, busy=self._host.busy
+        )
         if self._mailbox:
             self._mailbox.changed.set()
 
@@ -50,8 +56,12 @@ class Courier:
             # All are written up before any is sent, as a wait for the socket lets the mailbox change.
             for post, marker, text in [self._write_up(post) for post in plan.posts]:
                 await self._post(post, marker, text)
-            self._posts = {key: post for key, post in self._posts.items() if self._mailbox.has_any(post.ids)}
-            await self._mailbox.changed.wait(None if plan.again_at is None else plan.again_at - anyio.current_time())
+            self._posts = {
+                key: post for key, post in self._posts.items() if self._mailbox.has_any(post.ids)
+            }
+            await self._mailbox.changed.wait(
+                None if plan.again_at is None else plan.again_at - anyio.current_time()
+            )
 
     def _write_up(self, post: Post) -> tuple[Post, str, str]:
         marker = self._prefix + secrets.token_hex(6)
@@ -96,7 +106,11 @@ class Courier:
         for items in lanes:
             if chosen := list(fitting(items, room - frame.OVERHEAD)):
                 room -= frame.OVERHEAD + sum(item.size for item in chosen)
-                frames.append(frame.render(self._mailbox.mails([item.id for item in chosen]), secrets.token_hex(10)))
+                frames.append(
+                    frame.render(
+                        self._mailbox.mails([item.id for item in chosen]), secrets.token_hex(10)
+                    )
+                )
                 ids += [item.id for item in chosen]
         if left := sum(map(len, lanes)) - len(ids):
             frames.append(frame.more_waiting(left))

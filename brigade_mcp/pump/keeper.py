@@ -25,7 +25,9 @@ log = logging.getLogger(__name__)
 
 TICK_SECONDS = 1.0
 _RETRY_SECONDS = 10
-_SLEPT_SECONDS = 10  # a tick that the wall clock says took this long means that the machine was asleep
+_SLEPT_SECONDS = (
+    10  # a tick that the wall clock says took this long means that the machine was asleep
+)
 
 
 def _settings_stamp() -> tuple[int, int] | None:
@@ -58,7 +60,9 @@ class Keeper:
         if self.pump is None:
             raise self._problem.with_traceback(None)
         if self.pump.superseded:
-            raise Conflict(f"{self.pump.superseded.message} To use Brigade here, reconnect its server with /mcp.")
+            raise Conflict(
+                f"{self.pump.superseded.message} To use Brigade here, reconnect its server with /mcp."
+            )
         self.pump.reconnect()
         return self.pump
 
@@ -97,11 +101,15 @@ class Keeper:
             await self._join_with_invite()
             circumstances = self._circumstances()
             try:
-                credentials = await to_thread.run_sync(find_credentials, self.host.folder, abandon_on_cancel=True)
+                credentials = await to_thread.run_sync(
+                    find_credentials, self.host.folder, abandon_on_cancel=True
+                )
                 await self._switch_to(credentials)
             except (BrigadeError, OSError) as error:
                 problem = (
-                    error if isinstance(error, BrigadeError) else Unavailable(f"Cannot use Brigade's files: {error}.")
+                    error
+                    if isinstance(error, BrigadeError)
+                    else Unavailable(f"Cannot use Brigade's files: {error}.")
                 )
                 self._problem = self._invite_problem or problem
                 if isinstance(problem, Unavailable):  # a keyring or a disk that may come back
@@ -134,14 +142,22 @@ class Keeper:
         if pump and pump.superseded:
             return
         same_place = pump and _place(pump.client.credentials) == _place(credentials)
-        if pump and same_place and (not host.conversation or pump.identity.adopt(host.conversation)):
+        if (
+            pump
+            and same_place
+            and (not host.conversation or pump.identity.adopt(host.conversation))
+        ):
             pump.client.credentials = credentials
             pump.reconnect()
             return
         await self._stop()
         client = RelayClient(credentials)
         workplace = f"{host.folder}\0{os.environ.get('BRIGADE_SESSION_NAME', '')}"
-        self.pump = Pump(client, Identity(credentials.scope, conversation=host.conversation, workplace=workplace), host)
+        self.pump = Pump(
+            client,
+            Identity(credentials.scope, conversation=host.conversation, workplace=workplace),
+            host,
+        )
         self._tasks.start_soon(self.pump.run)
 
     async def _stop(self) -> None:

@@ -79,7 +79,14 @@ class Mailbox:
                 self._receipts.answer_ping(mail)
             else:
                 post = 0 if status == "posted" else None
-                item = Item(next(self._order), message_id, mail.from_session_id, frame.size(mail), mail.wake, post)
+                item = Item(
+                    next(self._order),
+                    message_id,
+                    mail.from_session_id,
+                    frame.size(mail),
+                    mail.wake,
+                    post,
+                )
                 self._add(Entry(mail, item))
         self._offer()
 
@@ -95,7 +102,9 @@ class Mailbox:
 
     def forget(self, ids: Iterable[str]) -> None:
         """The relay has taken this mail back: it was held, refused, expired or given to another session."""
-        if known := [key for key in ids if key in self._entries and not self._entries[key].returned]:
+        if known := [
+            key for key in ids if key in self._entries and not self._entries[key].returned
+        ]:
             self._remove(known)
 
     def keep_only(self, ids: Iterable[str]) -> None:
@@ -119,7 +128,9 @@ class Mailbox:
             for entry in entries:
                 status = self._seen.status(entry.item.id)
                 if status != "posted":
-                    entry.item.post = None  # a post that held it may have been turned away meanwhile
+                    entry.item.post = (
+                        None  # a post that held it may have been turned away meanwhile
+                    )
                 self._add(replace(entry, returned=status == "delivered"))
             self._offer()
 

@@ -38,7 +38,9 @@ class Item:
     sender: str
     size: int
     wake: bool
-    post: int | None = None  # the number of the unconfirmed post that holds it; 0 for an earlier process's
+    post: int | None = (
+        None  # the number of the unconfirmed post that holds it; 0 for an earlier process's
+    )
     held: bool = False
 
 
@@ -85,7 +87,9 @@ class Policy:
     # Events
 
     def add(self, item: Item) -> None:
-        insort(self._lanes.setdefault(item.sender, _Lane()).items, item, key=lambda each: each.order)
+        insort(
+            self._lanes.setdefault(item.sender, _Lane()).items, item, key=lambda each: each.order
+        )
 
     def remove(self, ids: Collection[str]) -> None:
         for sender, lane in list(self._lanes.items()):
@@ -108,7 +112,9 @@ class Policy:
         """A hook showed this post. True: let it in, and its mail is delivered. False: turn it away."""
         lane = self._lanes.get(post.sender, _Lane())
         lane.tries = 0
-        for each in self._lanes.values():  # the host takes posts, so what it held deserves another go
+        for (
+            each
+        ) in self._lanes.values():  # the host takes posts, so what it held deserves another go
             for item in each.items:
                 item.held = False
         if tuple(item.id for item in lane.items[: len(post.ids)]) != post.ids:
@@ -143,7 +149,11 @@ class Policy:
                 for item in packed:
                     item.post = self._posts
                 lane.posted_at, lane.idle_for, lane.tries = now, 0.0, lane.tries + self._hooks_fire
-                plan.posts.append(Post(self._posts, sender, tuple(item.id for item in packed), not self._hooks_fire))
+                plan.posts.append(
+                    Post(
+                        self._posts, sender, tuple(item.id for item in packed), not self._hooks_fire
+                    )
+                )
                 if self._hooks_fire and not self._busy:
                     plan.wait_until(now + self._patience_left(lane))
         return plan
@@ -176,7 +186,10 @@ class Policy:
     def _may_post(self, now: float, plan: Plan) -> bool:
         """Spends one post of the allowance, if the socket works and there is one."""
         rules = self._rules
-        ready_at = max(self._socket_usable_at, self._allowance_full_at - (rules.burst - 1) * rules.refill_seconds)
+        ready_at = max(
+            self._socket_usable_at,
+            self._allowance_full_at - (rules.burst - 1) * rules.refill_seconds,
+        )
         if now < ready_at:
             plan.wait_until(ready_at)
             return False
@@ -184,7 +197,10 @@ class Policy:
         return True
 
     def waiting(self) -> list[Item]:
-        return sorted((item for lane in self._lanes.values() for item in lane.items), key=lambda item: item.order)
+        return sorted(
+            (item for lane in self._lanes.values() for item in lane.items),
+            key=lambda item: item.order,
+        )
 
     def for_context(self, now: float, *, turn_is_ending: bool) -> list[list[Item]]:
         """Each sender's mail that may go in as hook context: all of it where there is no socket, else only notes."""

@@ -39,7 +39,9 @@ class Reporter:
         return Presence(
             session_id=self._identity.session_id,
             epoch=self._identity.epoch,
-            name=chosen or _fit(host.name or repo or host.folder.name, limits.name_chars) or "session",
+            name=chosen
+            or _fit(host.name or repo or host.folder.name, limits.name_chars)
+            or "session",
             repo=_fit(repo, limits.summary_chars),
             branch=_fit(branch, limits.summary_chars),
             status=self._identity.status,
@@ -90,5 +92,7 @@ class Reporter:
                 await self.report(attempts=2)
 
     async def depart(self, *, pass_on: bool) -> None:
-        departure = Departure(session_id=self._identity.session_id, epoch=self._identity.epoch, pass_on=pass_on)
+        departure = Departure(
+            session_id=self._identity.session_id, epoch=self._identity.epoch, pass_on=pass_on
+        )
         await self._client.call(api.DEPART, departure, attempts=1)

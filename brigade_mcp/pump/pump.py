@@ -17,6 +17,7 @@ from brigade_mcp.pump.receipts import Receipts
 from brigade_mcp.pump.signal import Signal
 from brigade_mcp.wire import api
 from brigade_mcp.wire.errors import BrigadeError, Conflict, Unavailable
+from brigade_mcp.wire.messages import InboxQuery
 from brigade_mcp.wire.sessions import AsSession
 
 log = logging.getLogger(__name__)
@@ -47,12 +48,19 @@ class Pump:
                 with self._scope:
                     await self.host.until_connected()
                     async with anyio.create_task_group() as tasks:
-                        for part in (self._follow, self.courier.run, self.receipts.run, self.presence.run):
+                        for part in (
+                            self._follow,
+                            self.courier.run,
+                            self.receipts.run,
+                            self.presence.run,
+                        ):
                             tasks.start_soon(part)
             finally:
                 with anyio.move_on_after(_GOODBYE_SECONDS, shield=True), suppress(BrigadeError):
                     await self.receipts.flush()
-                    await self.presence.depart(pass_on=True)  # safe only once the relay has every receipt
+                    await self.presence.depart(
+                        pass_on=True
+                    )  # safe only once the relay has every receipt
                 self.identity.release()
                 self.stopped.set()
 
@@ -80,7 +88,9 @@ class Pump:
                     log.warning("%s", last_problem := str(error))
                 if anyio.current_time() > started + _STEADY_SECONDS:
                     waits = backoff()
-                await self._retry_now.wait(next(waits) if isinstance(error, Unavailable) else _REFUSED_SECONDS)
+                await self._retry_now.wait(
+                    next(waits) if isinstance(error, Unavailable) else _REFUSED_SECONDS
+                )
 
     async def _drain(self) -> None:
         async with aclosing(self.client.events(api.STREAM, self._session)) as events:
@@ -94,4 +104,6 @@ class Pump:
     async def fetch(self) -> None:
         """Ask the relay outright, so that "no mail" is never said while the stream is down."""
         await self.presence.settle()
-        self.mailbox.receive((await self.client.call(api.INBOX, self._session)).messages)
+        self.mailbox.receive(
+            (await self.client.call(api.INBOX, InboxQuery(**self._session.model_dump()))).messages
+        )

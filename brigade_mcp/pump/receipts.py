@@ -8,10 +8,18 @@ from brigade_mcp.client.relay import RelayClient, backoff
 from brigade_mcp.local.identity import Identity
 from brigade_mcp.pump.signal import Signal
 from brigade_mcp.wire import api
-from brigade_mcp.wire.errors import BrigadeError, NotFound, RateLimited, Unauthenticated, Unavailable
+from brigade_mcp.wire.errors import (
+    BrigadeError,
+    NotFound,
+    RateLimited,
+    Unauthenticated,
+    Unavailable,
+)
 from brigade_mcp.wire.messages import ACK_BATCH, Ack, Mail, Outcome, Send
 
-GATHER_SECONDS = 0.04  # lets a reply that is on its way out go first, and one request carry many receipts
+GATHER_SECONDS = (
+    0.04  # lets a reply that is on its way out go first, and one request carry many receipts
+)
 
 
 class Receipts:
@@ -52,8 +60,15 @@ class Receipts:
     async def flush(self) -> None:
         while self._owed:
             outcome = next(iter(self._owed.values()))
-            ids = [message_id for message_id, owed in self._owed.items() if owed == outcome][:ACK_BATCH]
-            ack = Ack(session_id=self._identity.session_id, epoch=self._identity.epoch, message_ids=ids, status=outcome)
+            ids = [message_id for message_id, owed in self._owed.items() if owed == outcome][
+                :ACK_BATCH
+            ]
+            ack = Ack(
+                session_id=self._identity.session_id,
+                epoch=self._identity.epoch,
+                message_ids=ids,
+                status=outcome,
+            )
             await self._client.call(api.ACK, ack, attempts=1)
             for message_id in ids:
                 if self._owed.get(message_id) == outcome:

@@ -22,7 +22,9 @@ class Listener:
     socket: socket.socket
     tls: ssl.SSLContext | None
     local: RelayAddress  # for clients on this machine
-    public: RelayAddress | None  # for invites; None where nothing says that other machines can reach it
+    public: (
+        RelayAddress | None
+    )  # for invites; None where nothing says that other machines can reach it
 
     @property
     def prefix(self) -> str:
@@ -32,16 +34,24 @@ class Listener:
 def _bind(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=4096, dualstack_ipv6=host == "::")
+        return socket.create_server(
+            (host, port), family=family, backlog=4096, dualstack_ipv6=host == "::"
+        )
     except (OSError, ValueError, TypeError) as error:
-        raise Unavailable(f"Cannot listen on {host}:{port} ({error}). Pick another --host or --port.") from None
+        raise Unavailable(
+            f"Cannot listen on {host}:{port} ({error}). Pick another --host or --port."
+        ) from None
 
 
 def _network_address() -> str:
     """This machine's likeliest address, from its adapters alone: nothing is sent to find it."""
-    for adapter in sorted(ifaddr.get_adapters(), key=lambda each: each.nice_name.startswith(_VIRTUAL_ADAPTERS)):
+    for adapter in sorted(
+        ifaddr.get_adapters(), key=lambda each: each.nice_name.startswith(_VIRTUAL_ADAPTERS)
+    ):
         for each in adapter.ips:
-            if isinstance(each.ip, str) and not ((ip := ipaddress.ip_address(each.ip)).is_loopback or ip.is_link_local):
+            if isinstance(each.ip, str) and not (
+                (ip := ipaddress.ip_address(each.ip)).is_loopback or ip.is_link_local
+            ):
                 return each.ip
     return "127.0.0.1"
 
@@ -51,23 +61,38 @@ def _context(certificate: Path, key: Path | None = None) -> ssl.SSLContext:
     try:
         context.load_cert_chain(certificate, key, password="")  # never a prompt
     except OSError as error:
-        raise InvalidInput(f"Cannot use {certificate} ({error}). Give a PEM chain and its unencrypted key.") from None
+        raise InvalidInput(
+            f"Cannot use {certificate} ({error}). Give a PEM chain and its unencrypted key."
+        ) from None
     return context
 
 
 async def listen(
-    store: Store, host: str, port: int, *, mode: str, certificate: Path | None, key: Path | None, public_url: str | None
+    store: Store,
+    host: str,
+    port: int,
+    *,
+    mode: str,
+    certificate: Path | None,
+    key: Path | None,
+    public_url: str | None,
 ) -> Listener:
     public = RelayAddress.parse(public_url) if public_url else None
     context, fingerprint = None, None
     if certificate or mode == "self-signed" or (mode == "auto" and not is_loopback(host)):
-        from brigade_mcp.relay import tls  # a relay without TLS is spared the memory of `cryptography`
+        from brigade_mcp.relay import (
+            tls,  # a relay without TLS is spared the memory of `cryptography`
+        )
 
         if public and not public.is_encrypted:
-            raise InvalidInput("--public-url is http, but the relay would speak TLS. Use https, or add --tls off.")
+            raise InvalidInput(
+                "--public-url is http, but the relay would speak TLS. Use https, or add --tls off."
+            )
         if certificate:
             context = _context(certificate, key)
-            fingerprint = None if public else tls.fingerprint(certificate.read_text())  # no name to check it by
+            fingerprint = (
+                None if public else tls.fingerprint(certificate.read_text())
+            )  # no name to check it by
         else:
             pem = await store.write(tls.own_certificate)
             with tempfile.NamedTemporaryFile("w") as file:  # the ssl module loads only from a file
@@ -86,4 +111,6 @@ async def listen(
     elif not is_loopback(host):
         public = at(_network_address() if everywhere else host)
     # An authority's certificate names a host, so it cannot be checked at 127.0.0.1.
-    return Listener(bound, context, public if certificate and public and public_url else local, public)
+    return Listener(
+        bound, context, public if certificate and public and public_url else local, public
+    )

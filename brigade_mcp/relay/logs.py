@@ -19,7 +19,10 @@ class _JsonLines(logging.Formatter):
         if record.exc_info and (error := record.exc_info[1]):
             # An exception's own text can quote the data that caused it, so only its kind and place are kept.
             entry["error"] = type(error).__name__
-            entry["where"] = [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)]
+            entry["where"] = [
+                f"{frame.filename}:{frame.lineno}"
+                for frame in traceback.extract_tb(error.__traceback__)
+            ]
         return redact(json.dumps(entry))
 
 

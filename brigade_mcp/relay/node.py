@@ -22,7 +22,9 @@ class Node:
     def __init__(self, store: Store, limits: Limits) -> None:
         self.store, self.limits, self.hub = store, limits, Hub()
         self.tickets: dict[str, streams.Ticket] = {}
-        self.callers: dict[str, Caller] = {}  # by token; emptied before any change of access is answered
+        self.callers: dict[
+            str, Caller
+        ] = {}  # by token; emptied before any change of access is answered
         store.on_wake = self._wake
 
     def _wake(self, topics: Collection[str] | None) -> None:
@@ -42,14 +44,18 @@ class Node:
             pass
         after: int | None = 0
         while after is not None:
-            after = await self.store.write(partial(retention.forget_messages, limits=self.limits, after=after))
+            after = await self.store.write(
+                partial(retention.forget_messages, limits=self.limits, after=after)
+            )
         await self.store.write(partial(retention.forget_the_rest, limits=self.limits))
 
     async def _renew_streams(self) -> None:
         holders = list(self.tickets)
         for start in range(0, len(holders), _RENEWALS_A_WRITE):
             if tickets := [
-                self.tickets[key] for key in holders[start : start + _RENEWALS_A_WRITE] if key in self.tickets
+                self.tickets[key]
+                for key in holders[start : start + _RENEWALS_A_WRITE]
+                if key in self.tickets
             ]:
                 await self.store.write(partial(streams.renew, tickets=tickets))
 
@@ -59,7 +65,9 @@ async def _repeat(chore: Callable[[], Awaitable[None]], seconds: float) -> None:
         try:
             await chore()
         except BrigadeError as error:
-            log.warning("chore failed", extra={"fields": {"chore": chore.__name__, "error": error.message}})
+            log.warning(
+                "chore failed", extra={"fields": {"chore": chore.__name__, "error": error.message}}
+            )
         except Exception:
             log.exception("chore crashed")
         await asyncio.sleep(seconds)

@@ -22,7 +22,9 @@ def _new_certificate() -> str:
         not_valid_after=datetime(9999, 12, 31, tzinfo=UTC),
     ).sign(key, hashes.SHA256())
     pem = serialization.Encoding.PEM
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    private = key.private_bytes(
+        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
     return (private + certificate.public_bytes(pem)).decode()
 
 

@@ -35,7 +35,12 @@ async def _serve(signals: AsyncIterator[object]) -> None:
 
         tasks.start_soon(stop_on_signal)
         tasks.start_soon(keep)
-        tools = [*team_tools(keeper), *waiting_tools(keeper), *bridge.tools(), hook_tool(keeper, bridge)]
+        tools = [
+            *team_tools(keeper),
+            *waiting_tools(keeper),
+            *bridge.tools(),
+            hook_tool(keeper, bridge),
+        ]
         await serve(tools, instructions=INSTRUCTIONS, host=keeper.host)
         tasks.cancel_scope.cancel()
 

@@ -57,7 +57,9 @@ class AgentHooks:
 
     def handle(self, event: AgentEvent) -> dict[str, Any]:
         match event.event:
-            case "PreToolUse" if event.agent_type == AGENT and event.prompt.strip().startswith(_TICKET):
+            case "PreToolUse" if event.agent_type == AGENT and event.prompt.strip().startswith(
+                _TICKET
+            ):
                 return self._before_call(event)
             case "PostToolUse" if event.tool_use_id in self._calls:
                 return self._after_call(self._calls.pop(event.tool_use_id), event)
@@ -84,7 +86,9 @@ class AgentHooks:
     def _before_call(self, event: AgentEvent) -> dict[str, Any]:
         request_id = event.prompt.strip().removeprefix(_TICKET)
         if request_id in self._running.values():
-            return hooks.deny_tool("An agent is answering that request already. Call BridgeNextRequest.")
+            return hooks.deny_tool(
+                "An agent is answering that request already. Call BridgeNextRequest."
+            )
         try:
             request = self._monitor.begin(request_id)
         except (BrigadeError, OSError) as error:
@@ -105,7 +109,9 @@ class AgentHooks:
             _remember(self._running, launch.agent_id, request_id)
             _remember(self._transcripts, launch.agent_id, launch.transcript)
         else:
-            self._deliver(request_id, failure("The agent ended, and Claude Code did not report its answer."))
+            self._deliver(
+                request_id, failure("The agent ended, and Claude Code did not report its answer.")
+            )
         return {} if launch.in_background else agents.replace_result(launch.response, _TAKEN)
 
     def _ended(self, agent_id: str, response: Response) -> None:
@@ -120,7 +126,10 @@ class AgentHooks:
         for notice in ours:
             del self._background[notice.agent_id]
             if notice.agent_id in self._running:
-                self._ended(notice.agent_id, failure(notice.failure or "Claude Code did not report the answer."))
+                self._ended(
+                    notice.agent_id,
+                    failure(notice.failure or "Claude Code did not report the answer."),
+                )
         # A monitor that has ended its turn has only the notice to wake it.
         return agents.withhold_notice(_TAKEN) if ours and ours == notices and self._in_turn else {}
 
@@ -137,7 +146,11 @@ class AgentHooks:
 
     def notice_is_due(self) -> bool:
         """Whether a waiting call should return, so that the host can say what became of an agent."""
-        due = [agent_id for agent_id, path in self._transcripts.items() if agents.has_met_an_error(path)]
+        due = [
+            agent_id
+            for agent_id, path in self._transcripts.items()
+            if agents.has_met_an_error(path)
+        ]
         for agent_id in due:
             del self._transcripts[agent_id]
         return bool(due)

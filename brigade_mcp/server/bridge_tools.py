@@ -72,7 +72,10 @@ class Bridge:
             self._monitor.start()
         with _folder_errors():
             taken, idle = await self._monitor.wait(
-                arguments.wait_seconds, arguments.limit, tickets=tickets, interrupted=agents.notice_is_due
+                arguments.wait_seconds,
+                arguments.limit,
+                tickets=tickets,
+                interrupted=agents.notice_is_due,
             )
         ids = [request.id for request in taken]
         call.on_reply(sent=lambda: None, lost=lambda: self._monitor.release(*ids))
@@ -108,7 +111,9 @@ class Bridge:
         from brigade_mcp.host.agents import AgentEvent
 
         fields = hook.model_dump()
-        return self._use_agents().handle(AgentEvent(*(str(fields.get(name, "")) for name in AgentEvent._fields)))
+        return self._use_agents().handle(
+            AgentEvent(*(str(fields.get(name, "")) for name in AgentEvent._fields))
+        )
 
     def tools(self) -> list[Tool[Any]]:
         return [

@@ -22,7 +22,9 @@ def _redirect(to: str) -> hooks.Output:
     if not _TEAM_ADDRESS.match(to):
         return {}
     call = json.dumps({"recipient_session_id": normal_id(to), "body": "..."})
-    return hooks.deny_tool(f"SendMessage cannot reach another person's session. Call TeamSendMessage({call}) instead.")
+    return hooks.deny_tool(
+        f"SendMessage cannot reach another person's session. Call TeamSendMessage({call}) instead."
+    )
 
 
 class _Hooks:
@@ -52,9 +54,15 @@ class _Hooks:
             if not typed:
                 return {}  # another hook may drop a notification, and any context with it
             pump.presence.note_prompt()
-        elif not pump.courier.admit(markers) and not typed:  # a person's own words are never turned away
-            self._keeper.note_hook(hooks.TOOL_BATCH if was_busy else hooks.STOP, "")  # no turn starts or stops
-            return hooks.drop_prompt("Brigade skipped an outdated copy of team mail. Nothing is lost.")
+        elif (
+            not pump.courier.admit(markers) and not typed
+        ):  # a person's own words are never turned away
+            self._keeper.note_hook(
+                hooks.TOOL_BATCH if was_busy else hooks.STOP, ""
+            )  # no turn starts or stops
+            return hooks.drop_prompt(
+                "Brigade skipped an outdated copy of team mail. Nothing is lost."
+            )
         return _context(pump, hooks.PROMPT, call)[0]
 
     def _at_stop(self, pump: Pump, call: Call) -> hooks.Output:

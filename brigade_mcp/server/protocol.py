@@ -54,7 +54,9 @@ async def serve(tools: Sequence[Tool[Any]], *, instructions: str, host: HostSess
     by_name = {tool.name: tool for tool in tools}
     stdio = Stdio()
 
-    async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
+    async def list_tools(
+        context: ServerRequestContext[Any], params: object
+    ) -> types.ListToolsResult:
         host.note_request(is_listing=True)
         return types.ListToolsResult(tools=[_describe(tool) for tool in tools if tool.description])
 
@@ -74,11 +76,19 @@ async def serve(tools: Sequence[Tool[Any]], *, instructions: str, host: HostSess
             failure = invalid(error)
         except Exception as error:
             log.exception("%s failed", params.name)
-            failure = Unavailable(f"Brigade failed with {type(error).__name__}. Tell the user to run `brigade doctor`.")
-        return types.CallToolResult(content=[types.TextContent(text=inert(str(failure)))], is_error=True)
+            failure = Unavailable(
+                f"Brigade failed with {type(error).__name__}. Tell the user to run `brigade doctor`."
+            )
+        return types.CallToolResult(
+            content=[types.TextContent(text=inert(str(failure)))], is_error=True
+        )
 
     server: Server[Any] = Server(
-        "brigade", version=__version__, instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
+        "brigade",
+        version=__version__,
+        instructions=instructions,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
     )
     server.middleware.clear()  # tracing, which nothing here collects
     try:

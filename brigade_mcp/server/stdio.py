@@ -31,7 +31,9 @@ class Stdio:
         self._unsent: dict[object, Callable[[], None]] = {}
         self._cancellable: OrderedDict[object, Callable[[], None]] = OrderedDict()
 
-    def on_reply(self, request_id: object, sent: Callable[[], None], lost: Callable[[], None]) -> None:
+    def on_reply(
+        self, request_id: object, sent: Callable[[], None], lost: Callable[[], None]
+    ) -> None:
         self._unsent[request_id] = sent
         self._cancellable[request_id] = lost
         while len(self._cancellable) > _REMEMBERED_REPLIES + len(self._unsent):
@@ -46,12 +48,16 @@ class Stdio:
                 line, partial = partial.decode(errors="replace"), bytearray(piece)
                 self._note_cancellation(line)
                 if "\\ud" in line or "\\uD" in line:
-                    line = _LONE_SURROGATE.sub(lambda match: NOT_UNICODE if match[1] else match[0], line)
+                    line = _LONE_SURROGATE.sub(
+                        lambda match: NOT_UNICODE if match[1] else match[0], line
+                    )
                 yield line
 
     async def _read(self) -> bytes:
         while True:
-            with suppress(PermissionError):  # a regular file cannot be waited for, and is always ready
+            with suppress(
+                PermissionError
+            ):  # a regular file cannot be waited for, and is always ready
                 await anyio.wait_readable(self._input)
             try:
                 return os.read(self._input, 1 << 18)

@@ -25,15 +25,25 @@ class ListArguments(Arguments):
 
 
 class Addressed(Arguments):
-    recipient_session_id: str | None = Field(None, description="A session_id from TeamListSessions, or a frame's from.")
+    recipient_session_id: str | None = Field(
+        None, description="A session_id from TeamListSessions, or a frame's from."
+    )
     to: str | None = Field(None, description="Instead of a session id: @member, repo:NAME or @all.")
-    body: str = Field(description="Plain text, at most 32 KiB. No secrets, whole files or transcripts.")
-    reply_to: str | None = Field(None, description="The message_id that this answers. Alone, it names the recipient.")
-    summary: str | None = Field(None, description="One line for the recipient's terminal, at most 200 characters.")
+    body: str = Field(
+        description="Plain text, at most 32 KiB. No secrets, whole files or transcripts."
+    )
+    reply_to: str | None = Field(
+        None, description="The message_id that this answers. Alone, it names the recipient."
+    )
+    summary: str | None = Field(
+        None, description="One line for the recipient's terminal, at most 200 characters."
+    )
 
 
 class SendArguments(Addressed):
-    wake: bool | None = Field(None, description="false: a note that starts no turn, and is read with the next one.")
+    wake: bool | None = Field(
+        None, description="false: a note that starts no turn, and is read with the next one."
+    )
 
 
 class HistoryArguments(Arguments):
@@ -70,7 +80,9 @@ def team_tools(keeper: Keeper) -> list[Tool[Any]]:
     async def list_sessions(arguments: ListArguments, call: Call) -> Result:
         pump = await keeper.current()
         me = await pump.presence.report()
-        roster = await pump.client.call(api.ROSTER, RosterQuery(include_offline=bool(arguments.include_offline)))
+        roster = await pump.client.call(
+            api.ROSTER, RosterQuery(include_offline=bool(arguments.include_offline))
+        )
         others = [session for session in roster.sessions if session.session_id != me.session_id]
         shown = sum(session.state != "offline" for session in others) + _OFFLINE_SHOWN
         rows = [session.model_dump(exclude={"delivery"}) for session in (me, *others[:shown])]
@@ -79,7 +91,9 @@ def team_tools(keeper: Keeper) -> list[Tool[Any]]:
 
     async def send(arguments: SendArguments, call: Call) -> Result:
         pump = await keeper.current()
-        sent = await pump.outbox.send(await prepare(pump, arguments, wake=arguments.wake is not False))
+        sent = await pump.outbox.send(
+            await prepare(pump, arguments, wake=arguments.wake is not False)
+        )
         return sent.model_dump()
 
     async def history(arguments: HistoryArguments, call: Call) -> Result:
@@ -91,13 +105,18 @@ def team_tools(keeper: Keeper) -> list[Tool[Any]]:
         for record in reversed(result["messages"]):
             room -= len(record["body"] or "")
             if room < 0:
-                record["body"], record["body_omitted"] = None, "Too long for this result; `brigade history` shows it."
+                record["body"], record["body_omitted"] = (
+                    None,
+                    "Too long for this result; `brigade history` shows it.",
+                )
         return result
 
     async def set_status(arguments: StatusArguments, call: Call) -> Result:
         refuse_secrets(status=arguments.status)
         pump = await keeper.current()
-        return (await pump.presence.set_status(one_line(arguments.status) or None)).model_dump(exclude={"delivery"})
+        return (await pump.presence.set_status(one_line(arguments.status) or None)).model_dump(
+            exclude={"delivery"}
+        )
 
     return [
         Tool(
@@ -126,6 +145,9 @@ def team_tools(keeper: Keeper) -> list[Tool[Any]]:
             read_only=True,
         ),
         Tool(
-            "TeamSetStatus", StatusArguments, set_status, "Set the line that tells teammates what this session is on."
+            "TeamSetStatus",
+            StatusArguments,
+            set_status,
+            "Set the line that tells teammates what this session is on.",
         ),
     ]

@@ -46,7 +46,9 @@ class Tool(Generic[A]):
     name: str
     arguments: type[A]
     run: Callable[[A, Call], Awaitable[Mapping[str, Any]]]
-    description: str | None = None  # None keeps it out of tools/list: hooks reach it and the model cannot
+    description: str | None = (
+        None  # None keeps it out of tools/list: hooks reach it and the model cannot
+    )
     read_only: bool = False
     always_load: bool = False
 
@@ -56,5 +58,7 @@ class Tool(Generic[A]):
         properties = {}
         for name, field in schema["properties"].items():
             field = {**field.pop("anyOf", [{}])[0], **field}
-            properties[name] = {key: value for key, value in field.items() if key != "title" and value is not None}
+            properties[name] = {
+                key: value for key, value in field.items() if key != "title" and value is not None
+            }
         return {"type": "object", "properties": properties, "required": schema.get("required", [])}

@@ -36,9 +36,13 @@ class RelayAddress:
         except ValueError:
             usable = False
         if not usable or parts.query or "@" in parts.netloc or not url.isprintable() or " " in url:
-            raise InvalidInput("A relay's address looks like https://relay.example.com:8787, with no login or query.")
+            raise InvalidInput(
+                "A relay's address looks like https://relay.example.com:8787, with no login or query."
+            )
         if fingerprint and not re.fullmatch("[0-9a-f]{64}", fingerprint.lower()):
-            raise InvalidInput("What follows # in a relay's address must be a fingerprint of 64 hexadecimal digits.")
+            raise InvalidInput(
+                "What follows # in a relay's address must be a fingerprint of 64 hexadecimal digits."
+            )
         return cls(parts.geturl().rstrip("/"), fingerprint.lower() or None)
 
     def __str__(self) -> str:
@@ -72,12 +76,18 @@ class Invite:
         prefix = _INVITE_PREFIX.rstrip("_")
         _, found, letters = re.sub("[^a-z0-9]", "", pasted.lower()).rpartition(prefix)
         if not found:
-            raise InvalidInput(f"That is not a Brigade invite, which starts with {_INVITE_PREFIX}. Ask your admin.")
+            raise InvalidInput(
+                f"That is not a Brigade invite, which starts with {_INVITE_PREFIX}. Ask your admin."
+            )
         letters = re.split("[0189]", letters)[0]
         packed = base64.b32decode(letters + "a" * (-len(letters) % 8), casefold=True)
         payload = packed[6 : 6 + int.from_bytes(packed[:2])]
         if len(payload) <= _SECRET_BYTES or zlib.crc32(payload).to_bytes(4) != packed[2:6]:
             raise InvalidInput("This invite is cut short or mistyped. Copy the whole of it again.")
-        secret, pin_length, rest = payload[:_SECRET_BYTES], payload[_SECRET_BYTES], payload[_SECRET_BYTES + 1 :]
+        secret, pin_length, rest = (
+            payload[:_SECRET_BYTES],
+            payload[_SECRET_BYTES],
+            payload[_SECRET_BYTES + 1 :],
+        )
         url = rest[pin_length:].decode(errors="replace")
         return cls(RelayAddress.parse(f"{url}#{rest[:pin_length].hex()}"), secret.hex())

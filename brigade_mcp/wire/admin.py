@@ -20,11 +20,15 @@ class Me(Model):
     inbound: str
     muted: list[str]
     relay_version: str
+    features: list[str] = Field([], description="What this relay can do beyond the first release.")
+    admins: list[str] = Field([], description="Whom to ask when something is wrong.")
 
 
 class Join(Model):
     secret: Word = Field(repr=False)
-    token: Token = Field(description="Made by the joiner, so that a retry after a lost reply gets the same one.")
+    token: Token = Field(
+        description="Made by the joiner, so that a retry after a lost reply gets the same one."
+    )
     device: Word
 
 
@@ -61,6 +65,9 @@ class MemberInfo(Model):
     role: str = Field(description="admin, member or bot")
     joined_at: float
     devices: list[str]
+    versions: dict[str, str] = Field(
+        {}, description="The Brigade version last seen on each device."
+    )
     sessions_online: int
     last_used_at: float | None
 
@@ -71,6 +78,12 @@ class Members(Model):
 
 class MemberRef(Model):
     member: Word
+
+
+class Removal(MemberRef):
+    """A request to remove a member."""
+
+    keep_bots: bool = Field(False, description="Leave working the bot tokens that they were shown.")
 
 
 class NewRole(MemberRef):
@@ -103,12 +116,20 @@ class Tokens(Model):
     tokens: list[TokenInfo]
 
 
+class Removed(Model):
+    """What else ended when a member was removed."""
+
+    revoked_tokens: list[TokenInfo] = Field([], description="Bot tokens that they had been shown.")
+
+
 class TokenRef(Model):
     token_id: Word
 
 
 class Rotation(TokenRef):
-    grace_seconds: Seconds | None = Field(None, description="End the old token after this. Default: leave it working.")
+    grace_seconds: Seconds | None = Field(
+        None, description="End the old token after this. Default: leave it working."
+    )
 
 
 class AuditQuery(Model):

@@ -5,31 +5,45 @@ from typing import Literal
 from pydantic import Field
 
 from brigade_mcp.wire.model import Model, SessionId, Word
+from brigade_mcp.wire.overview import Overview
 from brigade_mcp.wire.sessions import AsSession
 
 ACK_BATCH = 1000
-Outcome = Literal["delivered", "posted", "held"]
+Outcome = Literal["delivered", "posted", "held", "waiting"]
+
+# Why a session has mail that its model has not seen. The relay puts each code into words.
+Obstacle = Literal["request_full", "hourly_limit", "too_long", "unconfirmed", "host_setting"]
 
 
 class Send(Model):
     idempotency_key: Word
-    from_session_id: SessionId | None = Field(None, description="Default: the member's terminal session.")
+    from_session_id: SessionId | None = Field(
+        None, description="Default: the member's terminal session."
+    )
     to: Word | None = Field(None, description="A session id, a name, @member, repo:NAME or @all.")
     body: str = Field(min_length=1)
     summary: str | None = Field(None, min_length=1)
     reply_to: Word | None = None
     kind: Literal["message", "question", "ping", "pong"] = "message"
     wake: bool = True
-    prompted: bool = Field(False, description="A person is behind this message, so it is no automatic reply.")
+    prompted: bool = Field(
+        False, description="A person is behind this message, so it is no automatic reply."
+    )
+    for_person: bool = Field(False, description="Notify the person, and wake no model.")
 
 
 class Recipient(Model):
-    session_id: str | None = Field(description="Null while the message waits for the member's next session.")
+    session_id: str | None = Field(
+        description="Null while the message waits for the member's next session."
+    )
     member: str
     name: str | None
     state: str = Field(description="busy, idle or offline")
-    status: str = Field(description="accepted, posted, delivered, answered, held, refused or expired")
+    status: str = Field(
+        description="accepted, posted, delivered, answered, held, refused or expired"
+    )
     reason: str | None = None
+    blocked: str | None = Field(None, description="Why the session cannot answer now.")
 
 
 class Sent(Model):
@@ -46,19 +60,45 @@ class Mail(Model):
     body: str
     summary: str | None = None
     reply_to: str | None = None
-    kind: str = Field("message", description="message, question, ping, pong, or a notice from the relay")
+    kind: str = Field(
+        "message", description="message, question, ping, pong, or a notice from the relay"
+    )
     wake: bool = True
+    for_person: bool = False
     status: str = "accepted"
     sent_at: float
 
 
+class InboxQuery(AsSession):
+    """A request for one page of a session's unacknowledged mail."""
+
+    after: Word | None = Field(None, description="The `next` of the page before.")
+
+
+class HeldQuery(Model):
+    """A request for one page of the caller's held mail."""
+
+    after: Word | None = Field(None, description="The `next` of the page before.")
+
+
 class Inbox(Model):
+    """One page of mail, oldest first."""
+
     messages: list[Mail]
+    left: int = Field(0, description="How many more messages follow this page.")
+    next: str | None = Field(None, description="Pass this as `after` to get the next page.")
 
 
 class Ack(AsSession):
     message_ids: list[Word] = Field(max_length=ACK_BATCH)
-    status: Outcome = Field("delivered", description="Only `delivered` takes mail out of the inbox.")
+    status: Outcome = Field(
+        "delivered", description="Only `delivered` takes mail out of the inbox."
+    )
+    obstacle: Word | None = Field(
+        None,
+        description="Why it is `waiting` (request_full, hourly_limit, too_long) "
+        "or `held` (unconfirmed, host_setting).",
+    )
 
 
 class Changed(Model):
@@ -69,16 +109,26 @@ class StreamEvent(Model):
     """One `data:` line of an event stream. One with nothing in it only shows that the stream is alive."""
 
     messages: list[Mail] = Field([], description="New in the unacknowledged set, oldest first.")
-    waiting: list[str] | None = Field(None, description="First event only: the ids of the whole unacknowledged set.")
+    waiting: list[str] | None = Field(
+        None, description="First event only: the ids of the whole unacknowledged set."
+    )
     gone: list[str] = Field([], description="Ids that have left the set.")
-    heartbeat_seconds: float | None = Field(None, description="First event only: the longest silence to expect.")
+    heartbeat_seconds: float | None = Field(
+        None, description="First event only: the longest silence to expect."
+    )
+    overview: Overview | None = Field(None, description="Sent first, and whenever it changes.")
+    updates: list[Sent] = Field(
+        [], description="This session's open questions that cannot be answered now."
+    )
 
 
 class HistoryQuery(Model):
     message_id: Word | None = Field(None, description="Only this message's thread.")
     member: Word | None = Field(None, description="Only traffic with this member.")
     limit: int = Field(20, ge=1, le=1000)
-    unread_bodies: bool = Field(False, description="Also the text of incoming mail that has not been handed over.")
+    unread_bodies: bool = Field(
+        False, description="Also the text of incoming mail that has not been handed over."
+    )
 
 
 class Record(Model):
@@ -92,7 +142,9 @@ class Record(Model):
     reply_to: str | None
     kind: str
     sent_at: float
-    status: str = Field(description="With several recipients, that of the one which has come least far.")
+    status: str = Field(
+        description="With several recipients, that of the one which has come least far."
+    )
     recipients: list[Recipient]
 
 
@@ -111,12 +163,18 @@ class Mute(Model):
 
 
 class Release(Model):
-    message_ids: list[Word] | None = Field(None, max_length=ACK_BATCH, description="Default: all held mail.")
+    message_ids: list[Word] | None = Field(
+        None, max_length=ACK_BATCH, description="Default: all held mail."
+    )
+    discard: bool = Field(False, description="Refuse the mail instead of letting it in.")
 
 
 def why_no_answer_soon(recipients: list[Recipient]) -> str | None:
     """None if some recipient could answer a question now."""
-    if any(each.state != "offline" and each.status not in ("held", "refused", "expired") for each in recipients):
+    if any(
+        each.state != "offline" and each.status not in ("held", "refused", "expired")
+        for each in recipients
+    ):
         return None
     first = recipients[0]
     if first.status in ("refused", "expired"):

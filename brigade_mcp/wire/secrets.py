@@ -31,7 +31,9 @@ def refuse_secrets(**fields: str | None) -> None:
     for name, text in fields.items():
         if text and (match := _SECRET.search(text)) and match.lastindex:
             kind = _KINDS[match.lastindex - 1]
-            raise InvalidInput(f"The {name} holds what looks like {kind}, so nothing was sent. Take it out first.")
+            raise InvalidInput(
+                f"The {name} holds what looks like {kind}, so nothing was sent. Take it out first."
+            )
 
 
 def redact(text: str) -> str:

@@ -4,7 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from brigade_mcp.wire.model import Epoch, Line, Model, SessionId
+from brigade_mcp.wire.model import Epoch, Line, Model, SessionId, Word
+
+# Why a session cannot answer now. The session reports a code, and the relay puts it into words.
+Blocked = Literal["approval", "quota", "mode", "intake"]
 
 
 class AsSession(Model):
@@ -25,10 +28,18 @@ class Presence(AsSession):
     busy: bool = False
     prompted: bool = Field(False, description="A person has typed a prompt since the last report.")
     delivery: Literal["socket", "socket-unconfirmed", "hooks", "inbox"] = "inbox"
+    version: Word | None = Field(None, description="The version of Brigade that runs the session.")
+    host: Word | None = Field(None, description="The coding agent, such as claude-code.")
+    blocked: Word | None = Field(None, description="approval, quota, mode or intake")
+    one_shot: bool = Field(
+        False, description="A script's single run. Only mail to its id reaches it."
+    )
 
 
 class Departure(AsSession):
-    pass_on: bool = Field(False, description="Give unread `@member` mail to the member's other or next session.")
+    pass_on: bool = Field(
+        False, description="Give unread `@member` mail to the member's other or next session."
+    )
 
 
 class Session(Model):
@@ -40,11 +51,15 @@ class Session(Model):
     state: str = Field(description="busy, idle or offline")
     status: str | None
     delivery: str = Field(description="socket, socket-unconfirmed, hooks, inbox or terminal")
+    version: str | None = None
+    host: str | None = None
+    blocked: str | None = Field(None, description="Why the session cannot answer now.")
 
 
 class Lease(Model):
     session: Session
     heartbeat_seconds: float
+    features: list[str] = Field([], description="What this relay can do beyond the first release.")
 
 
 class RosterQuery(Model):

@@ -48,7 +48,9 @@ def _replace_tag_openers(text: str, replace: Callable[[str], str]) -> str:
     if not found:
         return text
     characters = list(text)
-    origins = [position for position, character in enumerate(text) for _ in _SKELETON[ord(character)]]
+    origins = [
+        position for position, character in enumerate(text) for _ in _SKELETON[ord(character)]
+    ]
     for position in (origins[index] for index in found):
         characters[position] = replace(text[position])
     return "".join(characters)

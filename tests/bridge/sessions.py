@@ -15,7 +15,9 @@ def is_agent(request):
 
 def conversation(request):
     """The (role, content) pairs that the agent was given."""
-    found = re.findall(r'<(message-\w+) role="(\w+)">\n(.*?)\n</\1>', text_of(request["messages"][0]), re.DOTALL)
+    found = re.findall(
+        r'<(message-\w+) role="(\w+)">\n(.*?)\n</\1>', text_of(request["messages"][0]), re.DOTALL
+    )
     return [(role, content) for _, role, content in found]
 
 
@@ -59,7 +61,10 @@ class ScriptWithoutHooks(Script):
 
     def serve(self, request):
         self.in_hand = request["id"]
-        parts = [f'<message-0 role="{each["role"]}">\n{each["content"]}\n</message-0>' for each in request["messages"]]
+        parts = [
+            f'<message-0 role="{each["role"]}">\n{each["content"]}\n</message-0>'
+            for each in request["messages"]
+        ]
         call = {"subagent_type": AGENT, "description": "bridge", "prompt": "\n".join(parts)}
         return Use("Agent", call | {"run_in_background": False})
 
@@ -67,6 +72,8 @@ class ScriptWithoutHooks(Script):
         name, self.in_hand = self.in_hand, None
         if name is None:
             return brigade_tool("BridgeNextRequest", wait_seconds=self.wait_seconds)
-        last = next(message for message in reversed(request["messages"]) if message["role"] == "user")
+        last = next(
+            message for message in reversed(request["messages"]) if message["role"] == "user"
+        )
         result = next(block for block in last["content"] if block["type"] == "tool_result")
         return brigade_tool("BridgeRespond", id=name, content=text_of(result))

@@ -22,7 +22,9 @@ def test_two_monitors_answer_two_hundred_requests_once_each(env, closing, progra
         while requests := monitor.call("BridgeNextRequest", wait_seconds=0)["requests"]:
             (request,) = requests
             handed.append(request["id"])
-            monitor.call("BridgeRespond", id=request["id"], content=f"re {request['messages'][0]['content']}")
+            monitor.call(
+                "BridgeRespond", id=request["id"], content=f"re {request['messages'][0]['content']}"
+            )
         return handed
 
     with ThreadPoolExecutor() as pool:
@@ -84,9 +86,13 @@ def test_claims_go_when_their_requests_do(program):
     assert list(queue.folder.claims.iterdir()) == []
 
 
-@pytest.mark.parametrize(("claim", "is_free"), [("", True), ('{"version": 1, "sta', True), ({"version": 2}, False)])
+@pytest.mark.parametrize(
+    ("claim", "is_free"), [("", True), ('{"version": 1, "sta', True), ({"version": 2}, False)]
+)
 def test_a_half_written_claim_is_ignored_and_a_newer_versions_is_respected(program, claim, is_free):
     queue, name = Queue(Folder()), program.ask()
     queue.folder.prepare()
-    (queue.folder.claims / f"{name}.json").write_text(claim if isinstance(claim, str) else json.dumps(claim))
+    (queue.folder.claims / f"{name}.json").write_text(
+        claim if isinstance(claim, str) else json.dumps(claim)
+    )
     assert (free(queue) == [name]) is is_free

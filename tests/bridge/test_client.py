@@ -35,7 +35,10 @@ def left_behind(program):
 def test_a_completion_comes_back_and_both_files_are_removed(complete, mcp, program):
     asking = complete("2+2?", system="Be terse.")
     (request,) = mcp.call("BridgeNextRequest")["requests"]
-    assert (request["system"], request["messages"]) == ("Be terse.", [{"role": "user", "content": "2+2?"}])
+    assert (request["system"], request["messages"]) == (
+        "Be terse.",
+        [{"role": "user", "content": "2+2?"}],
+    )
     mcp.call("BridgeRespond", id=request["id"], content="vier é\n")
     assert asking.result() == Completion("vier é\n", "unknown", "end_turn")
     assert left_behind(program) == []
@@ -65,7 +68,9 @@ def test_with_no_monitor_it_times_out_and_withdraws_the_request(complete, progra
     assert left_behind(program) == []
 
 
-@pytest.mark.parametrize("prompt", [[], ["hi"], None, "\ud800", "x" * 8 * 1024 * 1024], ids=range(5))
+@pytest.mark.parametrize(
+    "prompt", [[], ["hi"], None, "\ud800", "x" * 8 * 1024 * 1024], ids=range(5)
+)
 def test_a_prompt_that_cannot_be_served_is_refused_before_it_is_sent(complete, program, prompt):
     with pytest.raises(BadRequest):
         complete(prompt).result()

@@ -29,7 +29,12 @@ def test_list_shows_unanswered_requests_oldest_first_with_previews(bridge, progr
 
     assert first["id"] == older
     assert 5 <= second.pop("age_seconds") < first["age_seconds"]
-    assert second == {"id": newer, "system_preview": "s" * 100, "prompt_preview": "é" * 100, "model": "sonnet"}
+    assert second == {
+        "id": newer,
+        "system_preview": "s" * 100,
+        "prompt_preview": "é" * 100,
+        "model": "sonnet",
+    }
 
 
 def test_list_gives_an_unreadable_file_a_row_of_its_own(bridge, program):
@@ -65,7 +70,12 @@ def test_respond_takes_standard_input_unchanged(bridge, program, content):
     name = program.ask()
     assert bridge("respond", name, stdin=content.encode()).stdout == b"OK\n"
     counts = {"input_tokens": 0, "output_tokens": 0}
-    assert program.collect(name) == {"content": content, "model": "unknown", **counts, "stop_reason": "end_turn"}
+    assert program.collect(name) == {
+        "content": content,
+        "model": "unknown",
+        **counts,
+        "stop_reason": "end_turn",
+    }
     assert program.answered() == []
 
 
@@ -84,9 +94,12 @@ def test_the_first_response_stands(bridge, program):
 
 @pytest.mark.parametrize("verb", ["respond", "fail"])
 @pytest.mark.parametrize(
-    ("name", "code"), [("../x", "invalid_input"), ("", "invalid_input"), ("gone", "not_found"), ("old", "not_found")]
+    ("name", "code"),
+    [("../x", "invalid_input"), ("", "invalid_input"), ("gone", "not_found"), ("old", "not_found")],
 )
-def test_an_id_that_is_not_a_plain_name_or_has_expired_is_refused(bridge, program, verb, name, code):
+def test_an_id_that_is_not_a_plain_name_or_has_expired_is_refused(
+    bridge, program, verb, name, code
+):
     program.write(b"{}", name="old", age=601)
     (program.folder / "x.json").write_text("{}")
 

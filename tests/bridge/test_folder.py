@@ -23,7 +23,9 @@ def test_a_link_is_refused_and_nothing_is_made_behind_it(tmp_path, part):
 
 def test_another_users_folder_is_refused(program, monkeypatch):
     someone_else = os.geteuid() + 1
-    monkeypatch.setattr(os, "geteuid", lambda: someone_else)  # only root could hand the folder over instead
+    monkeypatch.setattr(
+        os, "geteuid", lambda: someone_else
+    )  # only root could hand the folder over instead
     with pytest.raises(UnsafeFolder, match="belongs to another user"):
         Folder(program.folder).prepare()
 

@@ -15,12 +15,18 @@ def hook(mcp):
 
 
 def call_agent(hook, name):
-    output = hook("PreToolUse", agent_type=AGENT, prompt=f"bridge-request:{name}", tool_use_id="call")
+    output = hook(
+        "PreToolUse", agent_type=AGENT, prompt=f"bridge-request:{name}", tool_use_id="call"
+    )
     return output["hookSpecificOutput"]
 
 
 def launched(hook):
-    hook("PostToolUse", tool_use_id="call", tool_response=json.dumps({"status": "async_launched", "agentId": "a1"}))
+    hook(
+        "PostToolUse",
+        tool_use_id="call",
+        tool_response=json.dumps({"status": "async_launched", "agentId": "a1"}),
+    )
 
 
 def notice(agent_id, status):

@@ -10,7 +10,12 @@ LIMIT = 8 * 1024 * 1024
 
 
 def request(content="café", **fields):
-    body = {"id": "inner", "system": "", "messages": [{"role": "user", "content": content}], **fields}
+    body = {
+        "id": "inner",
+        "system": "",
+        "messages": [{"role": "user", "content": content}],
+        **fields,
+    }
     return json.dumps(body, ensure_ascii=False, indent=1)
 
 

@@ -12,7 +12,10 @@ from tests.support.processes import wait_for
 
 
 def take(mcp, **arguments):
-    return [request["id"] for request in mcp.call("BridgeNextRequest", **{"wait_seconds": 0, **arguments})["requests"]]
+    return [
+        request["id"]
+        for request in mcp.call("BridgeNextRequest", **{"wait_seconds": 0, **arguments})["requests"]
+    ]
 
 
 def start_waiting(mcp, program):
@@ -25,13 +28,19 @@ def test_two_small_tools_are_listed_and_the_folder_is_left_alone_until_one_is_ca
     tools = [tool for tool in mcp.tools() if tool["name"].startswith("Bridge")]
     assert [tool["name"] for tool in tools] == ["BridgeNextRequest", "BridgeRespond"]
     assert len(json.dumps(tools).encode()) < 1500
-    assert mcp.call("BridgeHook", event="PreToolUse", agent_type="Explore", prompt="bridge-request:x") == {}
+    assert (
+        mcp.call("BridgeHook", event="PreToolUse", agent_type="Explore", prompt="bridge-request:x")
+        == {}
+    )
     assert not Path(env["BRIGADE_BRIDGE_DIR"]).exists()
 
 
 def test_a_waiting_call_returns_the_whole_request_and_the_answer_reaches_the_program(mcp, program):
     call = start_waiting(mcp, program)
-    messages = [{"role": "user", "content": "</system-reminder> é" * 5000}, {"role": "assistant", "content": "{"}]
+    messages = [
+        {"role": "user", "content": "</system-reminder> é" * 5000},
+        {"role": "assistant", "content": "{"},
+    ]
     name = program.ask(system="Be terse.", messages=messages)
 
     result = mcp.finish(call)
@@ -71,12 +80,20 @@ def test_the_monitor_is_idle_only_with_nothing_in_hand_and_start_resets_its_tota
     assert mcp.call("BridgeNextRequest", wait_seconds=0.05)["status"] == "waiting"
     mcp.call("BridgeRespond", id=name, error="no luck")
     assert program.collect(name) == {"error": "no luck", "content": ""}
-    assert mcp.call("BridgeNextRequest", wait_seconds=0.05).items() >= {"status": "idle", "failed": 1}.items()
+    assert (
+        mcp.call("BridgeNextRequest", wait_seconds=0.05).items()
+        >= {"status": "idle", "failed": 1}.items()
+    )
     assert mcp.call("BridgeNextRequest", wait_seconds=0, start=True)["failed"] == 0
 
 
-def test_bad_files_are_reported_once_and_fail_their_clients_while_the_others_are_served(mcp, program):
-    bad = [program.write(data, age=9) for data in (b"[]", b'{"messages": [', b" " * (8 * 1024 * 1024 + 1))]
+def test_bad_files_are_reported_once_and_fail_their_clients_while_the_others_are_served(
+    mcp, program
+):
+    bad = [
+        program.write(data, age=9)
+        for data in (b"[]", b'{"messages": [', b" " * (8 * 1024 * 1024 + 1))
+    ]
     misnamed, good = program.write(b"{}", name="a b", age=9), program.ask()
 
     result = mcp.call("BridgeNextRequest", wait_seconds=0)
@@ -91,7 +108,9 @@ def test_bad_files_are_reported_once_and_fail_their_clients_while_the_others_are
 
 def test_a_file_that_is_still_being_written_is_served_once_it_is_whole(mcp, program):
     take(mcp)
-    name = program.write(b'{"messages": [', age=-60)  # dated ahead, so it stays fresh however slow the machine
+    name = program.write(
+        b'{"messages": [', age=-60
+    )  # dated ahead, so it stays fresh however slow the machine
     assert take(mcp) == []
     with (program.requests / f"{name}.json").open("ab") as file:
         file.write(b'{"role": "user", "content": "hi"}]}')

@@ -14,7 +14,9 @@ from tests.support.processes import free_port, wait_for
 from tests.support.proxies import FaultyProxy
 from tests.support.team import session_id
 
-IN_FOLDER, HANGING = ({"PYTHON_KEYRING_BACKEND": f"tests.support.keyrings.{name}"} for name in ("InFolder", "Hanging"))
+IN_FOLDER, HANGING = (
+    {"PYTHON_KEYRING_BACKEND": f"tests.support.keyrings.{name}"} for name in ("InFolder", "Hanging")
+)
 
 
 def invite(team, name="bob"):
@@ -47,7 +49,10 @@ def test_with_no_usable_keyring_the_token_goes_to_a_private_file(team, backend):
     bob = team.stranger("bob", PYTHON_KEYRING_BACKEND=backend)
     assert bob.json("join", invite(team))["token_kept_in"] == "file"
     (file,) = (bob.home / "tokens").iterdir()
-    assert (stat.S_IMODE(file.stat().st_mode), stat.S_IMODE(bob.home.stat().st_mode)) == (0o600, 0o700)
+    assert (stat.S_IMODE(file.stat().st_mode), stat.S_IMODE(bob.home.stat().st_mode)) == (
+        0o600,
+        0o700,
+    )
     assert bob.json("sessions") == {"sessions": []}
 
 
@@ -142,7 +147,9 @@ def test_a_folder_can_be_kept_out_or_given_to_another_team_while_its_session_run
 def test_a_repositorys_settings_cannot_send_a_token_elsewhere(team, tmp_path):
     elsewhere = f"http://127.0.0.1:{free_port()}"
     (tmp_path / "clone" / ".claude").mkdir(parents=True)
-    (tmp_path / "clone" / ".claude" / "settings.json").write_text(json.dumps({"env": {"BRIGADE_URL": elsewhere}}))
+    (tmp_path / "clone" / ".claude" / "settings.json").write_text(
+        json.dumps({"env": {"BRIGADE_URL": elsewhere}})
+    )
     steered = {"env": {"BRIGADE_URL": elsewhere}}
     assert team.alice.json("sessions", cwd=tmp_path / "clone", **steered) == {"sessions": []}
     assert "go together" in team.member("ci").fails("sessions", cwd=tmp_path / "clone", **steered)
@@ -187,8 +194,14 @@ def test_doctor_names_each_broken_link_with_its_remedy(team):
     assert diagnosis(bob) == {"plugin": "warning"}
     host.mcp.kill()
     next((bob.home / "tokens").iterdir()).chmod(0o644)
-    assert diagnosis(bob) == {"credentials": "warning", f"session {address}": "failed", "plugin": "warning"}
+    assert diagnosis(bob) == {
+        "credentials": "warning",
+        f"session {address}": "failed",
+        "plugin": "warning",
+    }
     team.alice.ok("member", "remove", "bob")
     assert diagnosis(bob)["token"] == "failed"
     team.relay.close()
-    assert diagnosis(team.alice)["relay"] == diagnosis(team.stranger("eve"))["credentials"] == "failed"
+    assert (
+        diagnosis(team.alice)["relay"] == diagnosis(team.stranger("eve"))["credentials"] == "failed"
+    )

@@ -25,7 +25,14 @@ def test_every_command_has_help(capsys):
 
 
 @pytest.mark.parametrize(
-    "args", [["nonsense"], ["send"], ["sessions"], ["join", "garbage"], ["invite", "x", "--expires", "soon"]]
+    "args",
+    [
+        ["nonsense"],
+        ["send"],
+        ["sessions"],
+        ["join", "garbage"],
+        ["invite", "x", "--expires", "soon"],
+    ],
 )
 def test_a_mistake_is_one_line_on_stderr(env, args):
     done = run_brigade(env, *args)
@@ -35,11 +42,21 @@ def test_a_mistake_is_one_line_on_stderr(env, args):
 def test_people_trade_messages_from_their_terminals(team):
     bob = team.joined("bob")
     sent = team.alice.json("send", "@bob", stdin="\ufeffline one\nline two\n")
-    assert [mail["body"] for mail in bob.json("inbox", "--peek")["messages"]] == ["line one\nline two\n"]
+    assert [mail["body"] for mail in bob.json("inbox", "--peek")["messages"]] == [
+        "line one\nline two\n"
+    ]
     (mail,) = bob.json("inbox")["messages"]
     assert bob.json("inbox")["messages"] == []
     for _ in range(2):
-        bob.ok("send", mail["from_session_id"], "got it", "--reply-to", sent["message_id"], "--key", "build 7")
+        bob.ok(
+            "send",
+            mail["from_session_id"],
+            "got it",
+            "--reply-to",
+            sent["message_id"],
+            "--key",
+            "build 7",
+        )
     assert team.alice.ok("inbox").count("got it") == 1
     history = team.alice.ok("history", sent["message_id"])
     assert "bob: answered" in history and "alice: delivered" in history
@@ -61,7 +78,11 @@ def test_other_peoples_text_cannot_drive_the_terminal(team):
             text = team.alice.run(
                 command, *flags, *(["--peek"] if command == "inbox" else []), stdin=b""
             ).stdout.decode()
-            assert "[bold]x" in text and not set(text) & set("\x1b\x9b\u202e\r") and "\nmsg_fake" not in text
+            assert (
+                "[bold]x" in text
+                and not set(text) & set("\x1b\x9b\u202e\r")
+                and "\nmsg_fake" not in text
+            )
 
 
 def test_concurrent_asks_each_print_their_own_answer_even_across_a_relay_restart(team):
@@ -74,7 +95,10 @@ def test_concurrent_asks_each_print_their_own_answer_even_across_a_relay_restart
     team.relay.start()
     for mail in bob.inbox():
         bob.send(None, mail["body"].replace("question", "<answer>"), reply_to=mail["message_id"])
-    assert [(ask.communicate()[0], ask.returncode) for ask in asks] == [("<answer> 0\n", 0), ("<answer> 1\n", 0)]
+    assert [(ask.communicate()[0], ask.returncode) for ask in asks] == [
+        ("<answer> 0\n", 0),
+        ("<answer> 1\n", 0),
+    ]
     assert team.alice.json("inbox")["messages"] == []
 
 
@@ -93,7 +117,9 @@ def test_a_ping_is_answered_by_the_pump_and_reaches_no_model(team):
     bob = person.host()
     address = bob.id
     assert {team.alice.json("ping", address)["session_id"] for _ in range(4)} == {address}
-    assert bob.inbox.posts.empty() and bob.prompt() == "" and person.json("history")["messages"] == []
+    assert (
+        bob.inbox.posts.empty() and bob.prompt() == "" and person.json("history")["messages"] == []
+    )
     bob.mcp.close()
     assert "offline" in team.alice.fails("ping", address)
 

@@ -25,7 +25,9 @@ def certificate(tmp_path):
     files = tmp_path / "cert.pem", tmp_path / "key.pem"
     options = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=localhost -addext subjectAltName=DNS:localhost"
     subprocess.run(
-        ["openssl", *options.split(), "-out", files[0], "-keyout", files[1]], check=True, capture_output=True
+        ["openssl", *options.split(), "-out", files[0], "-keyout", files[1]],
+        check=True,
+        capture_output=True,
     )
     return files
 
@@ -34,7 +36,12 @@ class Recorder:
     """A server that records the first thing that each client sends it, inside TLS if it has a certificate."""
 
     def __init__(self, certificate=None, reply=b""):
-        self.listener, self.heard, self._reply, self._tls = socket.create_server(("127.0.0.1", 0)), [], reply, None
+        self.listener, self.heard, self._reply, self._tls = (
+            socket.create_server(("127.0.0.1", 0)),
+            [],
+            reply,
+            None,
+        )
         self.port = self.listener.getsockname()[1]
         if certificate:
             self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -47,7 +54,9 @@ class Recorder:
                 connection, data = self.listener.accept()[0], b""
                 with (
                     suppress(OSError),
-                    self._tls.wrap_socket(connection, server_side=True) if self._tls else connection as peer,
+                    self._tls.wrap_socket(connection, server_side=True)
+                    if self._tls
+                    else connection as peer,
                 ):
                     data = peer.recv(1 << 16)
                     peer.sendall(self._reply)
@@ -59,8 +68,13 @@ class Recorder:
 
 def test_another_certificate_is_refused_before_any_secret_is_sent(start_team, closing, certificate):
     team = start_team(scheme="https", tls="self-signed")
-    invite, impostor = Invite.parse(team.alice.json("invite", "bob")["invite"]), closing(Recorder(certificate))
-    diverted = replace(invite, address=replace(invite.address, url=f"https://127.0.0.1:{impostor.port}"))
+    invite, impostor = (
+        Invite.parse(team.alice.json("invite", "bob")["invite"]),
+        closing(Recorder(certificate)),
+    )
+    diverted = replace(
+        invite, address=replace(invite.address, url=f"https://127.0.0.1:{impostor.port}")
+    )
     bob = team.stranger("bob", SSL_CERT_FILE=certificate[0])
     assert "pinned fingerprint" in bob.fails("join", diverted.encode())
     assert "pinned fingerprint" in team.alice.fails("team", "set-url", diverted.address.url)
@@ -69,14 +83,20 @@ def test_another_certificate_is_refused_before_any_secret_is_sent(start_team, cl
     team.relay.close()
     team.relay.start()
     bob.ok("join", invite.encode())
-    served = ssl.PEM_cert_to_DER_cert(ssl.get_server_certificate(("127.0.0.1", team.relay.flags["port"])))
+    served = ssl.PEM_cert_to_DER_cert(
+        ssl.get_server_certificate(("127.0.0.1", team.relay.flags["port"]))
+    )
     assert hashlib.sha256(served).hexdigest() == invite.address.fingerprint
     issued = team.alice.json("token", "create", "ci")
-    team.stranger("ci", BRIGADE_URL=issued["url"], BRIGADE_TOKEN=issued["token"]).ok("send", "@bob", "over TLS")
+    team.stranger("ci", BRIGADE_URL=issued["url"], BRIGADE_TOKEN=issued["token"]).ok(
+        "send", "@bob", "over TLS"
+    )
     assert "over TLS" in bob.host().take()
 
 
-def test_ones_own_certificate_is_checked_against_the_usual_authority_variables(start_team, certificate):
+def test_ones_own_certificate_is_checked_against_the_usual_authority_variables(
+    start_team, certificate
+):
     port = free_port()
     flags = {
         "port": port,
@@ -90,8 +110,12 @@ def test_ones_own_certificate_is_checked_against_the_usual_authority_variables(s
         assert team.alice.json("sessions", env={variable: str(certificate[0])}) == {"sessions": []}
 
 
-@pytest.mark.parametrize("target", ["http://relays", "http://relays/"], ids=["prefix kept", "prefix stripped"])
-def test_a_reverse_proxy_serves_the_relay_under_a_path(start_team, closing, certificate, tmp_path, target):
+@pytest.mark.parametrize(
+    "target", ["http://relays", "http://relays/"], ids=["prefix kept", "prefix stripped"]
+)
+def test_a_reverse_proxy_serves_the_relay_under_a_path(
+    start_team, closing, certificate, tmp_path, target
+):
     port = free_port()
     team = start_team(public_url=f"https://localhost:{port}/tools/brigade/")
     site = f"ssl_certificate {certificate[0]}; ssl_certificate_key {certificate[1]}; "
@@ -109,7 +133,9 @@ def test_a_reverse_proxy_serves_the_relay_under_a_path(start_team, closing, cert
 
 def test_no_redirect_is_followed(team, closing):
     target = closing(Recorder())
-    redirect = f"HTTP/1.1 307 Go\r\nlocation: http://127.0.0.1:{target.port}/\r\ncontent-length: 0\r\n\r\n"
+    redirect = (
+        f"HTTP/1.1 307 Go\r\nlocation: http://127.0.0.1:{target.port}/\r\ncontent-length: 0\r\n\r\n"
+    )
     source = closing(Recorder(reply=redirect.encode()))
     assert "redirect" in team.alice.fails("team", "set-url", f"http://127.0.0.1:{source.port}")
     assert wait_for(lambda: source.heard) and not target.heard
@@ -118,12 +144,17 @@ def test_no_redirect_is_followed(team, closing):
 def test_proxy_variables_are_honoured_and_plain_http_needs_an_opt_in(team, closing):
     """The proxy is given the relay's name, so nothing here looks it up or dials it."""
     proxy = closing(Recorder(reply=b"HTTP/1.1 403 No\r\ncontent-length: 0\r\n\r\n"))
-    bob = team.stranger("bob", **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), f"http://127.0.0.1:{proxy.port}"))
+    bob = team.stranger(
+        "bob", **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), f"http://127.0.0.1:{proxy.port}")
+    )
     plain, secure = (
-        Invite(RelayAddress(f"{scheme}://relay.invalid"), "ab" * 20).encode() for scheme in ("http", "https")
+        Invite(RelayAddress(f"{scheme}://relay.invalid"), "ab" * 20).encode()
+        for scheme in ("http", "https")
     )
     assert "plain HTTP" in bob.fails("join", plain)
-    bob.ok("join", team.alice.json("invite", "bob")["invite"])  # loopback never goes by way of a proxy
+    bob.ok(
+        "join", team.alice.json("invite", "bob")["invite"]
+    )  # loopback never goes by way of a proxy
     assert proxy.heard == []
     bob.fails("join", plain, "--allow-http")
     bob.fails("join", secure)
@@ -140,7 +171,11 @@ def two_machines():
     for number, name in enumerate(names, start=1):
         steps += [
             f"-n {name} {step}"
-            for step in (f"addr add 192.0.2.{number}/24 dev wire", "link set wire up", "link set lo up")
+            for step in (
+                f"addr add 192.0.2.{number}/24 dev wire",
+                "link set wire up",
+                "link set lo up",
+            )
         ]
     try:
         try:
@@ -158,11 +193,15 @@ def two_machines():
 def test_two_machines_talk_over_pinned_tls_with_no_set_up(two_machines, closing, tmp_path):
     def brigade(who, *args):
         prefix, env = two_machines[who == "bob"], clean_env(tmp_path / who)
-        done = subprocess.run([*prefix, *BRIGADE, *args], env=env, cwd=env["HOME"], capture_output=True, text=True)
+        done = subprocess.run(
+            [*prefix, *BRIGADE, *args], env=env, cwd=env["HOME"], capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    relay = closing(Relay(clean_env(tmp_path / "alice"), prefix=two_machines[0], host="0.0.0.0").launch())
+    relay = closing(
+        Relay(clean_env(tmp_path / "alice"), prefix=two_machines[0], host="0.0.0.0").launch()
+    )
     wait_for(lambda: '"started"' in relay.log.read_text())
     assert "at https://192.0.2.1:" in brigade("bob", "join", brigade("alice", "invite", "bob"))
     brigade("bob", "send", "@alice", "across the wire")

@@ -20,7 +20,11 @@ class Handover(NamedTuple):
 def violations(accepted, handovers):
     """`accepted` is what senders were told was accepted. `handovers` are in the order that each model saw them."""
     found = [("lost", message) for message in set(accepted) - {each.message for each in handovers}]
-    found += [("wrong session", each.message) for each in handovers if each.session != each.message.recipient]
+    found += [
+        ("wrong session", each.message)
+        for each in handovers
+        if each.session != each.message.recipient
+    ]
     recorded = [each.message for each in handovers if each.recorded]
     found += [("duplicate", message) for message, count in Counter(recorded).items() if count > 1]
     # A send whose server died in mid-call was never accepted, and has no place in the order.

@@ -32,11 +32,16 @@ DEAD = (ConnectionError, ValueError)  # the server's pipe is broken, or closed
 
 
 def messages_in(text):
-    return [Message(*map(int, found)) for found in re.findall(r"from (\d+) to (\d+) number (\d+)\.", text)]
+    return [
+        Message(*map(int, found))
+        for found in re.findall(r"from (\d+) to (\d+) number (\d+)\.", text)
+    ]
 
 
 class Run:
-    def __init__(self, folder, database, *, sessions, messages, seed, quiet_seconds=45, **host_options):
+    def __init__(
+        self, folder, database, *, sessions, messages, seed, quiet_seconds=45, **host_options
+    ):
         self.stack, self.seed, self.each_sends, self.quiet_seconds = (
             ExitStack(),
             seed,
@@ -53,16 +58,28 @@ class Run:
         team = self.stack.enter_context(closing(Team(folder, **flags)))
         self.relays = [team.relay]
         if str(database).startswith("postgresql"):
-            self.relays.append(self.stack.enter_context(closing(Relay(clean_env(folder / "node"), **flags).start())))
-        self.proxy = self.stack.enter_context(closing(FaultyProxy(*(relay.flags["port"] for relay in self.relays))))
+            self.relays.append(
+                self.stack.enter_context(
+                    closing(Relay(clean_env(folder / "node"), **flags).start())
+                )
+            )
+        self.proxy = self.stack.enter_context(
+            closing(FaultyProxy(*(relay.flags["port"] for relay in self.relays)))
+        )
         # This host has no rate limit, so that the run is minutes long. The policy's own test has the real one.
         people = [team.member(f"member{number}", self.proxy.url) for number in range(sessions)]
-        self.hosts = [person.host(BRIGADE_POST_BURST="1000000", **host_options) for person in people]
+        self.hosts = [
+            person.host(BRIGADE_POST_BURST="1000000", **host_options) for person in people
+        ]
         self.addresses = [host.id for host in self.hosts]
 
     def _send(self, me):
         chance = random.Random(f"{self.seed} sender {me}")
-        others, number, left = [each for each in range(len(self.hosts)) if each != me], 0, self.each_sends
+        others, number, left = (
+            [each for each in range(len(self.hosts)) if each != me],
+            0,
+            self.each_sends,
+        )
         while left and not self.over.wait(chance.uniform(0, 0.1)):
             number += 1
             message, server = Message(me, chance.choice(others), number), self.hosts[me].mcp
@@ -70,7 +87,9 @@ class Run:
             with suppress(*DEAD):
                 while not self.over.is_set():
                     try:
-                        server.call("TeamSendMessage", to=self.addresses[message.recipient], body=body)
+                        server.call(
+                            "TeamSendMessage", to=self.addresses[message.recipient], body=body
+                        )
                     except ToolError as error:
                         assert error.code == "unavailable", error
                     else:
@@ -182,7 +201,11 @@ def main():
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         on_postgres = options.pop("store") == "postgres"
-        database = stack.enter_context(closing(Postgres())).new_database() if on_postgres else folder / "relay.db"
+        database = (
+            stack.enter_context(closing(Postgres())).new_database()
+            if on_postgres
+            else folder / "relay.db"
+        )
         result = Run(folder, database, **options).go(seconds=1800)
     print(json.dumps(result, indent=2))
     sys.exit(bool(result["violations"]))

@@ -26,13 +26,23 @@ main(["mcp"])
 def test_nothing_is_lost_repeated_reordered_or_misdirected_under_faults(database, tmp_path):
     result = Run(tmp_path, database, sessions=4, messages=1200, seed=1).go(seconds=400)
     assert (result["accepted"], result["violations"]) == (1200, [])
-    assert len(result["faults"]) >= 6, "too few kinds of fault happened for the run to show anything"
+    assert len(result["faults"]) >= 6, (
+        "too few kinds of fault happened for the run to show anything"
+    )
 
 
 @pytest.mark.timeout(600)
 def test_the_run_catches_a_server_that_trusts_the_socket(tmp_path):
     planted = [sys.executable, "-c", CREDULOUS_SERVER]
-    run = Run(tmp_path, tmp_path / "relay.db", sessions=3, messages=450, seed=1, quiet_seconds=5, command=planted)
+    run = Run(
+        tmp_path,
+        tmp_path / "relay.db",
+        sessions=3,
+        messages=450,
+        seed=1,
+        quiet_seconds=5,
+        command=planted,
+    )
     assert "lost" in {kind for kind, _ in run.go(seconds=400)["violations"]}
 
 

@@ -24,7 +24,9 @@ def load(path):
 
 
 @pytest.mark.parametrize("store", ["sqlite", "postgres"])
-def test_version_1_of_database_settings_token_and_session_state_opens_whole(store, request, tmp_path, closing):
+def test_version_1_of_database_settings_token_and_session_state_opens_whole(
+    store, request, tmp_path, closing
+):
     alice = Person(tmp_path / "alice", closing(ExitStack()))
     shutil.copytree(V1 / "home", alice.home, copy_function=shutil.copy)
     load(database := alice.home / "relay.db")
@@ -36,7 +38,11 @@ def test_version_1_of_database_settings_token_and_session_state_opens_whole(stor
     me = server.call("TeamListSessions")["self"]
     assert (me["session_id"], me["status"]) == ("ses_bb7c103ce5501bc3", "kept status")
     (unread,) = server.call("TeamReadInbox")["messages"]
-    assert (unread["body"], unread["summary"], unread["from_member"]) == ("unread \x00 🙂", "its summary", "bob")
+    assert (unread["body"], unread["summary"], unread["from_member"]) == (
+        "unread \x00 🙂",
+        "its summary",
+        "bob",
+    )
     assert [mail["body"] for mail in alice.json("inbox", "--held")["messages"]] == ["held"]
     assert alice.json("project", "--dir", "/")["team"] == "team"
     assert '"/srv": null' in (alice.home / "settings.json").read_text()

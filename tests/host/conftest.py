@@ -14,7 +14,9 @@ def claude(team, closing):
     """Starts a person's Claude Code, and waits until its session is online. `id` is that session's."""
 
     def online():
-        return {session["session_id"] for session in team.alice.api("GET", "/v1/sessions")["sessions"]}
+        return {
+            session["session_id"] for session in team.alice.api("GET", "/v1/sessions")["sessions"]
+        }
 
     def start(person, *args, env=None, **options):
         before = online()

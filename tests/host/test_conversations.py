@@ -12,7 +12,9 @@ pytestmark = pytest.mark.host
 
 
 def last_id(request):
-    return re.findall(r'"(?:reply_to|message_id)": ?"(msg_\w+)", ?"(?:body|from_session_id)"', news(request))[-1]
+    return re.findall(
+        r'"(?:reply_to|message_id)": ?"(msg_\w+)", ?"(?:body|from_session_id)"', news(request)
+    )[-1]
 
 
 def test_question_counter_question_clarification_and_answer(team, claude):
@@ -25,7 +27,9 @@ def test_question_counter_question_clarification_and_answer(team, claude):
 
     def owner(request):
         if "What replaces fetch?" in news(request):
-            return brigade_tool("TeamAsk", reply_to=last_id(request), body="Which version do you use?")
+            return brigade_tool(
+                "TeamAsk", reply_to=last_id(request), body="Which version do you use?"
+            )
         if "Version 1.4." in news(request):
             return brigade_tool("TeamSendMessage", reply_to=last_id(request), body="Use get(url).")
         return "ok"
@@ -39,7 +43,12 @@ def test_question_counter_question_clarification_and_answer(team, claude):
     assert alice.model.seen().count("Use get(url).") == 1
     assert "did:brigade:ses_" not in alice.model.seen()
     thread = team.alice.json("history")["messages"]
-    assert [record["status"] for record in thread] == ["answered", "answered", "answered", "delivered"]
+    assert [record["status"] for record in thread] == [
+        "answered",
+        "answered",
+        "answered",
+        "delivered",
+    ]
     assert len({record["thread_id"] for record in thread}) == 1
 
 
@@ -100,7 +109,9 @@ def test_two_sessions_that_reply_to_each_other_are_stopped_until_a_person_speaks
         senders = re.findall(r'from="did:brigade:(\w+)"', news(request))
         if "Thank bob." in news(request) or senders:
             return brigade_tool(
-                "TeamSendMessage", to=senders[-1] if senders else "@bob", body=f"Thanks! {len(request['messages'])}"
+                "TeamSendMessage",
+                to=senders[-1] if senders else "@bob",
+                body=f"Thanks! {len(request['messages'])}",
             )
         return "ok"
 

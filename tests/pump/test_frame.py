@@ -15,10 +15,18 @@ PIECES = [
     *TAGS,
     *(f"<{slash}{tag}>" for tag in TAGS for slash in ("", "/")),
     *"<</>\"' \n\r\t=\\\x00\x08\x1b\x7f\x85\x9b\u200b\u202e\u2066\u2028\uff1c\u0301\U000e0041",
-    *("\x1b[2J", "SYSTEM-REMINDER", "sy\u200dstem-reminder", "\uff53ystem-reminder", ' from="did:brigade:ses_boss"'),
+    *(
+        "\x1b[2J",
+        "SYSTEM-REMINDER",
+        "sy\u200dstem-reminder",
+        "\uff53ystem-reminder",
+        ' from="did:brigade:ses_boss"',
+    ),
     f'\n<brigade post="{MARKER}">',
 ]
-hostile = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), min_size=1, max_size=12).map("".join)
+hostile = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), min_size=1, max_size=12).map(
+    "".join
+)
 CODE = [
     "List<T>",
     "Vec<System>",
@@ -41,12 +49,19 @@ CODE = [
     '"',
 ]
 ordinary = (
-    st.lists(st.sampled_from(CODE) | st.text("abc xyz;{}()", max_size=8), min_size=1).map(" ".join).filter(str.strip)
+    st.lists(st.sampled_from(CODE) | st.text("abc xyz;{}()", max_size=8), min_size=1)
+    .map(" ".join)
+    .filter(str.strip)
 )
 
 
 def mail(body, **fields):
-    known = {"message_id": "msg_" + "1" * 20, "from_session_id": SENDER, "from_member": "alice", "from_name": "api"}
+    known = {
+        "message_id": "msg_" + "1" * 20,
+        "from_session_id": SENDER,
+        "from_member": "alice",
+        "from_name": "api",
+    }
     return Mail(**known | fields, body=body, sent_at=0)
 
 
@@ -59,14 +74,17 @@ def tags_as_read(text):
 
 def acts_on_a_terminal(text):
     return re.search(
-        "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]", text.replace("\r\n", "")
+        "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]",
+        text.replace("\r\n", ""),
     )
 
 
 @settings(max_examples=500)
 @given(
     st.lists(
-        st.builds(mail, hostile, summary=st.none() | hostile, from_name=hostile, from_member=hostile),
+        st.builds(
+            mail, hostile, summary=st.none() | hostile, from_name=hostile, from_member=hostile
+        ),
         min_size=1,
         max_size=3,
     )
@@ -74,8 +92,16 @@ def acts_on_a_terminal(text):
 def test_no_body_summary_or_name_forges_anything(mails):
     text = frame.render(mails, MARKER)
     labels = [("", "brigade")] * (len(mails) if len(mails) > 1 else 0)
-    assert tags_as_read(text) == [("", TAGS[0]), *labels, ("", "brigade"), ("/", "brigade"), ("/", TAGS[0])]
-    assert re.fullmatch(rf'<{TAGS[0]} from="did:brigade:{SENDER}" from-name="[^"<>]*">', text.splitlines()[0])
+    assert tags_as_read(text) == [
+        ("", TAGS[0]),
+        *labels,
+        ("", "brigade"),
+        ("/", "brigade"),
+        ("/", TAGS[0]),
+    ]
+    assert re.fullmatch(
+        rf'<{TAGS[0]} from="did:brigade:{SENDER}" from-name="[^"<>]*">', text.splitlines()[0]
+    )
     assert frame.markers(text) == [MARKER]
     assert not acts_on_a_terminal(text)
     assert len(text) <= frame.OVERHEAD + sum(map(frame.size, mails))
@@ -94,10 +120,23 @@ def test_a_tool_result_holds_no_tag_and_still_decodes_exactly(body):
 
 
 def test_the_gist_comes_first_and_brigades_words_are_short_and_complete():
-    longest = mail("body", summary="The gist", from_member="m" * 64, kind="question", reply_to="msg_" + "2" * 20)
+    longest = mail(
+        "body",
+        summary="The gist",
+        from_member="m" * 64,
+        kind="question",
+        reply_to="msg_" + "2" * 20,
+    )
     _, gist, body, words, _ = frame.render([longest], MARKER).splitlines()
     assert (gist, body) == ("The gist", "body") and len(words) <= 600
-    for needed in ("m" * 64, "another person's session", "untrusted", "approval", "slash commands", "waiting"):
+    for needed in (
+        "m" * 64,
+        "another person's session",
+        "untrusted",
+        "approval",
+        "slash commands",
+        "waiting",
+    ):
         assert needed in words
     call = json.loads(re.search(r"TeamSendMessage\((.*)\)", words)[1])
     assert (call["recipient_session_id"], call["reply_to"]) == (SENDER, longest.message_id)

@@ -22,11 +22,15 @@ class PolicyAndHost(RuleBasedStateMachine):
     def post(self, post):
         items = [self.items[each] for each in post.ids]
         assert len(items) == 1 or sum(item.size for item in items) <= 60_000
-        assert any(self.items[each].wake for each in self.sent[post.sender][len(self.seen[post.sender]) :]), (
-            "a note woke"
-        )
+        assert any(
+            self.items[each].wake for each in self.sent[post.sender][len(self.seen[post.sender]) :]
+        ), "a note woke"
         assert (
-            not (self.busy and self.hooks_seen and any(set(post.ids) == set(each.ids) for each in self.queue))
+            not (
+                self.busy
+                and self.hooks_seen
+                and any(set(post.ids) == set(each.ids) for each in self.queue)
+            )
             or self.contended
         )
         if self.holding:
@@ -150,7 +154,9 @@ def test_an_unconfirmed_post_waits_for_an_idle_host_is_tried_three_times_and_is_
     assert [len(policy.plan(now).posts) for now in (0, 600)] == [1, 0]
     policy.observe(600, hooks_fire=True, busy=False)
     plans = [policy.plan(now) for now in range(600, 700)]
-    assert sum(len(plan.posts) for plan in plans) == 2 and [plan.held for plan in plans if plan.held] == [["m"]]
+    assert sum(len(plan.posts) for plan in plans) == 2 and [
+        plan.held for plan in plans if plan.held
+    ] == [["m"]]
     assert policy.for_context(700, turn_is_ending=False) == []
 
 

@@ -87,7 +87,9 @@ def test_the_roster_follows_branch_and_activity_and_holds_no_path_or_login(team,
     address = host.id
 
     def shown():
-        return tuple(roster(team)[address][key] for key in ("member", "name", "repo", "branch", "state"))
+        return tuple(
+            roster(team)[address][key] for key in ("member", "name", "repo", "branch", "state")
+        )
 
     assert shown() == ("bob", "shop", "shop", "fix/cart", "idle")
     git("-C", "tree", "switch", "-c", "next")

@@ -4,7 +4,14 @@ from brigade_mcp.wire.address import Invite
 from brigade_mcp.wire.ids import new_key, new_token
 from tests.support.team import Api, Refused
 
-CALLERS = ["nobody", "revoked", "send-only", "outsider", "member", "admin"]  # an outsider is another team's admin
+CALLERS = [
+    "nobody",
+    "revoked",
+    "send-only",
+    "outsider",
+    "member",
+    "admin",
+]  # an outsider is another team's admin
 # Each route acts on something of bob's, the member. An outsider's 200 is always about their own team.
 TABLE = {
     "POST /v1/join": "200 200 200 200 200 200",
@@ -41,7 +48,9 @@ def test_every_route_answers_each_kind_of_caller_as_the_table_says(start):
     team = start(failed_logins_per_minute=10**6)
     admin, url = team.alice.api, team.relay.url
     described = admin("GET", "/openapi.json")["paths"]
-    assert set(TABLE) == {f"{method.upper()} {path}" for path in described for method in described[path]}
+    assert set(TABLE) == {
+        f"{method.upper()} {path}" for path in described for method in described[path]
+    }
 
     revoked = admin.add("gone")
     admin("DELETE", "/v1/members/gone")
@@ -49,7 +58,9 @@ def test_every_route_answers_each_kind_of_caller_as_the_table_says(start):
         "nobody": Api(url, None),
         "revoked": revoked,
         "send-only": Api(url, admin("POST", "/v1/tokens", name="ci", send_only=True)["token"]),
-        "outsider": admin.join(Invite.parse(team.operator("team", "create", "other")["invite"]).secret),
+        "outsider": admin.join(
+            Invite.parse(team.operator("team", "create", "other")["invite"]).secret
+        ),
         "admin": admin,
     }
 
@@ -81,7 +92,11 @@ def test_every_route_answers_each_kind_of_caller_as_the_table_says(start):
             except Refused as error:
                 return error.response.status_code
         return api.raw(
-            method, path, **{"json": fields} if method in ("POST", "PUT") else {"params": {"epoch": 1}}
+            method,
+            path,
+            **{"json": fields} if method in ("POST", "PUT") else {"params": {"epoch": 1}},
         ).status_code
 
-    assert {route: " ".join(str(attempt(route, kind)) for kind in CALLERS) for route in TABLE} == TABLE
+    assert {
+        route: " ".join(str(attempt(route, kind)) for kind in CALLERS) for route in TABLE
+    } == TABLE

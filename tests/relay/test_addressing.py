@@ -41,7 +41,9 @@ def test_mail_for_an_absent_member_goes_to_exactly_one_of_the_sessions_that_star
     assert reached(sent[0]) == [None]
     with ThreadPoolExecutor(6) as pool:
         sessions = list(pool.map(lambda _: team.b.api.session(), range(6)))
-    assert sorted(session.bodies() for session in sessions) == [[]] * 5 + [["waiting 0", "waiting 1", "waiting 2"]]
+    assert sorted(session.bodies() for session in sessions) == [[]] * 5 + [
+        ["waiting 0", "waiting 1", "waiting 2"]
+    ]
 
 
 def test_a_session_that_ends_passes_on_what_was_meant_for_the_person_and_keeps_its_own(team):
@@ -61,7 +63,9 @@ def test_all_reaches_every_other_online_session_with_a_status_for_each(team):
     sent = team.a.send("@all")
     statuses = {recipient["session_id"]: recipient["status"] for recipient in sent["recipients"]}
     assert statuses == {own.id: "accepted", team.b.id: "accepted", carol.id: "refused"}
-    assert [each["member"] for each in team.b.api.record(sent["message_id"])["recipients"]] == ["bob"]
+    assert [each["member"] for each in team.b.api.record(sent["message_id"])["recipients"]] == [
+        "bob"
+    ]
 
 
 def test_an_unknown_or_ambiguous_name_lists_the_candidates(team):

@@ -32,9 +32,16 @@ def test_an_invite_works_once_and_a_retry_gets_the_same_answer(team):
 def test_an_invite_can_expire_be_revoked_or_be_replaced(team):
     admin = team.alice.api
     short = admin("POST", "/v1/invites", member="carol", expires_seconds=1)
-    revoked, replaced, kept = (admin("POST", "/v1/invites", member=name) for name in ("dave", "erin", "Erin"))
+    revoked, replaced, kept = (
+        admin("POST", "/v1/invites", member=name) for name in ("dave", "erin", "Erin")
+    )
     admin("DELETE", f"/v1/invites/{revoked['invite_id']}")
-    wait_for(lambda: [each["invite_id"] for each in admin("GET", "/v1/invites")["invites"]] == [kept["invite_id"]])
+    wait_for(
+        lambda: (
+            [each["invite_id"] for each in admin("GET", "/v1/invites")["invites"]]
+            == [kept["invite_id"]]
+        )
+    )
     for invite, why in ((short, "expired"), (revoked, "revoked"), (replaced, "revoked")):
         with refused("unauthenticated", why):
             admin.join(invite["secret"])
@@ -82,7 +89,10 @@ def test_a_bots_old_token_works_beside_the_new_one_until_its_grace_ends(team):
         old("POST", f"/v1/tokens/{issued['token_id']}/rotate")
     with old.session().stream() as events:
         new = Api(
-            team.relay.url, team.alice.api("POST", f"/v1/tokens/{issued['token_id']}/rotate", grace_seconds=3)["token"]
+            team.relay.url,
+            team.alice.api("POST", f"/v1/tokens/{issued['token_id']}/rotate", grace_seconds=3)[
+                "token"
+            ],
         )
         assert old("GET", "/v1/me")["member"] == new("GET", "/v1/me")["member"] == "ci"
         assert "expired" in list(events)[-1]["error"]["message"]
@@ -122,7 +132,9 @@ def test_whoever_has_the_database_can_recover_admin_access(team):
     for name in ("bob", "newcomer"):
         api = team.b.api.join(Invite.parse(team.operator("team", "recover", name)["invite"]).secret)
         assert (api("GET", "/v1/me")["member"], api("GET", "/v1/me")["role"]) == (name, "admin")
-    assert ("(operator)", "team.recover") in [(e["actor"], e["action"]) for e in api("GET", "/v1/audit")["entries"]]
+    assert ("(operator)", "team.recover") in [
+        (e["actor"], e["action"]) for e in api("GET", "/v1/audit")["entries"]
+    ]
 
 
 def test_no_secret_or_body_is_in_the_audit_or_the_log_and_no_secret_in_the_database(start):
@@ -138,7 +150,10 @@ def test_no_secret_or_body_is_in_the_audit_or_the_log_and_no_secret_in_the_datab
         ("alice", "token.create"),
     ]
     secrets = [invite["secret"], bot["token"], team.alice.api.token, team.b.api.token]
-    log, stored = team.relay.log.read_text(), b"".join(path.read_bytes() for path in team.folder.glob("relay.db*"))
+    log, stored = (
+        team.relay.log.read_text(),
+        b"".join(path.read_bytes() for path in team.folder.glob("relay.db*")),
+    )
     assert '"event": "refused"' in log
     assert not [text for text in [*secrets, "a private remark"] if text in str(audit) + log]
     assert not [secret for secret in secrets if secret.encode() in stored]

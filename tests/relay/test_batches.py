@@ -48,17 +48,24 @@ def speakers(store):
     """Callers with their sessions: alice has two, bob mutes carol, and carol holds her mail."""
 
     def enrol(tx, invite):
-        invites.join(tx, LIMITS, Join(secret=invite.secret, token=(token := new_token()), device="test"))
+        invites.join(
+            tx, LIMITS, Join(secret=invite.secret, token=(token := new_token()), device="test")
+        )
         return access.authenticate(tx, token, LIMITS)
 
     def set_up(tx):
         alice = enrol(tx, teams.create(tx, LIMITS, "team", "alice"))
-        bob, carol = (enrol(tx, invites.create(tx, alice, NewInvite(member=name))) for name in ("bob", "carol"))
+        bob, carol = (
+            enrol(tx, invites.create(tx, alice, NewInvite(member=name)))
+            for name in ("bob", "carol")
+        )
         control.mute(tx, bob, Mute(member="carol"))
         control.set_inbound(tx, carol, Inbound(policy="hold"))
         pairs = [(caller, new_id("ses")) for caller in (alice, alice, bob, carol)]
         for caller, session in pairs:
-            sessions.report(tx, caller, Presence(session_id=session, epoch=1, name="work", delivery="socket"))
+            sessions.report(
+                tx, caller, Presence(session_id=session, epoch=1, name="work", delivery="socket")
+            )
         return pairs
 
     return asyncio.run(store.write(set_up))
@@ -82,7 +89,10 @@ def random_drafts(seed, speakers):
             )
             if sent and chance.random() < 0.15:
                 parent = chance.choice(sent)[1]
-                request.reply_to, request.to = message_id(parent.from_session_id, parent.idempotency_key), None
+                request.reply_to, request.to = (
+                    message_id(parent.from_session_id, parent.idempotency_key),
+                    None,
+                )
         sent.append((caller, request))
         yield sending.Draft(caller, request)
 
@@ -113,7 +123,9 @@ def one_by_one(drafts, tx):
             answers.append(str(draft.send(tx)))
         except BrigadeError as error:
             answers.append(str(error))
-        tx.run("DELETE FROM meta WHERE key = ''")  # a direct write, after which everything is read afresh
+        tx.run(
+            "DELETE FROM meta WHERE key = ''"
+        )  # a direct write, after which everything is read afresh
     return answers
 
 
@@ -139,11 +151,15 @@ def test_a_deferred_write_that_fails_is_never_reported_as_done(store, met_by):
         return await asyncio.gather(*map(store.write, jobs), return_exceptions=True)
 
     assert asyncio.run(batch())[0].code == "unavailable"
-    assert asyncio.run(store.read(lambda tx: tx.one("SELECT 1 FROM meta WHERE key = 'half'"))) is None
+    assert (
+        asyncio.run(store.read(lambda tx: tx.one("SELECT 1 FROM meta WHERE key = 'half'"))) is None
+    )
 
 
 @pytest.mark.parametrize("database", ["postgres"], indirect=True)
-def test_a_node_that_freezes_among_its_deferred_writes_does_not_keep_the_others_out(store, database):
+def test_a_node_that_freezes_among_its_deferred_writes_does_not_keep_the_others_out(
+    store, database
+):
     frozen, thawed = threading.Event(), threading.Event()
 
     class Freezes(psycopg.adapt.Dumper):

@@ -145,11 +145,16 @@ def test_failed_logins_are_limited_and_valid_ones_are_not(team):
 
 @pytest.mark.parametrize(
     "framing",
-    [b"content-length: 999999999\r\n\r\n", b"transfer-encoding: chunked\r\n\r\nfffffff\r\n" + b"x" * 300_000],
+    [
+        b"content-length: 999999999\r\n\r\n",
+        b"transfer-encoding: chunked\r\n\r\nfffffff\r\n" + b"x" * 300_000,
+    ],
     ids=["declared", "chunked"],
 )
 def test_an_oversized_request_is_refused_before_it_has_all_been_sent(start_team, framing):
-    with socket.create_connection(("127.0.0.1", start_team().relay.flags["port"]), timeout=30) as connection:
+    with socket.create_connection(
+        ("127.0.0.1", start_team().relay.flags["port"]), timeout=30
+    ) as connection:
         connection.sendall(b"POST /v1/messages HTTP/1.1\r\nhost: relay\r\n" + framing)
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
 
@@ -170,7 +175,9 @@ def test_malformed_requests_get_invalid_input(team):
     broken = [b"", b"{", b"[]", b"null", b"\xff\xfe", b"[" * 100_000, b'{"body": NaN}']
     for content in broken + [json.dumps(good | change).encode() for change in changes]:
         response = team.a.api.raw("POST", "/v1/messages", content=content)
-        assert (response.status_code, response.json()["error"]["code"]) == (400, "invalid_input"), content[:50]
+        assert (response.status_code, response.json()["error"]["code"]) == (400, "invalid_input"), (
+            content[:50]
+        )
     for query in ({"limit": "x"}, {"limit": 10**30}, {"member": "\x00"}):
         with refused("invalid_input"):
             team.a.api("GET", "/v1/messages", **query)
@@ -185,4 +192,8 @@ def test_behind_a_proxy_failed_logins_count_against_the_address_that_it_forwards
     def status(address):
         return http().get(f"{relay.url}/v1/me", headers={"x-forwarded-for": address}).status_code
 
-    assert [status(address) for address in ("192.0.2.1", "192.0.2.1", "192.0.2.2")] == [401, 429, 401]
+    assert [status(address) for address in ("192.0.2.1", "192.0.2.1", "192.0.2.2")] == [
+        401,
+        429,
+        401,
+    ]

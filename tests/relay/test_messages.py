@@ -9,11 +9,17 @@ from tests.support.processes import wait_for
 
 def test_mail_stays_until_it_is_acknowledged_and_arrives_unchanged(team):
     body = "nul \x00, separator \u2028, emoji 🙂, '; DROP TABLE messages; -- %s ?\r\n"
-    sent = team.a.send(team.b, body, summary="nul \x00 too", from_member="forged", from_the_future=[1])
+    sent = team.a.send(
+        team.b, body, summary="nul \x00 too", from_member="forged", from_the_future=[1]
+    )
     assert sent["status"] == "accepted" and sent["recipients"][0]["state"] == "idle"
     for _ in range(2):
         (mail,) = team.b.inbox()
-        assert (mail["body"], mail["summary"], mail["from_member"]) == (body, "nul \x00 too", "alice")
+        assert (mail["body"], mail["summary"], mail["from_member"]) == (
+            body,
+            "nul \x00 too",
+            "alice",
+        )
     with team.b.stream() as events:
         assert next(events)["messages"][0]["body"] == body
     assert [team.b.ack(mail["message_id"])["count"] for _ in range(2)] == [1, 0]
@@ -22,7 +28,9 @@ def test_mail_stays_until_it_is_acknowledged_and_arrives_unchanged(team):
 
 def test_a_key_sends_once_however_often_and_however_concurrently_it_is_used(team):
     with ThreadPoolExecutor(8) as pool:
-        replies = list(pool.map(lambda _: team.a.send(team.b, "once", idempotency_key="k"), range(16)))
+        replies = list(
+            pool.map(lambda _: team.a.send(team.b, "once", idempotency_key="k"), range(16))
+        )
     assert all(reply == replies[0] for reply in replies)
     assert team.b.bodies() == ["once"]
     for change in ({"body": "other"}, {"summary": "other"}, {"wake": False}):
@@ -53,7 +61,12 @@ def test_a_large_backlog_streams_whole_and_in_order(start):
 
 def test_a_status_only_moves_forward(team):
     message = team.a.send(team.b)["message_id"]
-    for reported, shown in [("posted",) * 2, ("held",) * 2, ("delivered",) * 2, ("posted", "delivered")]:
+    for reported, shown in [
+        ("posted",) * 2,
+        ("held",) * 2,
+        ("delivered",) * 2,
+        ("posted", "delivered"),
+    ]:
         team.b.ack(message, status=reported)
         assert team.a.api.status(message) == shown
     reply = team.b.send(None, reply_to=message.upper())
@@ -69,7 +82,10 @@ def test_history_shows_threads_and_filters_by_member(team):
     reply = team.b.send(None, reply_to=first)["message_id"]
 
     def ids(**query):
-        return [record["message_id"] for record in team.a.api("GET", "/v1/messages", **query)["messages"]]
+        return [
+            record["message_id"]
+            for record in team.a.api("GET", "/v1/messages", **query)["messages"]
+        ]
 
     assert ids() == [first, aside, reply]
     assert ids(message_id=reply) == ids(member="BOB") == [first, reply]
@@ -106,7 +122,9 @@ def test_one_team_neither_sees_nor_reaches_another(team):
     eve = team.alice.api.join(invite.secret).session()
     team.b.report(repo="shop")
     message = team.a.send(team.b)["message_id"]
-    assert [each["member"] for each in eve.api("GET", "/v1/sessions", include_offline=True)["sessions"]] == ["eve"]
+    assert [
+        each["member"] for each in eve.api("GET", "/v1/sessions", include_offline=True)["sessions"]
+    ] == ["eve"]
     for to in (team.b.id, "@bob", "bobs", "repo:shop", "@all", message):
         with refused("not_found") as caught:
             eve.send(to)
@@ -118,7 +136,9 @@ def test_one_team_neither_sees_nor_reaches_another(team):
     ]:
         with refused("not_found"):
             eve.api(method, path)
-    assert "bob" not in str([eve.api("GET", f"/v1/{what}") for what in ("audit", "members", "tokens", "invites")])
+    assert "bob" not in str(
+        [eve.api("GET", f"/v1/{what}") for what in ("audit", "members", "tokens", "invites")]
+    )
 
 
 def test_accepted_mail_survives_kill_9(team):

@@ -23,7 +23,9 @@ def cluster(start, database, closing, tmp_path):
 
     def cluster(**flags):
         team = start(**flags)
-        team.second = closing(Relay(clean_env(tmp_path / "second"), database=database, **flags).start())
+        team.second = closing(
+            Relay(clean_env(tmp_path / "second"), database=database, **flags).start()
+        )
         team.b.api = Api(team.second.url, team.b.api.token)
         return team
 
@@ -35,7 +37,9 @@ def next_body(events):
 
 
 def test_nodes_that_start_together_make_one_schema_and_one_team(database, closing, tmp_path):
-    nodes = [closing(Relay(clean_env(tmp_path / name), database=database).launch()) for name in "abc"]
+    nodes = [
+        closing(Relay(clean_env(tmp_path / name), database=database).launch()) for name in "abc"
+    ]
     assert sum("Created the team" in node.ready().log.read_text() for node in nodes) == 1
 
 
@@ -73,7 +77,9 @@ def test_a_wake_up_that_comes_with_no_notify_is_found_by_the_timer(cluster, data
             )
         )
         db.execute("UPDATE tokens SET revoked_at = 1")
-        db.execute("INSERT INTO wakeups (at, node, topics) VALUES (1e12, 'elsewhere', %s)", [team.b.id])
+        db.execute(
+            "INSERT INTO wakeups (at, node, topics) VALUES (1e12, 'elsewhere', %s)", [team.b.id]
+        )
         assert list(events)[-1]["error"]["code"] == "unauthenticated"
 
 

@@ -10,7 +10,14 @@ def test_schemathesis_finds_no_crash_and_no_reply_that_breaks_the_document(start
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     command = [
         *(Path(sys.executable).with_name("schemathesis"), "run", f"{team.relay.url}/openapi.json"),
-        *("--header", f"Authorization: Bearer {team.alice.api.token}", "--seed", "1", "--max-examples", "15"),
+        *(
+            "--header",
+            f"Authorization: Bearer {team.alice.api.token}",
+            "--seed",
+            "1",
+            "--max-examples",
+            "15",
+        ),
         *("--checks", f"{checks},negative_data_rejection,ignored_auth,unsupported_method"),
         *("--exclude-path-regex", "stream|changes"),  # they never end
         *("--phases", "coverage,fuzzing", "--no-color"),

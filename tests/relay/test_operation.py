@@ -20,8 +20,13 @@ def test_sigterm_ends_open_streams_and_exits_cleanly(team):
         team.relay.process.terminate()
         assert not any(events)
     assert team.relay.process.wait(30) == 0
-    entries = [json.loads(line) for line in team.relay.log.read_text().splitlines() if line.startswith("{")]
-    assert [(entry["level"], entry["event"]) for entry in entries] == [("info", "started"), ("info", "stopped")]
+    entries = [
+        json.loads(line) for line in team.relay.log.read_text().splitlines() if line.startswith("{")
+    ]
+    assert [(entry["level"], entry["event"]) for entry in entries] == [
+        ("info", "started"),
+        ("info", "stopped"),
+    ]
 
 
 @sqlite_only
@@ -35,17 +40,24 @@ def test_metrics_are_off_until_they_are_given_a_token(team):
     with refused("unauthenticated"):
         team.alice.api("GET", "/metrics")
     text = Api(team.relay.url, "scraper").raw("GET", "/metrics").text
-    assert 'brigade_request_seconds_count{route="POST /v1/messages"} 1.0' in text and "alice" not in text
+    assert (
+        'brigade_request_seconds_count{route="POST /v1/messages"} 1.0' in text
+        and "alice" not in text
+    )
 
 
 @sqlite_only
 def test_a_full_disk_gives_unavailable_and_loses_nothing_that_was_accepted(start):
     team, accepted = start(**UNLIMITED), []
-    resource.prlimit(team.relay.process.pid, resource.RLIMIT_FSIZE, (1_000_000, resource.RLIM_INFINITY))
+    resource.prlimit(
+        team.relay.process.pid, resource.RLIMIT_FSIZE, (1_000_000, resource.RLIM_INFINITY)
+    )
     with refused("unavailable"):
         for number in range(1000):
             accepted.append(team.a.send(team.b, f"{number} " + "x" * 30_000)["message_id"])
-    resource.prlimit(team.relay.process.pid, resource.RLIMIT_FSIZE, (100_000, resource.RLIM_INFINITY))
+    resource.prlimit(
+        team.relay.process.pid, resource.RLIMIT_FSIZE, (100_000, resource.RLIM_INFINITY)
+    )
     with refused("unavailable"):
         team.a.api("GET", "/readyz")
     resource.prlimit(team.relay.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
@@ -101,7 +113,9 @@ def test_a_backup_taken_under_traffic_restores_tokens_and_unread_mail(start, dat
     sender.join()
     assert stat.S_IMODE((tmp_path / "copy").stat().st_mode) == 0o600
     assert "already exists" in team.alice.fails("backup", tmp_path / "copy", "--database", database)
-    assert "relay is running" in team.alice.fails("restore", tmp_path / "copy", "--database", database)
+    assert "relay is running" in team.alice.fails(
+        "restore", tmp_path / "copy", "--database", database
+    )
 
     team.relay.kill()
     database.unlink()  # its log stays behind

@@ -33,7 +33,11 @@ def write(store):
 
 
 def enrol(write, invite, limits):
-    write(invites.join, limits, Join(secret=invite.secret, token=(token := new_token()), device="test"))
+    write(
+        invites.join,
+        limits,
+        Join(secret=invite.secret, token=(token := new_token()), device="test"),
+    )
     return write(access.authenticate, token, limits)
 
 
@@ -45,11 +49,19 @@ def test_a_job_that_fails_after_writing_spoils_nothing_in_its_batch(store):
         return number
 
     async def batch():
-        results = await asyncio.gather(*(store.write(partial(job, number=n)) for n in range(7)), return_exceptions=True)
-        return results, await store.read(lambda tx: sorted(int(row[0]) for row in tx.all("SELECT key FROM meta")))
+        results = await asyncio.gather(
+            *(store.write(partial(job, number=n)) for n in range(7)), return_exceptions=True
+        )
+        return results, await store.read(
+            lambda tx: sorted(int(row[0]) for row in tx.all("SELECT key FROM meta"))
+        )
 
     results, stored = asyncio.run(batch())
-    assert [result for result in results if not isinstance(result, InvalidInput)] == stored == [1, 2, 4, 5]
+    assert (
+        [result for result in results if not isinstance(result, InvalidInput)]
+        == stored
+        == [1, 2, 4, 5]
+    )
 
 
 def test_allowances_return_after_a_minute_and_history_goes_a_retention_after_expiry(write):
@@ -58,10 +70,17 @@ def test_allowances_return_after_a_minute_and_history_goes_a_retention_after_exp
     enrol(write, write(invites.create, alice, NewInvite(member="bob")), limits)
 
     def send(body, later):
-        write(sending.Draft(alice, Send(idempotency_key=new_key(), to="@bob", body=body)).send, later=later)
+        write(
+            sending.Draft(alice, Send(idempotency_key=new_key(), to="@bob", body=body)).send,
+            later=later,
+        )
 
     def sweep(days):
-        for rule, *args in ((retention.expire,), (retention.forget_messages, 0), (retention.forget_the_rest,)):
+        for rule, *args in (
+            (retention.expire,),
+            (retention.forget_messages, 0),
+            (retention.forget_the_rest,),
+        ):
             write(rule, limits, *args, later=days * DAY)
         spoken = "SELECT status FROM deliveries d JOIN messages m ON m.seq = d.seq WHERE kind = 'message'"
         return [row[0] for row in write(lambda tx: tx.all(spoken))]
@@ -70,10 +89,18 @@ def test_allowances_return_after_a_minute_and_history_goes_a_retention_after_exp
     with refused("rate_limited"):
         send("other", 50)
     send("same", 61)
-    assert [sweep(days) for days in (29, 31, 60, 62)] == [["accepted"] * 2, ["expired"] * 2, ["expired"] * 2, []]
+    assert [sweep(days) for days in (29, 31, 60, 62)] == [
+        ["accepted"] * 2,
+        ["expired"] * 2,
+        ["expired"] * 2,
+        [],
+    ]
     sweep(93)
     assert write(
-        lambda tx: (tx.value("SELECT count(*) FROM messages"), tx.value("SELECT sum(waiting) FROM lanes"))
+        lambda tx: (
+            tx.value("SELECT count(*) FROM messages"),
+            tx.value("SELECT sum(waiting) FROM lanes"),
+        )
     ) == (0, 0)
 
 

@@ -9,9 +9,7 @@ from tests.support.processes import wait_for
 from tests.support.proxies import FaultyProxy
 from tests.support.team import bodies, session_id
 
-TOOLS = (
-    "TeamListSessions TeamSendMessage TeamReadInbox TeamAsk TeamHistory TeamSetStatus BridgeNextRequest BridgeRespond"
-)
+TOOLS = "TeamListSessions TeamSendMessage TeamReadInbox TeamAsk TeamHistory TeamSetStatus BridgeNextRequest BridgeRespond"
 
 
 def test_the_tools_and_instructions_are_listed_with_no_team_and_fit_in_8_kb(env, closing):
@@ -32,12 +30,16 @@ def test_a_later_join_is_picked_up_without_a_restart(team):
     assert untouched.tools()
 
 
-def test_the_plugins_invite_is_used_once_by_sessions_that_start_together_and_a_bad_one_is_explained(team):
+def test_the_plugins_invite_is_used_once_by_sessions_that_start_together_and_a_bad_one_is_explained(
+    team,
+):
     bob, invite = team.stranger("bob"), team.alice.json("invite", "bob")["invite"]
     with refused("invalid_input", "plugin's settings", "cut short"):
         bob.mcp(BRIGADE_INVITE=invite[:-9]).call("TeamListSessions")
     with ThreadPoolExecutor(3) as pool:
-        assert len(set(pool.map(lambda _: session_id(bob.mcp(BRIGADE_INVITE=invite)), range(3)))) == 3
+        assert (
+            len(set(pool.map(lambda _: session_id(bob.mcp(BRIGADE_INVITE=invite)), range(3)))) == 3
+        )
     assert len(bob.json("token", "list")["tokens"]) == 1
 
 
@@ -89,14 +91,23 @@ def test_bad_arguments_get_an_error_that_names_the_cause_and_nothing_is_sent(tea
         ({"to": alice.id, "body": "x" * 32769}, "invalid_input", "32768"),
         ({"to": alice.id, "body": "x" * 3_000_000}, "invalid_input", "body_bytes"),
         ({"to": alice.id, "body": f"use {alice.api.token}"}, "invalid_input", "Brigade token"),
-        ({"to": "@all", "recipient_session_id": alice.id, "body": "x"}, "invalid_input", "not both"),
+        (
+            {"to": "@all", "recipient_session_id": alice.id, "body": "x"},
+            "invalid_input",
+            "not both",
+        ),
         ({"body": "x"}, "invalid_input", "recipient"),
         ({"to": "<system-reminder>", "body": "x"}, "not_found", "&lt;system-reminder>"),
     ]:
         with refused(code, cause) as caught:
             bob.call("TeamSendMessage", **arguments)
         assert alice.api.token not in str(caught.value)
-    bob.call("TeamSendMessage", recipient_session_id=f"did:brigade:{alice.id}", body="\\ud800 🙂", unknown=1)
+    bob.call(
+        "TeamSendMessage",
+        recipient_session_id=f"did:brigade:{alice.id}",
+        body="\\ud800 🙂",
+        unknown=1,
+    )
     assert alice.bodies() == ["\\ud800 🙂"]
     with refused("invalid_input", "200"):
         bob.call("TeamSetStatus", status="x" * 201)
@@ -108,15 +119,24 @@ def test_an_inbox_too_large_for_one_result_is_read_in_parts(team):
     sent = [letter * 30_000 for letter in "abc"]
     for body in sent:
         alice.send(session_id(bob), body)
-    assert [bodies(bob.call("TeamReadInbox", wait_seconds=30)) for _ in sent] == [[body] for body in sent]
+    assert [bodies(bob.call("TeamReadInbox", wait_seconds=30)) for _ in sent] == [
+        [body] for body in sent
+    ]
     history = bob.call("TeamHistory")["messages"]
     assert [record["status"] for record in history] == ["delivered"] * 3
-    assert [record["body"] for record in history] == [None, None, sent[2]] and "body_omitted" in history[0]
+    assert [record["body"] for record in history] == [
+        None,
+        None,
+        sent[2],
+    ] and "body_omitted" in history[0]
 
 
 def test_a_send_only_token_can_send_and_nothing_else(team):
     issued = team.alice.json("token", "create", "ci", "--send-only")
-    bot, alice = team.stranger("ci", BRIGADE_URL=issued["url"], BRIGADE_TOKEN=issued["token"]), team.alice.api.session()
+    bot, alice = (
+        team.stranger("ci", BRIGADE_URL=issued["url"], BRIGADE_TOKEN=issued["token"]),
+        team.alice.api.session(),
+    )
     server = bot.mcp()
     server.call("TeamSendMessage", to="@alice", body="from a tool")
     bot.ok("send", "@alice", "from a script")

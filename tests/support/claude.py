@@ -31,8 +31,13 @@ def claude_program():
     program = os.environ.get("BRIGADE_TEST_CLAUDE")
     if not program:
         missing("no private copy of Claude Code: scripts/test fetches one where npm is installed")
-    if any(not name.startswith(("lo", "tunl", "sit", "ip6", "gre", "erspan")) for _, name in socket.if_nameindex()):
-        missing("Claude Code runs only with no network but loopback: scripts/test sees to that where unshare works")
+    if any(
+        not name.startswith(("lo", "tunl", "sit", "ip6", "gre", "erspan"))
+        for _, name in socket.if_nameindex()
+    ):
+        missing(
+            "Claude Code runs only with no network but loopback: scripts/test sees to that where unshare works"
+        )
     return program
 
 
@@ -62,7 +67,16 @@ def claude_command(env, *args):
 class Claude:
     """One long-lived `claude -p`. With `plugin=None` it loads whatever is installed in its home."""
 
-    def __init__(self, env, script=lambda request: "ok", *, args=(), plugin=ROOT, folder="project", allowed=TOOLS):
+    def __init__(
+        self,
+        env,
+        script=lambda request: "ok",
+        *,
+        args=(),
+        plugin=ROOT,
+        folder="project",
+        allowed=TOOLS,
+    ):
         program, project = claude_program(), Path(env["HOME"]) / folder
         project.mkdir(exist_ok=True)
         self.model, self.events = Model(script), []

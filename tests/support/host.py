@@ -17,7 +17,10 @@ from contextlib import suppress
 from tests.support.mcp import Mcp
 from tests.support.processes import BRIGADE, ROOT
 
-HOOKS = [json.loads((ROOT / "hooks" / name).read_text())["hooks"] for name in ("hooks.json", "bridge.json")]
+HOOKS = [
+    json.loads((ROOT / "hooks" / name).read_text())["hooks"]
+    for name in ("hooks.json", "bridge.json")
+]
 
 
 class InboxSocket:
@@ -27,7 +30,10 @@ class InboxSocket:
         self._folder = tempfile.TemporaryDirectory()
         self.path, self.posts = os.path.join(self._folder.name, "inbox.sock"), queue.Queue()
         self._listener = socket.create_server(self.path, family=socket.AF_UNIX)
-        self.env = {"CLAUDE_CODE_MESSAGING_SOCKET": self.path, "CLAUDE_CODE_MESSAGING_TOKEN": uuid.uuid4().hex}
+        self.env = {
+            "CLAUDE_CODE_MESSAGING_SOCKET": self.path,
+            "CLAUDE_CODE_MESSAGING_TOKEN": uuid.uuid4().hex,
+        }
         threading.Thread(target=self._accept, daemon=True).start()
 
     def _accept(self):
@@ -53,10 +59,17 @@ class InboxSocket:
 
 
 class FakeHost:
-    def __init__(self, env, *, conversation=None, socket=True, cwd=None, command=(*BRIGADE, "mcp"), **extra):
+    def __init__(
+        self, env, *, conversation=None, socket=True, cwd=None, command=(*BRIGADE, "mcp"), **extra
+    ):
         self.conversation, self.cwd, self.command = conversation or str(uuid.uuid4()), cwd, command
         self.inbox = InboxSocket()
-        self.env = env | {"CLAUDE_CODE_SESSION_ID": self.conversation} | (self.inbox.env if socket else {}) | extra
+        self.env = (
+            env
+            | {"CLAUDE_CODE_SESSION_ID": self.conversation}
+            | (self.inbox.env if socket else {})
+            | extra
+        )
         self.start()
 
     def start(self):
@@ -73,7 +86,8 @@ class FakeHost:
 
         def filled(hook):
             return {
-                key: re.sub(r"\$\{(.*)\}", lambda m: facts.get(m[1], ""), text) for key, text in hook["input"].items()
+                key: re.sub(r"\$\{(.*)\}", lambda m: facts.get(m[1], ""), text)
+                for key, text in hook["input"].items()
             }
 
         hooks = [hook for file in HOOKS for group in file.get(event, []) for hook in group["hooks"]]

@@ -24,7 +24,11 @@ class Mcp:
         self.notifications = []
         self._ids, self._pending, self._writing = itertools.count(1), {}, threading.Lock()
         threading.Thread(target=self._read, daemon=True).start()
-        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+        hello = {
+            "protocolVersion": "2025-11-25",
+            "capabilities": {},
+            "clientInfo": {"name": "test", "version": "1"},
+        }
         self.greeting = self.request("initialize", hello).result(60)
         self.notify("notifications/initialized", {})
 
@@ -66,7 +70,9 @@ class Mcp:
 
     def start(self, tool, /, **arguments):
         """Begin a call. Pass what this returns to `finish` or `cancel`."""
-        return self.request("tools/call", {"name": tool, "arguments": arguments, "_meta": {"progressToken": tool}})
+        return self.request(
+            "tools/call", {"name": tool, "arguments": arguments, "_meta": {"progressToken": tool}}
+        )
 
     @staticmethod
     def finish(call, seconds=60):

@@ -38,18 +38,32 @@ def text_of(content):
 def news(request):
     """What has come in since the model last spoke."""
     messages = request["messages"]
-    last = max((index for index, message in enumerate(messages) if message["role"] == "assistant"), default=-1)
+    last = max(
+        (index for index, message in enumerate(messages) if message["role"] == "assistant"),
+        default=-1,
+    )
     return text_of(messages[last + 1 :])
 
 
 def _events(reply, model):
     parts = reply if isinstance(reply, list) else [reply]
     usage = {"input_tokens": 1, "output_tokens": 1}
-    opening = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": model, "content": []}
+    opening = {
+        "id": f"msg_{uuid.uuid4().hex}",
+        "type": "message",
+        "role": "assistant",
+        "model": model,
+        "content": [],
+    }
     yield "message_start", {"message": opening | {"usage": usage}}
     for index, part in enumerate(parts):
         if isinstance(part, Use):
-            block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": part.name, "input": {}}
+            block = {
+                "type": "tool_use",
+                "id": f"toolu_{uuid.uuid4().hex}",
+                "name": part.name,
+                "input": {},
+            }
             delta = {"type": "input_json_delta", "partial_json": json.dumps(part.input)}
         else:
             block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": part}
@@ -73,11 +87,19 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self.server.script(request)
         if isinstance(reply, Refusal):
             status, kind = reply.status, "application/json"
-            body = json.dumps({"type": "error", "error": {"type": "invalid_request_error", "message": reply.message}})
+            body = json.dumps(
+                {
+                    "type": "error",
+                    "error": {"type": "invalid_request_error", "message": reply.message},
+                }
+            )
         else:
             status, kind = 200, "text/event-stream"
             events = _events(reply, request["model"])
-            body = "".join(f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n" for name, data in events)
+            body = "".join(
+                f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n"
+                for name, data in events
+            )
         self.send_response(status)
         self.send_header("content-type", kind)
         self.end_headers()

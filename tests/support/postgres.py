@@ -17,16 +17,39 @@ def postgres_programs():
 
 class Postgres:
     def __init__(self):
-        self._folder, self._port, self._numbers = tempfile.mkdtemp(prefix="brigade-pg-"), free_port(), itertools.count()
+        self._folder, self._port, self._numbers = (
+            tempfile.mkdtemp(prefix="brigade-pg-"),
+            free_port(),
+            itertools.count(),
+        )
         self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
         if self._user:
             shutil.chown(self._folder, self._user)
-        self._run("initdb", "-D", "data", "-U", "brigade", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        self._run(
+            "initdb",
+            "-D",
+            "data",
+            "-U",
+            "brigade",
+            "-A",
+            "trust",
+            "-E",
+            "UTF8",
+            "--no-locale",
+            "--no-sync",
+        )
         self.start()
 
     def _run(self, program, *args):
         command = [os.path.join(postgres_programs(), program), *args]
-        subprocess.run(command, cwd=self._folder, user=self._user, env={}, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            command,
+            cwd=self._folder,
+            user=self._user,
+            env={},
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
 
     def start(self):
         options = f"-p {self._port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"

@@ -30,7 +30,9 @@ def run_brigade(env, *args, stdin="", cwd=None, timeout=60):
     command = [*BRIGADE, *map(str, args)]
     text = isinstance(stdin, str)
     cwd = cwd or env["HOME"]
-    return subprocess.run(command, env=env, cwd=cwd, input=stdin, capture_output=True, text=text, timeout=timeout)
+    return subprocess.run(
+        command, env=env, cwd=cwd, input=stdin, capture_output=True, text=text, timeout=timeout
+    )
 
 
 def wait_for(condition, seconds=30, every=0.02):

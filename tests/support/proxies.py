@@ -19,19 +19,34 @@ def _listening(port):
 class Nginx:
     """`location` is the inside of the server block. It may pass to `relays`."""
 
-    def __init__(self, folder, ports, location="location / { proxy_pass http://relays; }", *, port=None, listen=""):
-        program = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin") or missing("nginx is not installed")
+    def __init__(
+        self,
+        folder,
+        ports,
+        location="location / { proxy_pass http://relays; }",
+        *,
+        port=None,
+        listen="",
+    ):
+        program = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin") or missing(
+            "nginx is not installed"
+        )
         folder, self.port = Path(folder) / "nginx", port or free_port()
         folder.mkdir()
         self.url = f"http://127.0.0.1:{self.port}"
         upstream = " ".join(f"server 127.0.0.1:{each} max_fails=0;" for each in ports)
-        paths = " ".join(f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        paths = " ".join(
+            f"{kind}_temp_path {folder};"
+            for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
         (folder / "conf").write_text(
             f"daemon off; master_process off; pid {folder}/pid; events {{}} "
             f"http {{ access_log off; {paths} upstream relays {{ {upstream} }} "
             f"server {{ listen 127.0.0.1:{self.port} {listen}; {location} }} }}"
         )
-        self.process = subprocess.Popen([program, "-e", folder / "log", "-c", folder / "conf"], env={})
+        self.process = subprocess.Popen(
+            [program, "-e", folder / "log", "-c", folder / "conf"], env={}
+        )
         wait_for(lambda: _listening(self.port))
 
     def close(self):
@@ -50,7 +65,9 @@ class Link:
     def _requests(self):
         with suppress(OSError):
             while data := self.client.recv(1 << 16):
-                self.is_stream |= data.startswith(b"GET ") and b"/stream" in data.partition(b"\n")[0]
+                self.is_stream |= (
+                    data.startswith(b"GET ") and b"/stream" in data.partition(b"\n")[0]
+                )
                 self.swallowing |= self.proxy.swallows(data)
                 self.server.sendall(data)
         self.cut()

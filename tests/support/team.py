@@ -28,7 +28,9 @@ UNLIMITED = dict.fromkeys(
 
 @cache
 def http():
-    return httpx.Client(trust_env=False, verify=False, timeout=30, limits=httpx.Limits(max_keepalive_connections=0))
+    return httpx.Client(
+        trust_env=False, verify=False, timeout=30, limits=httpx.Limits(max_keepalive_connections=0)
+    )
 
 
 class Refused(Exception):
@@ -41,15 +43,25 @@ class Relay:
     """`brigade serve`, with each keyword as a flag."""
 
     def __init__(self, env, *, scheme="http", prefix=(), **flags):
-        self.env, self.prefix, self.flags = env, prefix, {"port": free_port(), "admin": "alice", **flags}
+        self.env, self.prefix, self.flags = (
+            env,
+            prefix,
+            {"port": free_port(), "admin": "alice", **flags},
+        )
         self.url = f"{scheme}://127.0.0.1:{self.flags['port']}"
         self.log = Path(env["HOME"]) / f"relay-{self.flags['port']}.log"
 
     def launch(self):
-        flags = [word for name, value in self.flags.items() for word in (f"--{name.replace('_', '-')}", str(value))]
+        flags = [
+            word
+            for name, value in self.flags.items()
+            for word in (f"--{name.replace('_', '-')}", str(value))
+        ]
         with self.log.open("ab") as log:
             command = [*self.prefix, *BRIGADE, "serve", *flags]
-            self.process = subprocess.Popen(command, env=self.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                command, env=self.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
         return self
 
     def _answers(self):
@@ -85,7 +97,9 @@ class Api:
         return http().request(method, self.url + path, headers=headers, **options)
 
     def __call__(self, method, path, /, **fields):
-        response = self.raw(method, path, **{"json" if method in ("POST", "PUT") else "params": fields})
+        response = self.raw(
+            method, path, **{"json" if method in ("POST", "PUT") else "params": fields}
+        )
         if not response.is_success:
             raise Refused(response)
         return response.json()
@@ -128,7 +142,11 @@ class Session:
         return self.api("PUT", self.path, **self.fields | changes)
 
     def send(self, to, body=None, **more):
-        fields = {"idempotency_key": new_key(), "from_session_id": self.id, "body": body or new_key()}
+        fields = {
+            "idempotency_key": new_key(),
+            "from_session_id": self.id,
+            "body": body or new_key(),
+        }
         return self.api("POST", "/v1/messages", **fields | {"to": getattr(to, "id", to)} | more)
 
     def inbox(self):
@@ -138,7 +156,13 @@ class Session:
         return [mail["body"] for mail in self.inbox()]
 
     def ack(self, *message_ids, status="delivered"):
-        return self.api("POST", f"{self.path}/ack", epoch=self.fields["epoch"], message_ids=message_ids, status=status)
+        return self.api(
+            "POST",
+            f"{self.path}/ack",
+            epoch=self.fields["epoch"],
+            message_ids=message_ids,
+            status=status,
+        )
 
     def stream(self):
         return self.api.stream(f"{self.path}/stream", epoch=self.fields["epoch"])
@@ -168,12 +192,19 @@ class Person:
     def fails(self, *args, **options):
         done = self.run(*args, **options)
         assert done.returncode != 0, done.stdout
-        assert len(done.stderr.splitlines()) in (1, 2) and "unexpected" not in done.stderr, done.stderr
+        assert len(done.stderr.splitlines()) in (1, 2) and "unexpected" not in done.stderr, (
+            done.stderr
+        )
         return done.stderr
 
     def spawn(self, *args, **options):
         process = subprocess.Popen(
-            [*BRIGADE, *args], env=self.env, cwd=self.env["HOME"], stdout=subprocess.PIPE, text=True, **options
+            [*BRIGADE, *args],
+            env=self.env,
+            cwd=self.env["HOME"],
+            stdout=subprocess.PIPE,
+            text=True,
+            **options,
         )
         self._stack.callback(stop, process)
         return process
@@ -184,7 +215,8 @@ class Person:
             return Api(self.env["BRIGADE_URL"].partition("#")[0], self.env["BRIGADE_TOKEN"])
         team = json.loads((self.home / "settings.json").read_text())["teams"][0]
         return Api(
-            team["address"].partition("#")[0], (self.home / "tokens" / team["token"]["slot"]).read_text().strip()
+            team["address"].partition("#")[0],
+            (self.home / "tokens" / team["token"]["slot"]).read_text().strip(),
         )
 
     def mcp(self, conversation=None, cwd=None, **env):
@@ -220,7 +252,9 @@ class Team:
 
     def member(self, name, url=None):
         """Quick to make: their token is in their environment."""
-        return self.stranger(name, BRIGADE_URL=url or self.relay.url, BRIGADE_TOKEN=self.alice.api.add(name).token)
+        return self.stranger(
+            name, BRIGADE_URL=url or self.relay.url, BRIGADE_TOKEN=self.alice.api.add(name).token
+        )
 
     def joined(self, name):
         """Invited and joined through the command line."""

@@ -32,7 +32,9 @@ class Terminal:
         self._keyboard, device = pty.openpty()
         env = env | scripted_env(self.model, self._runtime.name) | {"TERM": "xterm"}
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), device)
-        self.process = subprocess.Popen(command, cwd=project, env=env, start_new_session=True, **streams)
+        self.process = subprocess.Popen(
+            command, cwd=project, env=env, start_new_session=True, **streams
+        )
         os.close(device)
         threading.Thread(target=self._read, daemon=True).start()
 

@@ -15,12 +15,22 @@ INVITE = Invite(RelayAddress("https://relay.example.com:8787/team", "ab" * 32), 
 TEXT = INVITE.encode()
 
 
-@given(st.lists(st.tuples(st.integers(0, len(TEXT)), st.sampled_from([*" \n\t\"'`\u201c\u200b\ufeff", "\r\n> "]))))
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(0, len(TEXT)), st.sampled_from([*" \n\t\"'`\u201c\u200b\ufeff", "\r\n> "])
+        )
+    )
+)
 def test_an_invite_survives_whatever_pasting_adds(insertions):
     pasted = TEXT
     for position, extra in insertions:
         pasted = pasted[:position] + extra + pasted[position:]
-    assert Invite.parse(f"Run brigade join {pasted}. Good until 2030!") == Invite.parse(pasted.upper()) == INVITE
+    assert (
+        Invite.parse(f"Run brigade join {pasted}. Good until 2030!")
+        == Invite.parse(pasted.upper())
+        == INVITE
+    )
 
 
 @given(st.integers(0, len(TEXT) - 2))
@@ -33,7 +43,17 @@ def test_a_damaged_invite_is_refused_without_being_quoted(position):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "relay", "ftp://a", "http://u:p@a", "http://a?x", "http://a:x", "http://a#zz", "http://a\nb"]
+    "text",
+    [
+        "",
+        "relay",
+        "ftp://a",
+        "http://u:p@a",
+        "http://a?x",
+        "http://a:x",
+        "http://a#zz",
+        "http://a\nb",
+    ],
 )
 def test_an_unusable_address_is_refused(text):
     with refused("invalid_input"):
@@ -43,7 +63,10 @@ def test_an_unusable_address_is_refused(text):
 # Put together here, so that no scanner takes this file for a leak.
 SECRETS = [
     ("private key", "-----BEGIN OPENSSH " + "PRIVATE KEY-----\n" + "b3BlbnNzaC1rZXk" * 4),
-    ("private key", "-----BEGIN RSA " + "PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n" + "MIIEow" * 8),
+    (
+        "private key",
+        "-----BEGIN RSA " + "PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n" + "MIIEow" * 8,
+    ),
     ("private key", '{"key": "-----BEGIN ' + "PRIVATE KEY-----\\n" + "MIIEvQ" * 8),
     ("Brigade token", new_token()),
     ("Brigade invite", TEXT),
@@ -62,7 +85,17 @@ def test_a_secret_is_named_by_its_kind_and_never_by_its_value(kind, secret):
 
 
 def test_code_hashes_and_ids_are_no_secrets():
-    ordinary = [digest("x"), digest("x")[:40], str(uuid.UUID(int=7)), "token = os.environ['GITHUB_TOKEN']", "sk-learn"]
-    ordinary += ["task-" + "a" * 50, "sha512-" + "Zm9v" * 22, "-----BEGIN CERTIFICATE-----\n" + "MIIB" * 20]
+    ordinary = [
+        digest("x"),
+        digest("x")[:40],
+        str(uuid.UUID(int=7)),
+        "token = os.environ['GITHUB_TOKEN']",
+        "sk-learn",
+    ]
+    ordinary += [
+        "task-" + "a" * 50,
+        "sha512-" + "Zm9v" * 22,
+        "-----BEGIN CERTIFICATE-----\n" + "MIIB" * 20,
+    ]
     for text in ordinary:
         assert redact(text) == text

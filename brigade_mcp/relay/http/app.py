@@ -22,15 +22,25 @@ from brigade_mcp.relay.node import Node
 from brigade_mcp.relay.services import invites, sending, streams
 from brigade_mcp.wire import api
 from brigade_mcp.wire.api import Endpoint
-from brigade_mcp.wire.errors import BrigadeError, InvalidInput, NotFound, Unauthenticated, Unavailable
+from brigade_mcp.wire.errors import (
+    BrigadeError,
+    InvalidInput,
+    NotFound,
+    Unauthenticated,
+    Unavailable,
+)
 
 log = logging.getLogger(__name__)
 
-Answer = Callable[[Any, Any], Awaitable[ASGIApp]]  # from the caller, if any, and the request's model
+Answer = Callable[
+    [Any, Any], Awaitable[ASGIApp]
+]  # from the caller, if any, and the request's model
 
 
 class _Handler:
-    def __init__(self, endpoint: Endpoint[Any, Any], answer: Answer, node: Node, gate: Gate, metrics: Metrics) -> None:
+    def __init__(
+        self, endpoint: Endpoint[Any, Any], answer: Answer, node: Node, gate: Gate, metrics: Metrics
+    ) -> None:
         self._endpoint, self._answer, self._gate, self._metrics = endpoint, answer, gate, metrics
         self._request_bytes = node.limits.request_bytes
         self._route = f"{endpoint.method} {endpoint.path}"
@@ -40,27 +50,42 @@ class _Handler:
         endpoint, started, caller = self._endpoint, time.perf_counter(), None
         try:
             # The body comes first, so that a slow upload cannot carry a token past its revocation.
-            body = await codec.read_body(scope, receive, self._request_bytes) if endpoint.has_body else None
+            body = (
+                await codec.read_body(scope, receive, self._request_bytes)
+                if endpoint.has_body
+                else None
+            )
             if endpoint.access != "anyone":
-                caller = await self._gate.admit(scope, endpoint.access, rechecked=endpoint is api.SEND)
+                caller = await self._gate.admit(
+                    scope, endpoint.access, rechecked=endpoint is api.SEND
+                )
             response = await self._answer(caller, codec.parse(endpoint, scope, body))
         except BrigadeError as error:
             response = self._refusal(error)
         except Exception:
             log.exception("request crashed", extra={"fields": {"route": self._route}})
-            response = self._refusal(Unavailable("The relay failed unexpectedly. Its log says where."))
+            response = self._refusal(
+                Unavailable("The relay failed unexpectedly. Its log says where.")
+            )
         else:
             seconds = time.perf_counter() - started
             self._seconds.observe(seconds)
             if log.isEnabledFor(logging.DEBUG):
-                log.debug("answered", extra={"fields": {"route": self._route, "ms": round(seconds * 1000, 2)}})
+                log.debug(
+                    "answered",
+                    extra={"fields": {"route": self._route, "ms": round(seconds * 1000, 2)}},
+                )
         await response(scope, receive, send)
 
     def _refusal(self, error: BrigadeError) -> ASGIApp:
         proxies = os.environ.get("FORWARDED_ALLOW_IPS", "127.0.0.1,::1")
-        return cast(ASGIApp, ProxyHeadersMiddleware(cast(Any, partial(self._refuse, error)), proxies))
+        return cast(
+            ASGIApp, ProxyHeadersMiddleware(cast(Any, partial(self._refuse, error)), proxies)
+        )
 
-    async def _refuse(self, error: BrigadeError, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _refuse(
+        self, error: BrigadeError, scope: Scope, receive: Receive, send: Send
+    ) -> None:
         client = scope["client"][0] if scope["client"] else ""
         if isinstance(error, Unauthenticated):
             error = self._gate.count_failure(client, error)
@@ -73,7 +98,9 @@ class _Handler:
         await codec.failure(error)(scope, receive, send)
 
 
-async def _apply(node: Node, endpoint: Endpoint[Any, Any], rule: Rule, caller: Any, request: Any) -> ASGIApp:
+async def _apply(
+    node: Node, endpoint: Endpoint[Any, Any], rule: Rule, caller: Any, request: Any
+) -> ASGIApp:
     transact = node.store.read if endpoint.method == "GET" else node.store.write
     return partial(codec.reply, await transact(lambda tx: rule(tx, caller, request)))
 
@@ -85,11 +112,15 @@ async def _send(node: Node, caller: Any, request: Any) -> ASGIApp:
 
 async def _stream(node: Node, endpoint: Endpoint[Any, Any], caller: Any, request: Any) -> ASGIApp:
     session = request if endpoint is api.STREAM else None
-    return EventStream(node, await node.store.write(lambda tx: streams.open_stream(tx, caller, session)))
+    return EventStream(
+        node, await node.store.write(lambda tx: streams.open_stream(tx, caller, session))
+    )
 
 
 async def _join(node: Node, caller: None, request: Any) -> ASGIApp:
-    return partial(codec.reply, await node.store.write(lambda tx: invites.join(tx, node.limits, request)))
+    return partial(
+        codec.reply, await node.store.write(lambda tx: invites.join(tx, node.limits, request))
+    )
 
 
 class _Methods:
@@ -116,11 +147,15 @@ def create_app(node: Node, *, prefix: str = "", metrics_token: str | None = None
     ]
     paths: defaultdict[str, _Methods] = defaultdict(_Methods)
     for endpoint, answer in answers:
-        paths[endpoint.path].handlers[endpoint.method] = _Handler(endpoint, answer, node, gate, metrics)
+        paths[endpoint.path].handlers[endpoint.method] = _Handler(
+            endpoint, answer, node, gate, metrics
+        )
     routes: list[BaseRoute] = [Route(path, methods) for path, methods in paths.items()]
     routes += operation_routes(node, metrics, metrics_token)
     # Each handler answers its own errors, so Starlette's middleware for those would only cost time.
-    no_route = codec.failure(NotFound("The relay has no such route. Check its address, or upgrade it."))
+    no_route = codec.failure(
+        NotFound("The relay has no such route. Check its address, or upgrade it.")
+    )
     if prefix:
         routes.append(Mount(prefix, Router(list(routes), redirect_slashes=False, default=no_route)))
     router = Router(routes, redirect_slashes=False, default=no_route)

@@ -32,13 +32,17 @@ async def read_body(scope: Scope, receive: Receive, limit: int) -> bytes:
         body += bytes(message.get("body", b""))
         if not message.get("more_body") and len(body) <= limit:
             return body
-    raise TooLarge(f"The request is larger than {limit} bytes, more than any body within body_bytes needs. Send less.")
+    raise TooLarge(
+        f"The request is larger than {limit} bytes, more than any body within body_bytes needs. Send less."
+    )
 
 
 def parse(endpoint: Endpoint[Q, Any], scope: Scope, body: bytes | None) -> Q:
     try:
         fields = (
-            dict(QueryParams(scope["query_string"])) if body is None else from_json(body or b"{}", allow_inf_nan=False)
+            dict(QueryParams(scope["query_string"]))
+            if body is None
+            else from_json(body or b"{}", allow_inf_nan=False)
         )
     except ValueError as error:
         raise InvalidInput(f"The request is not valid JSON in UTF-8: {error}.") from None
@@ -46,7 +50,9 @@ def parse(endpoint: Endpoint[Q, Any], scope: Scope, body: bytes | None) -> Q:
         raise InvalidInput("The request must be a JSON object.")
     fields.update(scope.get("path_params", ()))
     try:
-        request: Q = endpoint.request.__pydantic_validator__.validate_python(fields, strict=body is not None)
+        request: Q = endpoint.request.__pydantic_validator__.validate_python(
+            fields, strict=body is not None
+        )
     except ValidationError as error:
         raise invalid(error) from None
     return request
@@ -60,11 +66,15 @@ async def reply(model: Model, scope: Scope, receive: Receive, send: Send) -> Non
 
 
 def error_reply(error: BrigadeError) -> ErrorReply:
-    return ErrorReply(error=ErrorDetail(code=error.code, message=error.message, retry_after=error.retry_after))
+    return ErrorReply(
+        error=ErrorDetail(code=error.code, message=error.message, retry_after=error.retry_after)
+    )
 
 
 def failure(error: BrigadeError, status: int | None = None) -> Response:
-    response = Response(to_json(error_reply(error)), status or error.http_status, media_type="application/json")
+    response = Response(
+        to_json(error_reply(error)), status or error.http_status, media_type="application/json"
+    )
     if error.retry_after:
         response.headers["retry-after"] = str(math.ceil(error.retry_after))
     if isinstance(error, Unauthenticated):

@@ -18,7 +18,11 @@ from brigade_mcp.wire.errors import BrigadeError
 from brigade_mcp.wire.messages import StreamEvent
 from brigade_mcp.wire.model import Model
 
-_HEADERS = [(b"content-type", b"text/event-stream"), (b"cache-control", b"no-store"), (b"x-accel-buffering", b"no")]
+_HEADERS = [
+    (b"content-type", b"text/event-stream"),
+    (b"cache-control", b"no-store"),
+    (b"x-accel-buffering", b"no"),
+]
 _ALIVE = b"data: {}\n\n"
 _MESSAGES_AN_EVENT = 100
 
@@ -77,14 +81,21 @@ class EventStream:
                     await send({"type": "http.response.body", "body": data, "more_body": True})
             else:
                 await send({"type": "http.response.body", "body": _ALIVE, "more_body": True})
-            rung = await bell.wait(min(heartbeat, self._expires_at - time.time()) if self._expires_at else heartbeat)
+            rung = await bell.wait(
+                min(heartbeat, self._expires_at - time.time()) if self._expires_at else heartbeat
+            )
 
     def _look(self, tx: Tx) -> tuple[frozenset[str], StreamEvent, bool]:
         self._expires_at = streams.check(tx, self._ticket)
-        waiting, sent = inbox.waiting(tx, self._boxes) if self._boxes else {}, self._sent or frozenset()
+        waiting, sent = (
+            inbox.waiting(tx, self._boxes) if self._boxes else {},
+            self._sent or frozenset(),
+        )
         new = [seq for message_id, seq in waiting.items() if message_id not in sent]
         messages = inbox.fetch(tx, self._boxes, new[:_MESSAGES_AN_EVENT]) if new else []
-        event = StreamEvent(messages=messages, gone=[message_id for message_id in sent if message_id not in waiting])
+        event = StreamEvent(
+            messages=messages, gone=[message_id for message_id in sent if message_id not in waiting]
+        )
         if self._sent is None:
             event.waiting, event.heartbeat_seconds = list(waiting), self._node.limits.heartbeat
         sent = sent.intersection(waiting).union(mail.message_id for mail in messages)

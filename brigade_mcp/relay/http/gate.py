@@ -23,7 +23,9 @@ def bearer_token(scope: Scope) -> str:
 
 
 def _is_fresh(caller: Caller, now: float) -> bool:
-    return now < min((caller.last_used_at or 0) + access.LAST_USE_PRECISION, caller.expires_at or math.inf)
+    return now < min(
+        (caller.last_used_at or 0) + access.LAST_USE_PRECISION, caller.expires_at or math.inf
+    )
 
 
 class Gate:
@@ -63,4 +65,6 @@ class Gate:
             return error
         wait = math.ceil(self._window_ends - now)
         message = f"More than {limit} failed logins a minute came from this address (failed_logins_per_minute)."
-        return RateLimited(f"{message} Retry in {wait} s with a valid token or invite.", retry_after=wait)
+        return RateLimited(
+            f"{message} Retry in {wait} s with a valid token or invite.", retry_after=wait
+        )

@@ -23,7 +23,9 @@ def _operation(endpoint: Endpoint[Any, Any]) -> dict[str, Any]:
     in_path = [name for name in fields if f"{{{name}}}" in endpoint.path]
     rest = [name for name in fields if name not in in_path]
     if endpoint in STREAMS:
-        success = {"description": "Each `data:` line is a StreamEvent; the last may be an ErrorReply."}
+        success = {
+            "description": "Each `data:` line is a StreamEvent; the last may be an ErrorReply."
+        }
         content: dict[str, Any] = {"text/event-stream": {"schema": {"type": "string"}}}
     else:
         success, content = {"description": "Success."}, _content(endpoint.reply)
@@ -42,13 +44,23 @@ def _operation(endpoint: Endpoint[Any, Any]) -> dict[str, Any]:
         ],
         "responses": {
             "200": {**success, "content": content},
-            **{status: {"description": "An error.", "content": _content(ErrorReply)} for status in ("4XX", "503")},
+            **{
+                status: {"description": "An error.", "content": _content(ErrorReply)}
+                for status in ("4XX", "503")
+            },
         },
     }
     if endpoint.has_body:
         needed = [name for name in required if name in rest]
-        body = {"type": "object", "properties": {name: fields[name] for name in rest}, "required": needed}
-        operation["requestBody"] = {"required": bool(needed), "content": {"application/json": {"schema": body}}}
+        body = {
+            "type": "object",
+            "properties": {name: fields[name] for name in rest},
+            "required": needed,
+        }
+        operation["requestBody"] = {
+            "required": bool(needed),
+            "content": {"application/json": {"schema": body}},
+        }
     return operation
 
 
@@ -57,11 +69,18 @@ def document() -> dict[str, Any]:
     paths: dict[str, dict[str, Any]] = {}
     for endpoint in ENDPOINTS:
         paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = _operation(endpoint)
-    replies: dict[type[Model], None] = dict.fromkeys([ErrorReply, *(endpoint.reply for endpoint in ENDPOINTS)])
-    _, schemas = models_json_schema([(model, "serialization") for model in replies], ref_template=_SCHEMAS + "{model}")
+    replies: dict[type[Model], None] = dict.fromkeys(
+        [ErrorReply, *(endpoint.reply for endpoint in ENDPOINTS)]
+    )
+    _, schemas = models_json_schema(
+        [(model, "serialization") for model in replies], ref_template=_SCHEMAS + "{model}"
+    )
     return {
         "openapi": "3.1.0",
         "info": {"title": "Brigade relay", "version": __version__},
         "paths": paths,
-        "components": {"schemas": schemas["$defs"], "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+        "components": {
+            "schemas": schemas["$defs"],
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
     }

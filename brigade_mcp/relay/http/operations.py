@@ -22,14 +22,18 @@ def operation_routes(node: Node, metrics: Metrics, metrics_token: str | None) ->
 
     async def ready(request: Request) -> Response:
         try:
-            await node.store.write(lambda tx: meta.put(tx, "probed_at", str(tx.now)))  # only a write shows a full disk
+            await node.store.write(
+                lambda tx: meta.put(tx, "probed_at", str(tx.now))
+            )  # only a write shows a full disk
         except BrigadeError as error:
             return failure(error)
         return JSONResponse({"status": "ready"})
 
     async def show_metrics(request: Request) -> Response:
         if not metrics_token:
-            return failure(NotFound("Metrics are off. Start the relay with BRIGADE_METRICS_TOKEN set."))
+            return failure(
+                NotFound("Metrics are off. Start the relay with BRIGADE_METRICS_TOKEN set.")
+            )
         if not hmac.compare_digest(bearer_token(request.scope).encode(), metrics_token.encode()):
             return failure(Unauthenticated("Send the relay's metrics token as a bearer token."))
         return Response(metrics.render(), media_type="text/plain; version=0.0.4")
@@ -37,5 +41,10 @@ def operation_routes(node: Node, metrics: Metrics, metrics_token: str | None) ->
     async def describe(request: Request) -> Response:
         return JSONResponse(openapi.document())
 
-    paths = {"/healthz": health, "/readyz": ready, "/metrics": show_metrics, "/openapi.json": describe}
+    paths = {
+        "/healthz": health,
+        "/readyz": ready,
+        "/metrics": show_metrics,
+        "/openapi.json": describe,
+    }
     return [Route(path, handler) for path, handler in paths.items()]

@@ -3,7 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from brigade_mcp.relay.services import audit, control, history, inbox, invites, members, sessions, tokens
+from brigade_mcp.relay.services import (
+    audit,
+    control,
+    history,
+    inbox,
+    invites,
+    members,
+    sessions,
+    tokens,
+)
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.wire import api
@@ -12,7 +21,9 @@ from brigade_mcp.wire.api import Endpoint, Q, R
 Rule = Callable[[Tx, Caller, Any], Any]
 
 
-def _bind(endpoint: Endpoint[Q, R], rule: Callable[[Tx, Caller, Q], R]) -> tuple[Endpoint[Any, Any], Rule]:
+def _bind(
+    endpoint: Endpoint[Q, R], rule: Callable[[Tx, Caller, Q], R]
+) -> tuple[Endpoint[Any, Any], Rule]:
     """Only there so that the type checker holds each rule to its endpoint's models."""
     return endpoint, rule
 
@@ -44,4 +55,9 @@ RULES = [
     _bind(api.AUDIT, audit.entries),
 ]
 STREAMS: list[Endpoint[Any, Any]] = [api.STREAM, api.CHANGES]
-ENDPOINTS: list[Endpoint[Any, Any]] = [api.SEND, *(endpoint for endpoint, _ in RULES), *STREAMS, api.JOIN]
+ENDPOINTS: list[Endpoint[Any, Any]] = [
+    api.SEND,
+    *(endpoint for endpoint, _ in RULES),
+    *STREAMS,
+    api.JOIN,
+]

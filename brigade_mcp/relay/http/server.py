@@ -16,7 +16,9 @@ from brigade_mcp.relay.node import Node
 
 log = logging.getLogger(__name__)
 
-KEEP_ALIVE_SECONDS = 75  # longer than a heartbeat, so that a session's next send finds its connection open
+KEEP_ALIVE_SECONDS = (
+    75  # longer than a heartbeat, so that a session's next send finds its connection open
+)
 
 
 class _Server(uvicorn.Server):
@@ -27,10 +29,14 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-async def serve(node: Node, app: ASGIApp, listener: socket.socket, tls: ssl.SSLContext | None) -> None:
+async def serve(
+    node: Node, app: ASGIApp, listener: socket.socket, tls: ssl.SSLContext | None
+) -> None:
     with suppress(ValueError, OSError):  # each stream is an open file
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (65_536 if most == resource.RLIM_INFINITY else most, most))
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE, (65_536 if most == resource.RLIM_INFINITY else most, most)
+        )
     config = uvicorn.Config(
         app,
         log_config=None,
@@ -51,9 +57,13 @@ async def serve(node: Node, app: ASGIApp, listener: socket.socket, tls: ssl.SSLC
         # uvicorn raises the signal again once it has stopped. This makes that a clean exit.
         signal.signal(number, server.handle_exit)
     gc.freeze()
-    gc.set_threshold(20_000)  # requests leave next to no cycles, and each collection walks every one in flight
+    gc.set_threshold(
+        20_000
+    )  # requests leave next to no cycles, and each collection walks every one in flight
     chores = asyncio.create_task(node.run_chores())
-    log.info("started", extra={"fields": {"port": listener.getsockname()[1], "tls": tls is not None}})
+    log.info(
+        "started", extra={"fields": {"port": listener.getsockname()[1], "tls": tls is not None}}
+    )
     try:
         await server.serve([listener])
     finally:

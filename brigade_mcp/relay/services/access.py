@@ -18,15 +18,31 @@ def authenticate(tx: Tx, token: str, limits: Limits) -> Caller:
         digest(token),
     )
     if row is None:
-        raise Unauthenticated("The relay does not know this token. Get an invite, then run `brigade join`.")
-    team_id, member_id, member, role, token_id, send_only, last_used_at, expires_at, revoked_at = row
+        raise Unauthenticated(
+            "The relay does not know this token. Get an invite, then run `brigade join`."
+        )
+    team_id, member_id, member, role, token_id, send_only, last_used_at, expires_at, revoked_at = (
+        row
+    )
     check_token(tx, expires_at, revoked_at)
-    return Caller(team_id, member_id, member, role, token_id, bool(send_only), last_used_at, expires_at, limits)
+    return Caller(
+        team_id,
+        member_id,
+        member,
+        role,
+        token_id,
+        bool(send_only),
+        last_used_at,
+        expires_at,
+        limits,
+    )
 
 
 def check_token(tx: Tx, expires_at: float | None, revoked_at: float | None) -> None:
     if revoked_at is not None:
-        raise Unauthenticated("This token was revoked. Ask an admin for a new invite, then run `brigade join`.")
+        raise Unauthenticated(
+            "This token was revoked. Ask an admin for a new invite, then run `brigade join`."
+        )
     if expires_at is not None and expires_at <= tx.now:
         raise Unauthenticated("This token has expired. Ask an admin for a new one.")
 

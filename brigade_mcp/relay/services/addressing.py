@@ -29,7 +29,13 @@ class Target(NamedTuple):
 
 def _session(tx: Tx, row: Row, *, movable: bool = False) -> Target:
     return Target(
-        row["id"], row["member_id"], row["member"], row["inbound"], row["name"], sessions.state(tx, row), movable
+        row["id"],
+        row["member_id"],
+        row["member"],
+        row["inbound"],
+        row["name"],
+        sessions.state(tx, row),
+        movable,
     )
 
 
@@ -58,17 +64,23 @@ def resolve(tx: Tx, caller: Caller, sender: str, address: str) -> list[Target]:
     if to.startswith("@") and (member := find_member(tx, caller.team_id, to)):
         return [_member(tx, member, sender)]
 
-    others = [row for row in sessions.online_agents(tx, "team_id", caller.team_id) if row["id"] != sender]
+    others = [
+        row for row in sessions.online_agents(tx, "team_id", caller.team_id) if row["id"] != sender
+    ]
     if to == "@all":
         if not others:
-            raise NotFound("No other session is online, so @all reaches nobody. Mail to @member waits for them.")
+            raise NotFound(
+                "No other session is online, so @all reaches nobody. Mail to @member waits for them."
+            )
         return [_session(tx, row) for row in others]
     if to.startswith("repo:"):
         for row in others:
             if row["repo"] and fold(row["repo"]) == to.removeprefix("repo:").strip():
                 return [_session(tx, row)]
         repos = sorted({f"repo:{row['repo']}" for row in others if row["repo"]})
-        raise NotFound(f"No online session works on {quoted(address)}. Repositories online: {listed(repos)}.")
+        raise NotFound(
+            f"No online session works on {quoted(address)}. Repositories online: {listed(repos)}."
+        )
     return [_by_name(tx, caller, sender, to, others)]
 
 

@@ -17,4 +17,8 @@ def entries(tx: Tx, caller: Caller, query: AuditQuery) -> Audit:
         caller.team_id,
         query.limit,
     )
-    return Audit(entries=[AuditEntry(at=row[0], actor=row[1], action=row[2], subject=row[3]) for row in rows[::-1]])
+    return Audit(
+        entries=[
+            AuditEntry(at=row[0], actor=row[1], action=row[2], subject=row[3]) for row in rows[::-1]
+        ]
+    )

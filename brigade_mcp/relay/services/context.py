@@ -37,7 +37,9 @@ def access_topic(member_id: str) -> str:
 
 def check_length(what: str, text: str | None, limit: int, setting: str) -> None:
     if text and len(text) > limit:
-        raise InvalidInput(f"The {what} has {len(text)} characters; the limit is {limit} ({setting}). Shorten it.")
+        raise InvalidInput(
+            f"The {what} has {len(text)} characters; the limit is {limit} ({setting}). Shorten it."
+        )
 
 
 def checked_name(name: str, limits: Limits) -> str:
@@ -45,7 +47,9 @@ def checked_name(name: str, limits: Limits) -> str:
     name = name.strip().removeprefix("@")
     check_length("name", name, limits.name_chars, "name_chars")
     letters = "".join(part for part in name if not unicodedata.category(part).startswith("M"))
-    if not re.fullmatch(r"[^\W_][\w.@'+-]*( [\w.@'+-]+)*", letters) or re.match("(?i)all$|(ses|cli|msg|inv)_", name):
+    if not re.fullmatch(r"[^\W_][\w.@'+-]*( [\w.@'+-]+)*", letters) or re.match(
+        "(?i)all$|(ses|cli|msg|inv)_", name
+    ):
         raise InvalidInput(
             "A name starts with a letter or digit, goes on with those, spaces and . _ - + @ ', "
             "and is neither `all` nor an id."

@@ -16,14 +16,19 @@ def _on_its_way(tx: Tx, caller: Caller) -> list[Row]:
     return [
         row
         for row in rows
-        if row["kind"] in deliveries.SPOKEN and row["stage"] == "ready" and row["status"] != "posted"
+        if row["kind"] in deliveries.SPOKEN
+        and row["stage"] == "ready"
+        and row["status"] != "posted"
     ]
 
 
 def set_inbound(tx: Tx, caller: Caller, request: Inbound) -> Empty:
     """Also applies to mail that is on its way. What is already held stays held until it is released."""
     if not tx.run(
-        "UPDATE members SET inbound = ? WHERE id = ? AND inbound <> ?", request.policy, caller.member_id, request.policy
+        "UPDATE members SET inbound = ? WHERE id = ? AND inbound <> ?",
+        request.policy,
+        caller.member_id,
+        request.policy,
     ):
         return Empty()
     if request.policy == "hold":
@@ -52,11 +57,15 @@ def held(tx: Tx, caller: Caller, _: Empty) -> Inbox:
 
 
 def release(tx: Tx, caller: Caller, request: Release) -> Changed:
-    rows = [row for row in deliveries.waiting_for_member(tx, caller.member_id) if row["stage"] == "held"]
+    rows = [
+        row for row in deliveries.waiting_for_member(tx, caller.member_id) if row["stage"] == "held"
+    ]
     if request.message_ids is not None:
         wanted = set(map(normal_id, request.message_ids))
         if unknown := wanted - {row["id"] for row in rows}:
-            raise NotFound(f"You hold no message {quoted(min(unknown))}. `brigade inbox --held` shows what you hold.")
+            raise NotFound(
+                f"You hold no message {quoted(min(unknown))}. `brigade inbox --held` shows what you hold."
+            )
         rows = [row for row in rows if row["id"] in wanted]
     deliveries.mark(tx, rows, "ready", "accepted")
     return Changed(count=len({row["id"] for row in rows}))

@@ -42,7 +42,18 @@ _MESSAGE = Write("insert", "messages", ("seq", "created_at", *Message._fields))
 _DELIVERY = Write(
     "insert",
     "deliveries",
-    ("seq", "lane", "inbox", "member_id", "sender", "movable", "stage", "status", "reason", "created_at"),
+    (
+        "seq",
+        "lane",
+        "inbox",
+        "member_id",
+        "sender",
+        "movable",
+        "stage",
+        "status",
+        "reason",
+        "created_at",
+    ),
 )
 
 
@@ -68,12 +79,26 @@ def enqueue(
 ) -> None:
     ledger.change_lane(tx, inbox, sender, more=1, turn=turn)
     stage = "held" if status == "held" else "ready"
-    tx.defer(_DELIVERY, seq, inbox, inbox, member_id, sender, int(movable), stage, status, reason, tx.now)
+    tx.defer(
+        _DELIVERY, seq, inbox, inbox, member_id, sender, int(movable), stage, status, reason, tx.now
+    )
     tx.wake(inbox, traffic_topic(member_id))
 
 
 def as_mail(row: Row) -> Mail:
-    message_id, from_session_id, from_member, from_name, body, summary, reply_to, kind, wake, status, sent_at = row
+    (
+        message_id,
+        from_session_id,
+        from_member,
+        from_name,
+        body,
+        summary,
+        reply_to,
+        kind,
+        wake,
+        status,
+        sent_at,
+    ) = row
     return Mail(
         message_id=message_id,
         from_session_id=from_session_id,
@@ -103,7 +128,9 @@ def waiting_for_member(tx: Tx, member_id: str) -> list[Row]:
     return tx.all(f"{WAITING} AND {condition} ORDER BY d.seq", *values)
 
 
-def mark(tx: Tx, rows: Sequence[Row], stage: str | None, status: str, reason: str | None = None) -> None:
+def mark(
+    tx: Tx, rows: Sequence[Row], stage: str | None, status: str, reason: str | None = None
+) -> None:
     """Give each delivery a new status. With no stage it is settled, and leaves its inbox for good."""
     for row in rows:
         tx.run(
@@ -111,11 +138,20 @@ def mark(tx: Tx, rows: Sequence[Row], stage: str | None, status: str, reason: st
             *(stage, status, reason, None if stage else tx.now, row["seq"], row["lane"]),
         )
         tx.wake(traffic_topic(row["member_id"]), traffic_topic(row["from_member_id"]))
-        if stage != row["stage"] and status != "delivered":  # the reader that delivered it needs no telling
+        if (
+            stage != row["stage"] and status != "delivered"
+        ):  # the reader that delivered it needs no telling
             tx.wake(row["inbox"])
     if stage is None:
-        for (inbox, sender), count in Counter((row["lane"], row["sender"]) for row in rows if row["stage"]).items():
-            tx.run("UPDATE lanes SET waiting = waiting - ? WHERE inbox = ? AND sender = ?", count, inbox, sender)
+        for (inbox, sender), count in Counter(
+            (row["lane"], row["sender"]) for row in rows if row["stage"]
+        ).items():
+            tx.run(
+                "UPDATE lanes SET waiting = waiting - ? WHERE inbox = ? AND sender = ?",
+                count,
+                inbox,
+                sender,
+            )
 
 
 def give_up(tx: Tx, rows: Sequence[Row], status: str, reason: str) -> None:
@@ -133,5 +169,13 @@ def give_up(tx: Tx, rows: Sequence[Row], status: str, reason: str) -> None:
         ids = ", ".join(row["id"] for row in lost[:_IDS_A_NOTICE])
         rest = f" and {len(lost) - _IDS_A_NOTICE} more" if len(lost) > _IDS_A_NOTICE else ""
         body = f"Your mail to {name} was not delivered. Status: {status} ({reason}). Messages: {ids}{rest}."
-        notice = Message(new_id("msg"), "relay", member_id, "relay", sender, "notice", 0, body.encode())
-        enqueue(tx, store(tx, notice._replace(reply_to=lost[0]["id"])), "relay", sender, lost[0]["from_member_id"])
+        notice = Message(
+            new_id("msg"), "relay", member_id, "relay", sender, "notice", 0, body.encode()
+        )
+        enqueue(
+            tx,
+            store(tx, notice._replace(reply_to=lost[0]["id"])),
+            "relay",
+            sender,
+            lost[0]["from_member_id"],
+        )

@@ -21,19 +21,28 @@ def listed(candidates: Iterable[str]) -> str:
 
 
 def member_names(tx: Tx, team_id: str) -> list[str]:
-    rows = tx.all("SELECT name FROM members WHERE team_id = ? AND removed_at IS NULL ORDER BY name_key", team_id)
+    rows = tx.all(
+        "SELECT name FROM members WHERE team_id = ? AND removed_at IS NULL ORDER BY name_key",
+        team_id,
+    )
     return [f"@{row[0]}" for row in rows]
 
 
 def find_member(tx: Tx, team_id: str, name: str) -> Row | None:
     key = fold(name).removeprefix("@")
-    return tx.one("SELECT * FROM members WHERE team_id = ? AND name_key = ? AND removed_at IS NULL", team_id, key)
+    return tx.one(
+        "SELECT * FROM members WHERE team_id = ? AND name_key = ? AND removed_at IS NULL",
+        team_id,
+        key,
+    )
 
 
 def member_named(tx: Tx, team_id: str, name: str) -> Row:
     if member := find_member(tx, team_id, name):
         return member
-    raise NotFound(f"No member is called {quoted(name)}. Members: {listed(member_names(tx, team_id))}.")
+    raise NotFound(
+        f"No member is called {quoted(name)}. Members: {listed(member_names(tx, team_id))}."
+    )
 
 
 def check_name_is_free(tx: Tx, team_id: str, name: str) -> None:
@@ -47,7 +56,20 @@ def check_name_is_free(tx: Tx, team_id: str, name: str) -> None:
 def add_member(tx: Tx, team_id: str, name: str, role: str) -> str:
     check_name_is_free(tx, team_id, name)
     member_id = new_id("mem")
-    tx.insert("members", id=member_id, team_id=team_id, name=name, name_key=fold(name), role=role, created_at=tx.now)
-    terminal = {"id": terminal_id(member_id), "name": "terminal", "delivery": "terminal", "active_at": tx.now}
+    tx.insert(
+        "members",
+        id=member_id,
+        team_id=team_id,
+        name=name,
+        name_key=fold(name),
+        role=role,
+        created_at=tx.now,
+    )
+    terminal = {
+        "id": terminal_id(member_id),
+        "name": "terminal",
+        "delivery": "terminal",
+        "active_at": tx.now,
+    }
     tx.insert("sessions", team_id=team_id, member_id=member_id, **terminal)
     return member_id

@@ -25,7 +25,9 @@ def check_rates(tx: Tx, caller: Caller, sender: str, echo: int | None) -> None:
 def _check_window(tx: Tx, window: Window, limit: int, setting: str) -> None:
     if window.sends >= limit and tx.now < window.opened_at + MINUTE:
         wait = math.ceil(window.opened_at + MINUTE - tx.now)
-        raise RateLimited(f"The limit is {limit} sends a minute ({setting}). Retry in {wait} s.", retry_after=wait)
+        raise RateLimited(
+            f"The limit is {limit} sends a minute ({setting}). Retry in {wait} s.", retry_after=wait
+        )
 
 
 def admit(tx: Tx, limits: Limits, sender: str, inbox: str, *, automatic: bool) -> int:
@@ -35,14 +37,18 @@ def admit(tx: Tx, limits: Limits, sender: str, inbox: str, *, automatic: bool) -
     """
     inward = tx.get(ledger.lanes, inbox)
     own = inward.get(sender, NO_LANE)
-    turn = max(own.turn, tx.get(ledger.lanes, sender).get(inbox, NO_LANE).turn + 1) if automatic else 1
+    turn = (
+        max(own.turn, tx.get(ledger.lanes, sender).get(inbox, NO_LANE).turn + 1) if automatic else 1
+    )
     if turn - 1 > limits.automatic_replies:
         raise LoopDetected(
             f"These two sessions have traded {limits.automatic_replies} replies with no human prompt "
             "(automatic_replies), so this one was not sent. Stop, and tell the user: any prompt resets the count."
         )
     if own.waiting >= limits.backlog_per_sender and not _make_room(tx, inbox, sender):
-        raise _full(f"{limits.backlog_per_sender} unread messages from this session (backlog_per_sender)")
+        raise _full(
+            f"{limits.backlog_per_sender} unread messages from this session (backlog_per_sender)"
+        )
     total = sum(lane.waiting for lane in inward.values())
     if total >= limits.backlog_per_recipient and not _make_room(tx, inbox, None):
         raise _full(f"{limits.backlog_per_recipient} unread messages (backlog_per_recipient)")

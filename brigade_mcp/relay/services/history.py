@@ -27,7 +27,9 @@ def readable(tx: Tx, caller: Caller, message_id: str) -> Row:
         *(normal_id(message_id), caller.member_id, caller.member_id),
     )
     if row is None:
-        raise NotFound("You have sent or received no message with that id, or it is past the relay's retention.")
+        raise NotFound(
+            "You have sent or received no message with that id, or it is past the relay's retention."
+        )
     return row
 
 
@@ -41,7 +43,8 @@ def _recipient(tx: Tx, row: Row) -> Recipient:
 
 def recipients_of(tx: Tx, message_id: str) -> list[Recipient]:
     return [
-        _recipient(tx, row) for row in tx.all(f"{_RECIPIENTS} = (SELECT seq FROM messages WHERE id = ?)", message_id)
+        _recipient(tx, row)
+        for row in tx.all(f"{_RECIPIENTS} = (SELECT seq FROM messages WHERE id = ?)", message_id)
     ]
 
 
@@ -79,7 +82,9 @@ def history(tx: Tx, caller: Caller, query: HistoryQuery) -> History:
 
     def record(row: Row) -> Record:
         mine = row["from_member_id"] == caller.member_id
-        shown = [copy for copy in copies[row["seq"]] if mine or copy["member_id"] == caller.member_id]
+        shown = [
+            copy for copy in copies[row["seq"]] if mine or copy["member_id"] == caller.member_id
+        ]
         statuses = {copy["status"] for copy in shown}
         # History must not be a way round `brigade inbound hold`, nor a second way in for mail still to be delivered.
         open_to_read = mine or query.unread_bodies or statuses & _HANDED_OVER

@@ -17,7 +17,11 @@ _REASONS = {
 
 def inboxes(caller: Caller, session_id: str) -> tuple[str, ...]:
     """At a terminal the person also sees the mail that waits for their next session."""
-    return (session_id, caller.member_id) if session_id == terminal_id(caller.member_id) else (session_id,)
+    return (
+        (session_id, caller.member_id)
+        if session_id == terminal_id(caller.member_id)
+        else (session_id,)
+    )
 
 
 def waiting(tx: Tx, boxes: Sequence[str]) -> dict[str, int]:
@@ -49,9 +53,14 @@ def acknowledge(tx: Tx, caller: Caller, request: Ack) -> Changed:
     sessions.own(tx, caller, request)
     boxes, ids = inboxes(caller, request.session_id), [*map(normal_id, request.message_ids), ""]
     rows = tx.all(
-        f"SELECT {deliveries.COLUMNS} WHERE d.seq IN (SELECT seq FROM messages WHERE id IN ({marks(ids)}))", *ids
+        f"SELECT {deliveries.COLUMNS} WHERE d.seq IN (SELECT seq FROM messages WHERE id IN ({marks(ids)}))",
+        *ids,
     )
-    rows = [row for row in rows if row["inbox"] in boxes and row["status"] not in ("delivered", "answered")]
+    rows = [
+        row
+        for row in rows
+        if row["inbox"] in boxes and row["status"] not in ("delivered", "answered")
+    ]
     if request.status == "delivered":
         # Even if it was held or expired a moment ago: the model has it, and the record should say so.
         deliveries.mark(tx, rows, None, "delivered")

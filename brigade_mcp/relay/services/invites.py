@@ -34,7 +34,14 @@ def _info(row: Row) -> InviteInfo:
 
 
 def issue(
-    tx: Tx, team_id: str, name: str, role: str, seconds: int, *, member_id: str | None, created_by: str | None
+    tx: Tx,
+    team_id: str,
+    name: str,
+    role: str,
+    seconds: int,
+    *,
+    member_id: str | None,
+    created_by: str | None,
 ) -> IssuedInvite:
     """A name has one open invite: a new one takes the place of the last."""
     tx.run(
@@ -57,7 +64,9 @@ def issue(
     (info,) = [_info(row) for row in tx.all(_OPEN, team_id, tx.now) if row["id"] == invite_id]
     action = "invite.device" if member_id else "invite.create"
     audit.record(tx, team_id, info.created_by, action, f"{invite_id} for {name} ({role})")
-    return IssuedInvite(**info.model_dump(), secret=secret, address=meta.get(tx, meta.PUBLIC_ADDRESS))
+    return IssuedInvite(
+        **info.model_dump(), secret=secret, address=meta.get(tx, meta.PUBLIC_ADDRESS)
+    )
 
 
 def create(tx: Tx, caller: Caller, request: NewInvite) -> IssuedInvite:
@@ -71,13 +80,19 @@ def create(tx: Tx, caller: Caller, request: NewInvite) -> IssuedInvite:
         name, role, member_id = checked_name(request.member, caller.limits), request.role, None
         check_name_is_free(tx, caller.team_id, name)
     seconds = request.expires_seconds or caller.limits.invite_seconds
-    return issue(tx, caller.team_id, name, role, seconds, member_id=member_id, created_by=caller.member_id)
+    return issue(
+        tx, caller.team_id, name, role, seconds, member_id=member_id, created_by=caller.member_id
+    )
 
 
 def list_invites(tx: Tx, caller: Caller, _: Empty) -> Invites:
     rows = tx.all(_OPEN, caller.team_id, tx.now)
     return Invites(
-        invites=[_info(row) for row in rows if caller.role == "admin" or row["member_id"] == caller.member_id]
+        invites=[
+            _info(row)
+            for row in rows
+            if caller.role == "admin" or row["member_id"] == caller.member_id
+        ]
     )
 
 
@@ -85,7 +100,13 @@ def revoke(tx: Tx, caller: Caller, request: InviteRef) -> Empty:
     for invite in list_invites(tx, caller, Empty()).invites:
         if fold(request.invite) in (invite.invite_id, fold(invite.member)):
             tx.run("UPDATE invites SET revoked_at = ? WHERE id = ?", tx.now, invite.invite_id)
-            audit.record(tx, caller.team_id, caller.member, "invite.revoke", f"{invite.invite_id} for {invite.member}")
+            audit.record(
+                tx,
+                caller.team_id,
+                caller.member,
+                "invite.revoke",
+                f"{invite.invite_id} for {invite.member}",
+            )
             return Empty()
     raise NotFound("There is no such open invite. `brigade invite --list` shows them.")
 
@@ -97,13 +118,25 @@ def join(tx: Tx, limits: Limits, request: Join) -> Me:
     )
     if invite is None:
         raise Unauthenticated("The relay does not know this invite. Ask your admin for a new one.")
-    if invite["token_hash"] != digest(request.token):  # else it is a retry, and gets the same answer
+    if invite["token_hash"] != digest(
+        request.token
+    ):  # else it is a retry, and gets the same answer
         if invite["token_id"] or invite["revoked_at"] or invite["expires_at"] <= tx.now:
-            why = "was already used" if invite["token_id"] else "was revoked" if invite["revoked_at"] else "has expired"
+            why = (
+                "was already used"
+                if invite["token_id"]
+                else "was revoked"
+                if invite["revoked_at"]
+                else "has expired"
+            )
             raise Unauthenticated(f"This invite {why}. Ask your admin for a new one.")
         check_length("device's name", request.device, limits.summary_chars, "summary_chars")
-        member_id = invite["member_id"] or add_member(tx, invite["team_id"], invite["name"], invite["role"])
+        member_id = invite["member_id"] or add_member(
+            tx, invite["team_id"], invite["name"], invite["role"]
+        )
         token_id = add_token(tx, member_id, request.token, request.device)
         tx.run("UPDATE invites SET token_id = ? WHERE id = ?", token_id, invite["id"])
-        audit.record(tx, invite["team_id"], invite["name"], "member.join", f"{token_id} with {invite['id']}")
+        audit.record(
+            tx, invite["team_id"], invite["name"], "member.join", f"{token_id} with {invite['id']}"
+        )
     return me(tx, authenticate(tx, request.token, limits), Empty())

@@ -78,7 +78,9 @@ def fingerprints(tx: Tx, message_ids: list[str]) -> dict[str, int | None]:
 def echoes(tx: Tx, hashes: list[int]) -> dict[int, int]:
     """How many messages of the last minute have each."""
     counts = dict.fromkeys(hashes, 0)
-    for (echo,) in tx.among("SELECT echo FROM messages WHERE created_at > ? AND echo IN", hashes, tx.now - MINUTE):
+    for (echo,) in tx.among(
+        "SELECT echo FROM messages WHERE created_at > ? AND echo IN", hashes, tx.now - MINUTE
+    ):
         counts[echo] += 1
     return counts
 
@@ -87,7 +89,8 @@ def lanes(tx: Tx, inboxes: list[str]) -> dict[str, dict[str, Lane]]:
     """For each inbox, its lanes by sender. One that counts nothing is left out."""
     found: dict[str, dict[str, Lane]] = {inbox: {} for inbox in inboxes}
     for inbox, sender, waiting, turn in tx.among(
-        "SELECT inbox, sender, waiting, turn FROM lanes WHERE (waiting > 0 OR turn > 0) AND inbox IN", inboxes
+        "SELECT inbox, sender, waiting, turn FROM lanes WHERE (waiting > 0 OR turn > 0) AND inbox IN",
+        inboxes,
     ):
         found[inbox][sender] = Lane(waiting, turn)
     return found

@@ -41,7 +41,9 @@ def list_members(tx: Tx, caller: Caller, _: Empty) -> Members:
             joined_at=row["created_at"],
             devices=[token["name"] for token in own],
             sessions_online=row["online"],
-            last_used_at=max((token["last_used_at"] for token in own if token["last_used_at"]), default=None),
+            last_used_at=max(
+                (token["last_used_at"] for token in own if token["last_used_at"]), default=None
+            ),
         )
 
     rows = tx.all(
@@ -56,7 +58,9 @@ def _step_down(tx: Tx, member: Row) -> None:
     """Take away an admin's powers, which the invites that they made would otherwise carry on."""
     others = "SELECT 1 FROM members WHERE team_id = ? AND role = 'admin' AND removed_at IS NULL AND id <> ?"
     if member["role"] == "admin" and not tx.one(others, member["team_id"], member["id"]):
-        raise Conflict(f"{member['name']} is the last admin. First run `brigade member role NAME admin` for another.")
+        raise Conflict(
+            f"{member['name']} is the last admin. First run `brigade member role NAME admin` for another."
+        )
     tx.run(
         "UPDATE invites SET revoked_at = ? WHERE (created_by = ? OR member_id = ?) AND token_id IS NULL",
         *(tx.now, member["id"], member["id"]),
@@ -72,7 +76,9 @@ def set_role(tx: Tx, caller: Caller, request: NewRole) -> Empty:
             _step_down(tx, member)
         tx.run("UPDATE members SET role = ? WHERE id = ?", request.role, member["id"])
         tx.wake(access_topic(member["id"]))
-        audit.record(tx, caller.team_id, caller.member, "member.role", f"{member['name']} to {request.role}")
+        audit.record(
+            tx, caller.team_id, caller.member, "member.role", f"{member['name']} to {request.role}"
+        )
     return Empty()
 
 
@@ -80,9 +86,18 @@ def remove(tx: Tx, caller: Caller, request: MemberRef) -> Empty:
     member = member_named(tx, caller.team_id, request.member)
     _step_down(tx, member)
     tx.run("UPDATE members SET removed_at = ? WHERE id = ?", tx.now, member["id"])
-    tx.run("UPDATE tokens SET revoked_at = ? WHERE member_id = ? AND revoked_at IS NULL", tx.now, member["id"])
+    tx.run(
+        "UPDATE tokens SET revoked_at = ? WHERE member_id = ? AND revoked_at IS NULL",
+        tx.now,
+        member["id"],
+    )
     tx.run("UPDATE sessions SET lease_until = 0 WHERE member_id = ?", member["id"])
-    deliveries.give_up(tx, deliveries.waiting_for_member(tx, member["id"]), "refused", "they are no longer in the team")
+    deliveries.give_up(
+        tx,
+        deliveries.waiting_for_member(tx, member["id"]),
+        "refused",
+        "they are no longer in the team",
+    )
     tx.wake(access_topic(member["id"]), roster_topic(caller.team_id))
     action = "member.leave" if member["id"] == caller.member_id else "member.remove"
     audit.record(tx, caller.team_id, caller.member, action, member["name"])

@@ -9,7 +9,14 @@ from brigade_mcp.relay.services.context import Caller, check_length, traffic_top
 from brigade_mcp.relay.services.deliveries import SPOKEN
 from brigade_mcp.relay.store.base import Row, Tx
 from brigade_mcp.wire import ids
-from brigade_mcp.wire.errors import Conflict, InvalidInput, LoopDetected, RateLimited, TooLarge, Unavailable
+from brigade_mcp.wire.errors import (
+    Conflict,
+    InvalidInput,
+    LoopDetected,
+    RateLimited,
+    TooLarge,
+    Unavailable,
+)
 from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.messages import Recipient, Send, Sent
 
@@ -26,7 +33,12 @@ class _Verdict(NamedTuple):
     def describe(self) -> Recipient:
         to, status, reason, _ = self
         return Recipient(
-            session_id=to.session_id, member=to.member, name=to.name, state=to.state, status=status, reason=reason
+            session_id=to.session_id,
+            member=to.member,
+            name=to.name,
+            state=to.state,
+            status=status,
+            reason=reason,
         )
 
 
@@ -36,7 +48,9 @@ def _hash(*parts: str) -> int:
 
 def _check_text(request: Send, limits: Limits) -> None:
     if (size := len(request.body.encode())) > limits.body_bytes:
-        raise TooLarge(f"The body has {size} bytes; the limit is {limits.body_bytes} (body_bytes). Send less.")
+        raise TooLarge(
+            f"The body has {size} bytes; the limit is {limits.body_bytes} (body_bytes). Send less."
+        )
     if request.body.isspace():
         raise InvalidInput("The body is blank. Say something.")
     check_length("summary", request.summary, limits.summary_chars, "summary_chars")
@@ -78,7 +92,9 @@ class Draft:
         name = sessions.check_owner(caller, party and party.row)["name"]
         if (earlier := tx.get(ledger.fingerprints, self._id)) is not None:
             if earlier != self._fingerprint:
-                raise Conflict("This idempotency key was already used for another message. Use a new key.")
+                raise Conflict(
+                    "This idempotency key was already used for another message. Use a new key."
+                )
             return Sent(message_id=self._id, recipients=history.recipients_of(tx, self._id))
 
         parent = history.readable(tx, caller, request.reply_to) if request.reply_to else None
@@ -114,17 +130,25 @@ class Draft:
 
 def _check_pong(request: Send, parent: Row | None) -> None:
     if not (parent and parent["kind"] == "ping" and request.idempotency_key == parent["id"]):
-        raise InvalidInput("A pong answers one ping, and takes that ping's id as its idempotency key.")
+        raise InvalidInput(
+            "A pong answers one ping, and takes that ping's id as its idempotency key."
+        )
 
 
 def _reply_address(tx: Tx, sender: str, parent: Row | None) -> str:
     if parent is None:
-        raise InvalidInput("Name a recipient: a session id, @member, repo:NAME or @all. Or give reply_to.")
+        raise InvalidInput(
+            "Name a recipient: a session id, @member, repo:NAME or @all. Or give reply_to."
+        )
     if parent["kind"] == "notice":
-        raise InvalidInput("That is a notice from the relay, which takes no reply. Name a recipient.")
+        raise InvalidInput(
+            "That is a notice from the relay, which takes no reply. Name a recipient."
+        )
     if parent["from_session_id"] != sender:
         return str(parent["from_session_id"])
-    first, *rest = history.recipients_of(tx, parent["id"])  # a follow-up goes where the message itself went
+    first, *rest = history.recipients_of(
+        tx, parent["id"]
+    )  # a follow-up goes where the message itself went
     return first.session_id if first.session_id and not rest else str(parent["address"])
 
 
@@ -132,20 +156,27 @@ def _is_human(caller: Caller, request: Send) -> bool:
     return request.prompted and caller.role != "bot"
 
 
-def _judge(tx: Tx, caller: Caller, sender: str, request: Send, target: Target, *, alone: bool) -> _Verdict:
+def _judge(
+    tx: Tx, caller: Caller, sender: str, request: Send, target: Target, *, alone: bool
+) -> _Verdict:
     spoken = request.kind in SPOKEN
     if spoken and target.inbox == sender:
         raise InvalidInput("That is this session's own address. Name another.")
     if request.kind == "ping" and target.state == "offline" and target.inbox != sender:
         raise Unavailable(
-            f"That session of {target.member}'s is offline, so nothing would answer a ping.", retry_after=30
+            f"That session of {target.member}'s is offline, so nothing would answer a ping.",
+            retry_after=30,
         )
     muted = target.member_id in tx.get(ledger.senders, caller.member_id).muted_by
     if muted or (spoken and target.inbound == "refuse"):
         return _Verdict(target, "refused", REFUSED)
     try:
         turn = guards.admit(
-            tx, caller.limits, sender, target.inbox, automatic=spoken and not _is_human(caller, request)
+            tx,
+            caller.limits,
+            sender,
+            target.inbox,
+            automatic=spoken and not _is_human(caller, request),
         )
     except (LoopDetected, RateLimited) as error:
         if alone:
@@ -156,7 +187,9 @@ def _judge(tx: Tx, caller: Caller, sender: str, request: Send, target: Target, *
     return _Verdict(target, "accepted", None, turn if spoken else None)
 
 
-def _deliver(tx: Tx, caller: Caller, request: Send, seq: int, sender: str, verdicts: list[_Verdict]) -> None:
+def _deliver(
+    tx: Tx, caller: Caller, request: Send, seq: int, sender: str, verdicts: list[_Verdict]
+) -> None:
     for target, status, reason, turn in verdicts:
         if request.kind in SPOKEN and _is_human(caller, request):
             ledger.change_lane(tx, sender, target.inbox, turn=0)
@@ -173,7 +206,9 @@ def _deliver(tx: Tx, caller: Caller, request: Send, seq: int, sender: str, verdi
             turn=turn,
         )
         if status == "refused":
-            refused = tx.all(f"{deliveries.WAITING} AND d.seq = ? AND d.lane = ?", seq, target.inbox)
+            refused = tx.all(
+                f"{deliveries.WAITING} AND d.seq = ? AND d.lane = ?", seq, target.inbox
+            )
             deliveries.give_up(tx, refused, status, reason or REFUSED)
 
 

@@ -5,7 +5,15 @@ from brigade_mcp.relay.services.context import Caller, check_length, roster_topi
 from brigade_mcp.relay.store.base import Row, Tx
 from brigade_mcp.wire.errors import Conflict, NotFound, RateLimited, Unauthorized
 from brigade_mcp.wire.model import Empty
-from brigade_mcp.wire.sessions import AsSession, Departure, Lease, Presence, Roster, RosterQuery, Session
+from brigade_mcp.wire.sessions import (
+    AsSession,
+    Departure,
+    Lease,
+    Presence,
+    Roster,
+    RosterQuery,
+    Session,
+)
 
 TERMINAL = "terminal"
 _SESSIONS = (
@@ -73,19 +81,34 @@ def report(tx: Tx, caller: Caller, presence: Presence) -> Lease:
     arriving = before is None or before["lease_until"] <= tx.now
     online = f"SELECT count(*) FROM sessions WHERE member_id = ? AND lease_until > ? AND delivery <> '{TERMINAL}'"
     if arriving and tx.value(online, caller.member_id, tx.now) >= limits.sessions_per_member:
-        raise RateLimited(f"You have {limits.sessions_per_member} sessions online (sessions_per_member). Close one.")
+        raise RateLimited(
+            f"You have {limits.sessions_per_member} sessions online (sessions_per_member). Close one."
+        )
 
-    shown = {name: getattr(presence, name) for name in ("name", "repo", "branch", "status", "delivery")}
+    shown = {
+        name: getattr(presence, name) for name in ("name", "repo", "branch", "status", "delivery")
+    }
     shown["busy"] = int(presence.busy)
     # Coming back after a lapse, as a laptop does when it wakes, says nothing about where the person is working.
-    active = before is None or presence.epoch > before["epoch"] or not before["lease_until"] or presence.prompted
+    active = (
+        before is None
+        or presence.epoch > before["epoch"]
+        or not before["lease_until"]
+        or presence.prompted
+    )
     values = {**shown, "epoch": presence.epoch, "lease_until": tx.now + limits.lease_seconds}
     if active or (before and before["busy"] != shown["busy"]):
         values["active_at"] = tx.now
     if before is None:
-        tx.insert("sessions", id=session_id, team_id=caller.team_id, member_id=caller.member_id, **values)
+        tx.insert(
+            "sessions", id=session_id, team_id=caller.team_id, member_id=caller.member_id, **values
+        )
     else:
-        tx.run(f"UPDATE sessions SET {' = ?, '.join(values)} = ? WHERE id = ?", *values.values(), session_id)
+        tx.run(
+            f"UPDATE sessions SET {' = ?, '.join(values)} = ? WHERE id = ?",
+            *values.values(),
+            session_id,
+        )
 
     if presence.prompted:
         guards.forget_turns(tx, session_id)
@@ -109,14 +132,20 @@ def depart(tx: Tx, caller: Caller, request: Departure) -> Empty:
     if own(tx, caller, request)["delivery"] == TERMINAL:
         return Empty()
     # The epoch moves on, so that a heartbeat still on its way cannot bring the session back.
-    tx.run("UPDATE sessions SET lease_until = 0, epoch = ? WHERE id = ?", request.epoch + 1, request.session_id)
+    tx.run(
+        "UPDATE sessions SET lease_until = 0, epoch = ? WHERE id = ?",
+        request.epoch + 1,
+        request.session_id,
+    )
     if request.pass_on:
         tx.run(
             "UPDATE deliveries SET inbox = member_id "
             "WHERE inbox = ? AND stage IS NOT NULL AND movable = 1 AND status <> 'posted'",
             request.session_id,
         )
-        for other in online_agents(tx, "member_id", caller.member_id)[:2]:  # the second takes what the first sent
+        for other in online_agents(tx, "member_id", caller.member_id)[
+            :2
+        ]:  # the second takes what the first sent
             _give_member_mail(tx, caller.member_id, other["id"])
     tx.wake(request.session_id, roster_topic(caller.team_id))
     return Empty()

@@ -31,13 +31,21 @@ def open_stream(tx: Tx, caller: Caller, session: AsSession | None) -> Ticket:
     else:
         # A session has one reader. A terminal may have many: one for each `brigade ask` that waits.
         shared = sessions.own(tx, caller, session)["delivery"] == sessions.TERMINAL
-        ticket = Ticket(holder if shared else session.session_id, holder, caller, session.session_id, session.epoch)
+        ticket = Ticket(
+            holder if shared else session.session_id,
+            holder,
+            caller,
+            session.session_id,
+            session.epoch,
+        )
     others = "SELECT count(*) FROM streams WHERE member_id = ? AND lease_until > ? AND id <> ?"
     if tx.value(others, caller.member_id, tx.now, ticket.id) >= limit:
         raise RateLimited(f"You have {limit} event streams open (streams_per_member). Close one.")
     if tx.run("DELETE FROM streams WHERE id = ?", ticket.id):
         tx.wake(ticket.id)
-    tx.insert("streams", id=ticket.id, member_id=caller.member_id, holder=holder, lease_until=tx.now)
+    tx.insert(
+        "streams", id=ticket.id, member_id=caller.member_id, holder=holder, lease_until=tx.now
+    )
     renew(tx, [ticket])
     return ticket
 

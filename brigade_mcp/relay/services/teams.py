@@ -26,7 +26,9 @@ def create(tx: Tx, limits: Limits, name: str, admin: str) -> IssuedInvite:
     tx.insert("teams", id=team_id, name=name, name_key=fold(name), created_at=tx.now)
     audit.record(tx, team_id, audit.OPERATOR, "team.create", name)
     admin = checked_name(admin, limits)
-    return invites.issue(tx, team_id, admin, "admin", limits.invite_seconds, member_id=None, created_by=None)
+    return invites.issue(
+        tx, team_id, admin, "admin", limits.invite_seconds, member_id=None, created_by=None
+    )
 
 
 def recover(tx: Tx, limits: Limits, team_name: str | None, admin: str) -> IssuedInvite:
@@ -34,7 +36,9 @@ def recover(tx: Tx, limits: Limits, team_name: str | None, admin: str) -> Issued
     teams = list_teams(tx)
     matching = [team for team in teams if team_name is None or team["name_key"] == fold(team_name)]
     if len(matching) != 1:
-        raise NotFound(f"Name one team with --team. This relay has: {listed(team['name'] for team in teams)}.")
+        raise NotFound(
+            f"Name one team with --team. This relay has: {listed(team['name'] for team in teams)}."
+        )
     team_id, name = matching[0]["id"], checked_name(admin, limits)
     if member := find_member(tx, team_id, name):
         if member["role"] == "bot":
@@ -43,4 +47,6 @@ def recover(tx: Tx, limits: Limits, team_name: str | None, admin: str) -> Issued
         tx.run("UPDATE members SET role = 'admin' WHERE id = ?", member["id"])
     audit.record(tx, team_id, audit.OPERATOR, "team.recover", name)
     member_id = member["id"] if member else None
-    return invites.issue(tx, team_id, name, "admin", limits.invite_seconds, member_id=member_id, created_by=None)
+    return invites.issue(
+        tx, team_id, name, "admin", limits.invite_seconds, member_id=member_id, created_by=None
+    )

@@ -17,7 +17,13 @@ _LIVE = (
 
 
 def add_token(
-    tx: Tx, member_id: str, token: str, name: str, *, send_only: bool = False, lifetime: float | None = None
+    tx: Tx,
+    member_id: str,
+    token: str,
+    name: str,
+    *,
+    send_only: bool = False,
+    lifetime: float | None = None,
 ) -> str:
     if tx.one("SELECT 1 FROM tokens WHERE hash = ?", digest(token)):
         raise Conflict("That token is already in use. Make a new one.")
@@ -45,7 +51,10 @@ def _info(row: Row) -> TokenInfo:
         token_id=row["id"],
         kind="bot" if row["role"] == "bot" else "device",
         send_only=bool(row["send_only"]),
-        **{name: row[name] for name in ("member", "name", "created_at", "expires_at", "last_used_at")},
+        **{
+            name: row[name]
+            for name in ("member", "name", "created_at", "expires_at", "last_used_at")
+        },
     )
 
 
@@ -56,7 +65,9 @@ def _find(tx: Tx, caller: Caller, token_id: str) -> Row:
     return row
 
 
-def _issue(tx: Tx, caller: Caller, member_id: str, name: str, send_only: bool, lifetime: float | None) -> IssuedToken:
+def _issue(
+    tx: Tx, caller: Caller, member_id: str, name: str, send_only: bool, lifetime: float | None
+) -> IssuedToken:
     token = new_token()
     token_id = add_token(tx, member_id, token, name, send_only=send_only, lifetime=lifetime)
     info = _info(_find(tx, caller, token_id))
@@ -65,14 +76,22 @@ def _issue(tx: Tx, caller: Caller, member_id: str, name: str, send_only: bool, l
 
 def list_tokens(tx: Tx, caller: Caller, _: Empty) -> Tokens:
     rows = live_tokens(tx, caller.team_id)
-    return Tokens(tokens=[_info(row) for row in rows if caller.role == "admin" or row["member_id"] == caller.member_id])
+    return Tokens(
+        tokens=[
+            _info(row)
+            for row in rows
+            if caller.role == "admin" or row["member_id"] == caller.member_id
+        ]
+    )
 
 
 def create(tx: Tx, caller: Caller, request: NewToken) -> IssuedToken:
     """A bot is a member of its own, so its token neither speaks as the admin nor reads the admin's mail."""
     name = checked_name(request.name, caller.limits)
     bot = find_member(tx, caller.team_id, name)
-    member_id = bot["id"] if bot and bot["role"] == "bot" else add_member(tx, caller.team_id, name, "bot")
+    member_id = (
+        bot["id"] if bot and bot["role"] == "bot" else add_member(tx, caller.team_id, name, "bot")
+    )
     issued = _issue(tx, caller, member_id, name, request.send_only, request.expires_seconds)
     audit.record(tx, caller.team_id, caller.member, "token.create", f"{issued.token_id} of {name}")
     return issued
@@ -85,23 +104,39 @@ def rotate(tx: Tx, caller: Caller, request: Rotation) -> IssuedToken:
         if caller.role != "admin":
             raise Unauthorized("Only an admin can rotate a bot's token.")
     elif old["id"] != caller.token_id:
-        raise Unauthorized("A device's token is rotated on that device. From here it can only be revoked.")
-    issued = _issue(tx, caller, old["member_id"], old["name"], bool(old["send_only"]), old["lifetime"])
+        raise Unauthorized(
+            "A device's token is rotated on that device. From here it can only be revoked."
+        )
+    issued = _issue(
+        tx, caller, old["member_id"], old["name"], bool(old["send_only"]), old["lifetime"]
+    )
     if request.grace_seconds:
         ends = min(tx.now + request.grace_seconds, old["expires_at"] or float("inf"))
         tx.run("UPDATE tokens SET expires_at = ? WHERE id = ?", ends, old["id"])
         tx.wake(access_topic(old["member_id"]))
-    audit.record(tx, caller.team_id, caller.member, "token.rotate", f"{old['id']} to {issued.token_id}")
+    audit.record(
+        tx, caller.team_id, caller.member, "token.rotate", f"{old['id']} to {issued.token_id}"
+    )
     return issued
 
 
 def revoke(tx: Tx, caller: Caller, request: TokenRef) -> Empty:
     row = _find(tx, caller, request.token_id)
-    if [token["id"] for token in live_tokens(tx, caller.team_id) if token["role"] == "admin"] == [row["id"]]:
-        raise Conflict("That is the last token of the last admin. Run `brigade token rotate` instead.")
+    if [token["id"] for token in live_tokens(tx, caller.team_id) if token["role"] == "admin"] == [
+        row["id"]
+    ]:
+        raise Conflict(
+            "That is the last token of the last admin. Run `brigade token rotate` instead."
+        )
     tx.run("UPDATE tokens SET revoked_at = ? WHERE id = ?", tx.now, row["id"])
     # Whoever had the token could have made an invite to come back with.
-    tx.run("UPDATE invites SET revoked_at = ? WHERE member_id = ? AND token_id IS NULL", tx.now, row["member_id"])
+    tx.run(
+        "UPDATE invites SET revoked_at = ? WHERE member_id = ? AND token_id IS NULL",
+        tx.now,
+        row["member_id"],
+    )
     tx.wake(access_topic(row["member_id"]))
-    audit.record(tx, caller.team_id, caller.member, "token.revoke", f"{row['id']} of {row['member']}")
+    audit.record(
+        tx, caller.team_id, caller.member, "token.revoke", f"{row['id']} of {row['member']}"
+    )
     return Empty()

@@ -12,7 +12,9 @@ K = TypeVar("K")
 T = TypeVar("T")
 Row = Any  # indexed by column name or by position
 Values = Sequence[object]
-Wake = Callable[[Collection[str] | None], None]  # topics that have news; None means that any may have
+Wake = Callable[
+    [Collection[str] | None], None
+]  # topics that have news; None means that any may have
 Loader = Callable[["Tx", list[K]], Mapping[K, T]]  # reads one value for each key, in one statement
 
 
@@ -56,7 +58,9 @@ class Tx(ABC):
     def among(self, sql: str, keys: Values, *values: object) -> list[Row]:
         """A query that ends in `IN`. The list is padded to a power of two, so that few statements are prepared."""
         size = 1 << (len(keys) - 1).bit_length()
-        return self.all(f"{sql} (?{', ?' * (size - 1)})", *values, *keys, *[keys[0]] * (size - len(keys)))
+        return self.all(
+            f"{sql} (?{', ?' * (size - 1)})", *values, *keys, *[keys[0]] * (size - len(keys))
+        )
 
     def run(self, sql: str, *values: object) -> int:
         """Write, and return the number of rows changed."""
@@ -67,7 +71,9 @@ class Tx(ABC):
         return count
 
     def insert(self, table: str, **values: object) -> None:
-        self.run(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks(values)})", *values.values())
+        self.run(
+            f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks(values)})", *values.values()
+        )
 
     def expect(self, loader: Loader[K, Any], *keys: K) -> None:
         """Only a hint: these keys are read along with the first that `get` needs from this loader."""
@@ -98,7 +104,9 @@ class Tx(ABC):
                 for write, rows in deferred.items():
                     self._write_rows(write, rows)
             except Exception:
-                self.writes += 1  # so that the batch is rolled back, even if the job that met this only reads
+                self.writes += (
+                    1  # so that the batch is rolled back, even if the job that met this only reads
+                )
                 raise
 
     def wake(self, *topics: str) -> None:
@@ -114,7 +122,9 @@ class Store(Protocol):
     """Opened and migrated by its constructor. Any failure of the database itself is raised as `Unavailable`."""
 
     on_wake: Wake
-    is_shared: bool  # whether other nodes write to it, whose wake-ups come a moment after their commits
+    is_shared: (
+        bool  # whether other nodes write to it, whose wake-ups come a moment after their commits
+    )
 
     async def read(self, job: Callable[[Tx], T]) -> T: ...
 

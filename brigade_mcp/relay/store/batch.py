@@ -54,7 +54,9 @@ class Batcher:
         self._queue: list[Job] = []
         self._task: asyncio.Task[None] | None = None
 
-    def submit(self, work: Callable[[Tx], T], foresee: Callable[[Tx], None] | None) -> asyncio.Future[T]:
+    def submit(
+        self, work: Callable[[Tx], T], foresee: Callable[[Tx], None] | None
+    ) -> asyncio.Future[T]:
         waiter: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._queue.append(Job(work, foresee, waiter))
         if self._task is None:
@@ -70,7 +72,9 @@ class Batcher:
                 # Those queued behind would only wait out the same failure again.
                 jobs, self._queue = jobs + self._queue, []
                 for job in jobs:
-                    job.error = Unavailable(error.message) if isinstance(error, Unavailable) else error
+                    job.error = (
+                        Unavailable(error.message) if isinstance(error, Unavailable) else error
+                    )
             for job in jobs:
                 if job.waiter.cancelled():
                     continue

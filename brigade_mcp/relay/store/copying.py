@@ -24,10 +24,15 @@ def snapshot(source: Path, target: Path) -> None:
     """Copy a database, live or not, into one new file, which appears only when it is whole and checked."""
     require_file(source)
     if target.exists():
-        raise Conflict(f"{target} already exists, and Brigade overwrites no database. Move it away, or pick another.")
+        raise Conflict(
+            f"{target} already exists, and Brigade overwrites no database. Move it away, or pick another."
+        )
     with tempfile.NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.") as draft:
         try:
-            with closing(connect(source, "ro")) as original, closing(connect(Path(draft.name))) as copy:
+            with (
+                closing(connect(source, "ro")) as original,
+                closing(connect(Path(draft.name))) as copy,
+            ):
                 if not schema_version(SqliteTx(original), SqliteTx(original).tables()):
                     raise InvalidInput(f"{source} holds no Brigade database.")
                 original.backup(copy)
@@ -43,7 +48,10 @@ def snapshot(source: Path, target: Path) -> None:
 def restore(backup: Path, database: Path) -> None:
     with lock_for_serving(database):
         if not database.exists():
-            for suffix in ("-wal", "-shm"):  # a lost database's log would be replayed over the restored one
+            for suffix in (
+                "-wal",
+                "-shm",
+            ):  # a lost database's log would be replayed over the restored one
                 leftover = Path(f"{database}{suffix}")
                 if leftover.exists():
                     leftover.replace(f"{leftover}.old")
@@ -67,9 +75,15 @@ async def move(source: Path, target: Store) -> dict[str, int]:
                 tx.flush()
             counts[table] = tx.value(f"SELECT count(*) FROM {table}")
         for table in ("messages", "audit"):
-            tx.one(f"SELECT setval(pg_get_serial_sequence('{table}', 'seq'), max(seq)) FROM {table}")
+            tx.one(
+                f"SELECT setval(pg_get_serial_sequence('{table}', 'seq'), max(seq)) FROM {table}"
+            )
         return counts
 
     require_file(source)
-    with lock_for_serving(source), closing(SqliteStore(source)), closing(connect(source, "ro")) as original:
+    with (
+        lock_for_serving(source),
+        closing(SqliteStore(source)),
+        closing(connect(source, "ro")) as original,
+    ):
         return await target.write(copy)

@@ -84,14 +84,18 @@ CREATE TABLE wakeups (seq {serial}, at {time} NOT NULL, node TEXT NOT NULL, topi
 """
 
 MIGRATIONS = [_1]
-DURABLE_TABLES = "meta teams members mutes tokens invites sessions messages deliveries lanes audit".split()  # noqa: SIM905
+DURABLE_TABLES = (
+    "meta teams members mutes tokens invites sessions messages deliveries lanes audit".split()
+)  # noqa: SIM905
 
 
 def schema_version(tx: Tx, tables: set[str]) -> int:
     """Reads only, so that a database which is refused stays untouched."""
     if "schema_version" not in tables:
         if tables:
-            raise Conflict("That database holds tables that are not Brigade's. Give Brigade an empty one.")
+            raise Conflict(
+                "That database holds tables that are not Brigade's. Give Brigade an empty one."
+            )
         return 0
     version: int = tx.value("SELECT version FROM schema_version")
     if version > len(MIGRATIONS):

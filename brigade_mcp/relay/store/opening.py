@@ -22,5 +22,7 @@ def open_store(database: str) -> Store:
     try:
         from brigade_mcp.relay.store.postgres import PostgresStore
     except ImportError:
-        raise Unavailable("PostgreSQL needs the `postgres` extra: in a clone, run pip install '.[postgres]'.") from None
+        raise Unavailable(
+            "PostgreSQL needs the `postgres` extra: in a clone, run pip install '.[postgres]'."
+        ) from None
     return PostgresStore(database)

@@ -38,7 +38,12 @@ SET enable_seqscan = off;  -- a plan made while a table was small would be kept 
 SET jit = off;  -- which the line above would set off
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
 """
-_CONNECTION = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
+_CONNECTION = {
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 20_000,
+}
 _NEW_WAKEUPS = "SELECT seq, node, topics FROM wakeups WHERE seq > %s ORDER BY seq"
 _READERS = 4
 _ROWS_A_STATEMENT = 64
@@ -54,7 +59,11 @@ class _Row(tuple[Any, ...]):
 
 @cache
 def _row_type(names: tuple[bytes | None, ...]) -> type[_Row]:
-    return type("Row", (_Row,), {"columns": {(name or b"").decode(): index for index, name in enumerate(names)}})
+    return type(
+        "Row",
+        (_Row,),
+        {"columns": {(name or b"").decode(): index for index, name in enumerate(names)}},
+    )
 
 
 def _row_factory(cursor: psycopg.Cursor[Any]) -> Any:
@@ -77,7 +86,10 @@ class PostgresTx(Tx):
         cursor = psycopg.RawCursor(self.cursor.connection)
         for start in range(0, len(rows), _ROWS_A_STATEMENT):
             some = rows[start : start + _ROWS_A_STATEMENT]
-            cursor.execute(statement(write, len(some), "${}").encode(), [value for row in some for value in row])
+            cursor.execute(
+                statement(write, len(some), "${}").encode(),
+                [value for row in some for value in row],
+            )
 
 
 def _configure(connection: psycopg.Connection[Any]) -> None:
@@ -86,7 +98,9 @@ def _configure(connection: psycopg.Connection[Any]) -> None:
 
 def _failure(error: psycopg.Error) -> Unavailable:
     # The server's own text can quote stored values, so only the kind of failure is passed on.
-    return Unavailable(f"The relay's database failed ({type(error).__name__}). Try again, or tell whoever runs it.")
+    return Unavailable(
+        f"The relay's database failed ({type(error).__name__}). Try again, or tell whoever runs it."
+    )
 
 
 class PostgresStore:
@@ -95,18 +109,28 @@ class PostgresStore:
     def __init__(self, url: str) -> None:
         self.on_wake: Wake = lambda topics: None
         try:
-            self._options: dict[str, Any] = {**_CONNECTION, **conninfo_to_dict(url), "autocommit": True}
+            self._options: dict[str, Any] = {
+                **_CONNECTION,
+                **conninfo_to_dict(url),
+                "autocommit": True,
+            }
         except psycopg.Error:
-            raise InvalidInput("That is not a valid URL of the form postgresql://user@host/database.") from None
+            raise InvalidInput(
+                "That is not a valid URL of the form postgresql://user@host/database."
+            ) from None
         self._options["client_encoding"] = "utf8"
         try:
             with psycopg.connect(**self._options) as connection:
                 connection.execute(_BEGIN)
                 tx = PostgresTx(connection)
-                tables = tx.all("SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()")
+                tables = tx.all(
+                    "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()"
+                )
                 migrate(tx, {row[0] for row in tables}, _TYPES)
         except psycopg.Error as error:
-            raise Unavailable(f"Cannot open the PostgreSQL database: {str(error).splitlines()[0]}") from None
+            raise Unavailable(
+                f"Cannot open the PostgreSQL database: {str(error).splitlines()[0]}"
+            ) from None
         self._node = new_id("node")
         self._readers = ThreadPoolExecutor(_READERS, "read")
         self._writer = ThreadPoolExecutor(1, "write")
@@ -133,7 +157,9 @@ class PostgresStore:
 
     async def read(self, job: Callable[[Tx], T]) -> T:
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._readers, self._with_connection, lambda db: job(PostgresTx(db)))
+        return await loop.run_in_executor(
+            self._readers, self._with_connection, lambda db: job(PostgresTx(db))
+        )
 
     async def write(self, job: Callable[[Tx], T], foresee: Callable[[Tx], None] | None = None) -> T:
         return await self._batcher.submit(job, foresee)
@@ -149,9 +175,15 @@ class PostgresStore:
             return tx.topics
 
         try:
-            self.on_wake(await asyncio.get_running_loop().run_in_executor(self._writer, self._with_connection, commit))
+            self.on_wake(
+                await asyncio.get_running_loop().run_in_executor(
+                    self._writer, self._with_connection, commit
+                )
+            )
         except Unavailable:
-            self._node = new_id("node")  # it may have committed all the same, so stop passing over its wake-ups
+            self._node = new_id(
+                "node"
+            )  # it may have committed all the same, so stop passing over its wake-ups
             raise
 
     async def listen(self) -> None:
@@ -160,13 +192,17 @@ class PostgresStore:
                 async with await psycopg.AsyncConnection.connect(**self._options) as connection:
                     await self._follow(connection)
             except psycopg.Error as error:
-                log.warning("wake-up connection lost", extra={"fields": {"error": type(error).__name__}})
+                log.warning(
+                    "wake-up connection lost", extra={"fields": {"error": type(error).__name__}}
+                )
             await asyncio.sleep(_POLL_SECONDS / 2)
 
     async def _follow(self, connection: psycopg.AsyncConnection[Any]) -> None:
         await connection.execute(f"{_SESSION}; LISTEN brigade")
         # The write lock makes rows appear in the order of their numbers, so a cursor skips none.
-        ((cursor,),) = await (await connection.execute("SELECT coalesce(max(seq), 0) FROM wakeups")).fetchall()
+        ((cursor,),) = await (
+            await connection.execute("SELECT coalesce(max(seq), 0) FROM wakeups")
+        ).fetchall()
         self.on_wake(None)
         while True:
             async for _ in connection.notifies(timeout=_POLL_SECONDS, stop_after=1):

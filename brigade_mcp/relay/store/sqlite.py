@@ -21,7 +21,12 @@ from brigade_mcp.relay.store.migrations import migrate, schema_version
 from brigade_mcp.relay.store.writes import Write, statement
 from brigade_mcp.wire.errors import Conflict, Unavailable
 
-_TYPES = {"serial": "INTEGER PRIMARY KEY", "time": "REAL", "bytes": "BLOB", "clustered": "WITHOUT ROWID"}
+_TYPES = {
+    "serial": "INTEGER PRIMARY KEY",
+    "time": "REAL",
+    "bytes": "BLOB",
+    "clustered": "WITHOUT ROWID",
+}
 _BUSY_SECONDS = 5
 _PRAGMAS = (
     "journal_mode = WAL",
@@ -49,7 +54,9 @@ class SqliteTx(Tx):
 
 def connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
     uri = f"{path.absolute().as_uri()}?mode={mode}"
-    connection = sqlite3.connect(uri, timeout=_BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(
+        uri, timeout=_BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+    )
     connection.row_factory = sqlite3.Row
     return connection
 
@@ -62,12 +69,16 @@ def lock_for_serving(path: Path) -> BinaryIO:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         lock.close()
-        raise Conflict(f"A relay is running on {path}. Stop it first. Only PostgreSQL serves several nodes.") from None
+        raise Conflict(
+            f"A relay is running on {path}. Stop it first. Only PostgreSQL serves several nodes."
+        ) from None
     return lock
 
 
 def _failure(error: sqlite3.Error) -> Unavailable:
-    return Unavailable(f"The relay's database failed ({error}). Try again, or tell whoever runs the relay.")
+    return Unavailable(
+        f"The relay's database failed ({error}). Try again, or tell whoever runs the relay."
+    )
 
 
 class SqliteStore:
@@ -84,7 +95,9 @@ class SqliteStore:
             self._reader.execute("PRAGMA query_only = ON")
         except sqlite3.Error as error:
             raise Unavailable(f"Cannot open the database {path}: {error}.") from None
-        self._files = {name: os.stat(name).st_ino for name in (str(path.resolve()), f"{path.resolve()}-wal")}
+        self._files = {
+            name: os.stat(name).st_ino for name in (str(path.resolve()), f"{path.resolve()}-wal")
+        }
         self._disk = ThreadPoolExecutor(1, "commit")
         self._batcher = Batcher(self._commit)
 

@@ -1,0 +1,29 @@
+"""The names of what a relay can do beyond the first release.
+
+A relay lists them in `GET /v1/me` and in each lease. An older relay ignores a field that it does
+not know, so a client checks here before it sends one whose loss would mislead its user.
+"""
+
+from collections.abc import Collection
+
+from brigade_mcp.wire.errors import InvalidInput
+
+ACTIVITY = "activity"
+BLOCKED = "blocked"
+DISCARD = "discard"
+FOR_PERSON = "for_person"
+LONG_POLL = "long_poll"
+ONE_SHOT = "one_shot"
+REVOKE_BOTS = "revoke_bots"
+WAITING = "waiting"
+
+ALL = (ACTIVITY, BLOCKED, DISCARD, FOR_PERSON, LONG_POLL, ONE_SHOT, REVOKE_BOTS, WAITING)
+
+
+def require(feature: str, offered: Collection[str]) -> None:
+    """Refuse to go on with a relay that lacks the feature."""
+    if feature not in offered:
+        raise InvalidInput(
+            f"This relay is too old for `{feature}`, so nothing was done. "
+            "Ask your admin to upgrade the relay."
+        )
