@@ -1,0 +1,111 @@
+"""Locks between processes, which the system frees when their holder dies.
+
+They are `flock` locks, like those of every earlier Brigade, so that old and new processes exclude
+each other. The filelock library would add about 90 ms to every start, and has no shared `flock`.
+
+NFS turns `flock` into a byte-range lock. A shared lock then needs a file that is open for reading,
+and an exclusive lock one that is open for writing, so every file here is opened for both.
+"""
+
+import errno
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Self
+
+_RETRY_SECONDS = 0.001
+_CANNOT_LOCK_A_FOLDER = (errno.EBADF, errno.EISDIR, errno.EINVAL, errno.ENOLCK, errno.ENOTSUP)
+_FOLDER_LOCK_NAME = ".lock"
+
+
+class LockBusy(TimeoutError):
+    """Another holder kept the lock for longer than the caller would wait."""
+
+
+def lock_descriptor(descriptor: int, *, shared: bool = False, timeout: float | None = None) -> None:
+    """Lock a file that is open for reading and writing, until it is closed.
+
+    With no `timeout` this waits for as long as it takes. With one it raises `LockBusy`.
+    """
+    mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+    if timeout is None:
+        fcntl.flock(descriptor, mode)
+        return
+    deadline = time.monotonic() + timeout
+    while True:
+        try:
+            fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+            return
+        except BlockingIOError:
+            if time.monotonic() >= deadline:
+                raise LockBusy("Another process holds the lock.") from None
+        time.sleep(_RETRY_SECONDS)
+
+
+class FileLock:
+    """A lock on a file, held from its creation until `close` or the end of a `with` block.
+
+    The file is made if it is missing, and never deleted: two processes could otherwise lock two
+    different files of one name. `timeout=0` raises `LockBusy` at once where the lock is taken.
+    """
+
+    def __init__(self, path: Path, *, shared: bool = False, timeout: float | None = None) -> None:
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        self._file = open(descriptor, "r+b", buffering=0)  # noqa: SIM115
+        try:
+            lock_descriptor(descriptor, shared=shared, timeout=timeout)
+        except BaseException:
+            self._file.close()
+            raise
+
+    def close(self) -> None:
+        """Free the lock. Closing twice is harmless."""
+        self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def is_locked(path: Path) -> bool:
+    """Whether anyone, this process included, holds a lock of either kind on the file.
+
+    The check takes the lock for an instant. Callers that could collide hold `lock_folder` first.
+    """
+    try:
+        file = path.open("r+b", buffering=0)
+    except FileNotFoundError:
+        return False
+    with file:
+        try:
+            lock_descriptor(file.fileno(), timeout=0)
+        except LockBusy:
+            return True
+    return False
+
+
+@contextmanager
+def lock_folder(
+    folder: Path, *, timeout: float | None = None, lock_file: Path | None = None
+) -> Iterator[None]:
+    """Keep every other caller out of an existing folder. This is not re-entrant.
+
+    It takes two locks. The one on the folder itself is all that Brigade 0.1 knows. A network file
+    system refuses that one or keeps it to one machine, so `lock_file` is locked too, which is
+    `.lock` in the folder by default.
+    """
+    with ExitStack() as stack:
+        descriptor = os.open(folder, os.O_RDONLY)
+        stack.callback(os.close, descriptor)
+        try:
+            lock_descriptor(descriptor, timeout=timeout)
+        except OSError as error:
+            if error.errno not in _CANNOT_LOCK_A_FOLDER:
+                raise
+        stack.enter_context(FileLock(lock_file or folder / _FOLDER_LOCK_NAME, timeout=timeout))
+        yield

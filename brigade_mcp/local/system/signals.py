@@ -1,0 +1,38 @@
+"""Requests from outside to stop or to reload. Call these on the main thread."""
+
+import signal
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractContextManager
+from types import FrameType
+
+Handler = Callable[[int, FrameType | None], object]
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def stop_requests() -> AbstractContextManager[AsyncIterator[object]]:
+    """Yield an item for each interrupt, termination or hang-up, in place of ending the process.
+
+    This is for a process that belongs to a terminal's session, such as the MCP server.
+    """
+    import anyio
+
+    return anyio.open_signal_receiver(*_STOP_SIGNALS, signal.SIGHUP)
+
+
+def reload_requests() -> AbstractContextManager[AsyncIterator[object]]:
+    """Yield an item for each SIGHUP, by which an operator asks a service to read its files anew."""
+    import anyio
+
+    return anyio.open_signal_receiver(signal.SIGHUP)
+
+
+def on_stop(handler: Handler) -> None:
+    """Call `handler` at each interrupt or termination, in place of ending the process."""
+    for number in _STOP_SIGNALS:
+        signal.signal(number, handler)
+
+
+def on_reload(handler: Handler) -> None:
+    """Call `handler` at each SIGHUP, in place of ending the process."""
+    signal.signal(signal.SIGHUP, handler)
