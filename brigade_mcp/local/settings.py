@@ -33,6 +33,7 @@ class Settings(Document):
     projects: dict[str, str | None] = {}  # a folder's team id, or null to keep it out
     joining: dict[str, TokenPlace] = {}  # by an invite's hash: the token made for it
     used_invites: list[str] = []
+    notifications: bool = True
 
     def team_named(self, name: str) -> Membership:
         found = [team for team in self.teams if fold(name) in (fold(team.team), team.team_id)]
