@@ -6,7 +6,6 @@ The rest of the server reports what happens by the `note_…` methods, none of w
 import os
 import time
 from collections import deque
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 

@@ -1,58 +1,73 @@
 """The real Claude Code in a terminal."""
 
 import json
-import os
-import pty
 import re
-import subprocess
 import tempfile
-import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
 from tests.support.claude import claude_program, scripted_env
 from tests.support.model import Model
-from tests.support.processes import ROOT, stop
+from tests.support.processes import ROOT, wait_for
+from tests.support.tmux import Window
+
+_POLL_SECONDS = 0.2
 
 
-class Terminal:
-    """The interactive program, which runs every agent in the background. No tool is approved beforehand."""
+def _accept_first_run_questions(home, project):
+    file = Path(home) / ".claude.json"
+    state = json.loads(file.read_text()) if file.exists() else {}
+    state["hasCompletedOnboarding"] = True
+    state["customApiKeyResponses"] = {"approved": ["scripted-model"]}
+    state.setdefault("projects", {})[str(project)] = {"hasTrustDialogAccepted": True}
+    file.write_text(json.dumps(state))
 
-    def __init__(self, env, script, prompt):
-        project = Path(env["HOME"]) / "project"
-        project.mkdir(exist_ok=True)
-        accepted = {
-            "hasCompletedOnboarding": True,
-            "customApiKeyResponses": {"approved": ["scripted-model"]},
-            "projects": {str(project): {"hasTrustDialogAccepted": True}},
-        }
-        (project.parent / ".claude.json").write_text(json.dumps(accepted))
-        command = [claude_program(), "--plugin-dir", ROOT, "--permission-mode", "default", prompt]
-        self.model, self.screen, self._runtime = Model(script), b"", tempfile.TemporaryDirectory()
-        self._keyboard, device = pty.openpty()
-        env = env | scripted_env(self.model, self._runtime.name) | {"TERM": "xterm"}
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), device)
-        self.process = subprocess.Popen(
-            command, cwd=project, env=env, start_new_session=True, **streams
-        )
-        os.close(device)
-        threading.Thread(target=self._read, daemon=True).start()
 
-    def _read(self):
-        with suppress(OSError):
-            while chunk := os.read(self._keyboard, 65536):
-                self.screen += chunk
+class Terminal(Window):
+    """The interactive program. It runs every agent in the background, and no tool is approved.
 
-    def press(self, keys):
-        os.write(self._keyboard, keys.encode())
+    With `plugin=None` it loads whatever is installed in its home.
+    """
+
+    def __init__(self, env, script, prompt=None, *, args=(), plugin=ROOT, folder="project", **size):
+        project = Path(env["HOME"]) / folder
+        project.mkdir(exist_ok=True, parents=True)
+        _accept_first_run_questions(env["HOME"], project)
+        command = [claude_program(), *args]
+        if plugin:
+            command += ["--plugin-dir", plugin]
+        if "--permission-mode" not in args:
+            command += ["--permission-mode", "default"]
+        if prompt:
+            command += ["--", prompt]
+        self.model = Model(script)
+        self._runtime = tempfile.TemporaryDirectory()
+        env = scripted_env(self.model, self._runtime.name) | env
+        super().__init__(command, env=env, cwd=project, **size)
 
     def shows(self):
-        """All that was drawn, without styles and spaces, as the program moves the cursor in place of those."""
-        return re.sub(r"\x1b\[[0-9;?<>]*[a-zA-Z]|\s", "", self.screen.decode(errors="replace"))
+        """All that was ever drawn, without styles and spaces, which the program draws as moves."""
+        drawn = self.screen.decode(errors="replace")
+        return re.sub(r"\x1b\[[0-9;?<>]*[a-zA-Z]|\s", "", drawn)
+
+    def wait_to_show(self, words, seconds=90):
+        """Wait until these words are on the screen. A failure shows what is there instead."""
+        try:
+            wait_for(lambda: words in self.words(), seconds, every=_POLL_SECONDS)
+        except AssertionError:
+            raise AssertionError(f"{words!r} is not on the screen:\n{self.text()}") from None
+
+    def type(self, text):
+        """Type a prompt of one line, and submit it."""
+        self.wait_to_show("❯")  # noqa: RUF001
+        self.press(text)
+        self.wait_to_show(text)
+        time.sleep(0.3)  # An Enter that comes with the text counts as part of a paste.
+        self.press("\r")
 
     def close(self):
-        stop(self.process)
-        os.close(self._keyboard)
+        super().close()
         self.model.close()
         with suppress(OSError):
             self._runtime.cleanup()
