@@ -53,6 +53,7 @@ class RelayClient:
             credentials  # may be replaced by others for the same address, as after a rotation
         )
         self._http = open_http(credentials.address, allow_http=credentials.allow_http)
+        self.is_polling = False
 
     async def __aenter__(self) -> Self:
         return self

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from brigade_mcp.relay.http import codec
+from brigade_mcp.relay.http.downloads import Downloads, download_routes
 from brigade_mcp.relay.http.events import EventStream
 from brigade_mcp.relay.http.gate import Gate
 from brigade_mcp.relay.http.metrics import Metrics
@@ -136,7 +137,13 @@ class _Methods:
         await handler(scope, receive, send)
 
 
-def create_app(node: Node, *, prefix: str = "", metrics_token: str | None = None) -> ASGIApp:
+def create_app(
+    node: Node,
+    *,
+    prefix: str = "",
+    metrics_token: str | None = None,
+    downloads: Downloads | None = None,
+) -> ASGIApp:
     """With a `prefix`, every route answers with it and without it, so a proxy may strip it or leave it."""
     gate, metrics = Gate(node), Metrics(node)
     answers: list[tuple[Endpoint[Any, Any], Answer]] = [
@@ -152,6 +159,7 @@ def create_app(node: Node, *, prefix: str = "", metrics_token: str | None = None
         )
     routes: list[BaseRoute] = [Route(path, methods) for path, methods in paths.items()]
     routes += operation_routes(node, metrics, metrics_token)
+    routes += download_routes(downloads or {})
     # Each handler answers its own errors, so Starlette's middleware for those would only cost time.
     no_route = codec.failure(
         NotFound("The relay has no such route. Check its address, or upgrade it.")
