@@ -34,31 +34,31 @@ def http():
 
 
 class Refused(Exception):
+    """The relay answered with an error."""
+
     def __init__(self, response):
         super().__init__(response.text)
-        self.response, self.code = response, response.json()["error"]["code"]
+        self.response = response
+        self.code = response.json()["error"]["code"]
 
 
 class Relay:
     """`brigade serve`, with each keyword as a flag."""
 
-    def __init__(self, env, *, scheme="http", prefix=(), **flags):
-        self.env, self.prefix, self.flags = (
-            env,
-            prefix,
-            {"port": free_port(), "admin": "alice", **flags},
-        )
+    def __init__(self, env, *, scheme="http", prefix=(), program=BRIGADE, **flags):
+        self.env = env
+        self.prefix = prefix
+        self.program = program
+        self.flags = {"port": free_port(), "admin": "alice", **flags}
         self.url = f"{scheme}://127.0.0.1:{self.flags['port']}"
         self.log = Path(env["HOME"]) / f"relay-{self.flags['port']}.log"
 
     def launch(self):
-        flags = [
-            word
-            for name, value in self.flags.items()
-            for word in (f"--{name.replace('_', '-')}", str(value))
-        ]
+        flags = []
+        for name, value in self.flags.items():
+            flags += [f"--{name.replace('_', '-')}", str(value)]
         with self.log.open("ab") as log:
-            command = [*self.prefix, *BRIGADE, "serve", *flags]
+            command = [*self.prefix, *self.program, "serve", *flags]
             self.process = subprocess.Popen(
                 command, env=self.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
@@ -90,7 +90,8 @@ class Api:
     """The HTTP API as one token sees it, written apart from the product's own client."""
 
     def __init__(self, url, token):
-        self.url, self.token = url, token
+        self.url = url
+        self.token = token
 
     def raw(self, method, path, **options):
         headers = {"authorization": f"Bearer {self.token}"} if self.token else {}
@@ -133,8 +134,12 @@ class Api:
 
 
 class Session:
+    """A session that a test drives by hand, over the HTTP API."""
+
     def __init__(self, api, name, **more):
-        self.api, self.id, self.fields = api, new_id("ses"), {"name": name, "epoch": 1, **more}
+        self.api = api
+        self.id = new_id("ses")
+        self.fields = {"name": name, "epoch": 1, **more}
         self.path = f"/v1/sessions/{self.id}"
         self.report()
 
@@ -172,14 +177,16 @@ class Session:
 
 
 class Person:
-    """Someone with a home of their own."""
+    """Someone with a home of their own. `program` is the Brigade that they run."""
 
-    def __init__(self, home, stack, **extra):
-        self.env, self._stack = clean_env(home, **extra), stack
+    def __init__(self, home, stack, program=BRIGADE, **extra):
+        self.env = clean_env(home, **extra)
+        self.program = program
+        self._stack = stack
         self.home = Path(self.env["BRIGADE_HOME"])
 
     def run(self, *args, env=None, **options):
-        return run_brigade(self.env | (env or {}), *args, **options)
+        return run_brigade(self.env | (env or {}), *args, program=self.program, **options)
 
     def ok(self, *args, **options):
         done = self.run(*args, **options)
@@ -192,14 +199,13 @@ class Person:
     def fails(self, *args, **options):
         done = self.run(*args, **options)
         assert done.returncode != 0, done.stdout
-        assert len(done.stderr.splitlines()) in (1, 2) and "unexpected" not in done.stderr, (
-            done.stderr
-        )
+        assert len(done.stderr.splitlines()) in (1, 2), done.stderr
+        assert "unexpected" not in done.stderr, done.stderr
         return done.stderr
 
     def spawn(self, *args, **options):
         process = subprocess.Popen(
-            [*BRIGADE, *args],
+            [*self.program, *args],
             env=self.env,
             cwd=self.env["HOME"],
             stdout=subprocess.PIPE,
@@ -222,11 +228,12 @@ class Person:
     def mcp(self, conversation=None, cwd=None, **env):
         """An MCP server under a client that has neither inbox socket nor hooks."""
         known = {"CLAUDE_CODE_SESSION_ID": conversation} if conversation else {}
-        server = Mcp(self.env | known | env, cwd)
+        server = Mcp(self.env | known | env, cwd, (*self.program, "mcp"))
         self._stack.callback(server.close)
         return server
 
     def host(self, **options):
+        options.setdefault("command", (*self.program, "mcp"))
         host = FakeHost(self.env, **options)
         self._stack.callback(host.close)
         return host
@@ -235,10 +242,12 @@ class Person:
 class Team:
     """A relay with alice as its admin."""
 
-    def __init__(self, folder, env=None, **flags):
-        self.folder, self.stack = Path(folder), ExitStack()
+    def __init__(self, folder, env=None, program=BRIGADE, **flags):
+        self.folder = Path(folder)
+        self.program = program
+        self.stack = ExitStack()
         self.alice = self.stranger("alice")
-        self.relay = Relay(self.alice.env | (env or {}), **flags).launch()
+        self.relay = Relay(self.alice.env | (env or {}), program=program, **flags).launch()
         self.stack.callback(self.relay.close)
         try:
             self.relay.ready()
@@ -248,7 +257,7 @@ class Team:
             raise
 
     def stranger(self, name, **env):
-        return Person(self.folder / name, self.stack, **env)
+        return Person(self.folder / name, self.stack, self.program, **env)
 
     def member(self, name, url=None):
         """Quick to make: their token is in their environment."""

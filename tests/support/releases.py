@@ -1,0 +1,19 @@
+"""Earlier releases, taken from git history, to run beside this one."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support.processes import ROOT, missing
+
+FIRST_RELEASE = "28a2486"
+
+
+def check_out(commit, folder):
+    """Write a release's files into a folder, and return the command that runs it."""
+    archive = subprocess.run(["git", "-C", ROOT, "archive", commit], capture_output=True)
+    if archive.returncode:
+        missing(f"commit {commit} is not in this clone's history")
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    return [sys.executable, "-P", str(Path(folder) / "brigade_mcp" / "__main__.py")]
