@@ -3,44 +3,65 @@
 import asyncio
 from collections.abc import Iterable
 
+from brigade_mcp.relay.services.topics import STATUS
+
 
 class Bell:
     """What one stream sleeps on. It is as small as it can be, since a node holds thousands."""
 
-    __slots__ = ("_rung", "_sleeper", "closed", "topics")
+    __slots__ = ("_rung", "_sleeper", "_status_is_stale", "closed", "topics")
 
     def __init__(self, topics: tuple[str, ...]) -> None:
         self.topics = topics
         self.closed = False
         self._rung = False
+        self._status_is_stale = True
         self._sleeper: asyncio.Future[None] | None = None
 
-    def ring(self) -> None:
+    def ring(self, *, status: bool = False) -> None:
         self._rung = True
+        if status:
+            self._status_is_stale = True
         self._rouse()
 
     def close(self, _: object = None) -> None:
         self.closed = True
         self.ring()
 
-    def _rouse(self) -> None:
-        if self._sleeper and not self._sleeper.done():
-            self._sleeper.set_result(None)
+    def take_status(self) -> bool:
+        """Whether the overview or the open questions may have changed since the last call.
+
+        Plain mail changes neither, so a stream need not read them on a message's way.
+        """
+        stale = self._status_is_stale
+        self._status_is_stale = False
+        return stale
 
     async def wait(self, seconds: float) -> bool:
         """Whether it has rung since the last wait. Any number of rings count as one."""
         if not self._rung:
             loop = asyncio.get_running_loop()
-            self._sleeper, timer = loop.create_future(), loop.call_later(seconds, self._rouse)
+            self._sleeper = loop.create_future()
+            timer = loop.call_later(seconds, self._rouse)
             try:
                 await self._sleeper
             finally:
                 timer.cancel()
-        rung, self._rung = self._rung, False
+        rung = self._rung
+        self._rung = False
+        if not rung:
+            # A wake-up may have been lost, so each heartbeat reads everything again.
+            self._status_is_stale = True
         return rung
+
+    def _rouse(self) -> None:
+        if self._sleeper and not self._sleeper.done():
+            self._sleeper.set_result(None)
 
 
 class Hub:
+    """The bells of one node's streams, by the topics that they follow."""
+
     def __init__(self) -> None:
         self.closed = False
         self._bells: dict[str, list[Bell]] = {}
@@ -58,10 +79,14 @@ class Hub:
             if not self._bells[topic]:
                 del self._bells[topic]
 
+    def followers(self, topic: str) -> int:
+        return len(self._bells.get(topic, ()))
+
     def wake(self, topics: Iterable[str] | None) -> None:
+        """Ring the bells that follow these topics. None rings them all."""
         for topic in self._bells if topics is None else topics:
             for bell in self._bells.get(topic, ()):
-                bell.ring()
+                bell.ring(status=topic.startswith(STATUS))
 
     def close(self) -> None:
         self.closed = True

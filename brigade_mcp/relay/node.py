@@ -4,13 +4,19 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection
 from functools import partial
+from typing import cast
 
 from brigade_mcp.relay.hub import Hub
-from brigade_mcp.relay.services import retention, streams
+from brigade_mcp.relay.services import access, invites, overview, retention, rules, sending, streams
 from brigade_mcp.relay.services.context import ACCESS, Caller
 from brigade_mcp.relay.store.base import Store
+from brigade_mcp.wire import api
+from brigade_mcp.wire.admin import Join, Me
+from brigade_mcp.wire.api import Endpoint, Q, R
 from brigade_mcp.wire.errors import BrigadeError
 from brigade_mcp.wire.limits import Limits
+from brigade_mcp.wire.messages import Send
+from brigade_mcp.wire.sessions import AsSession
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +31,32 @@ class Node:
         self.callers: dict[
             str, Caller
         ] = {}  # by token; emptied before any change of access is answered
+        self.headcounts = overview.Headcounts()
         store.on_wake = self._wake
+
+    async def identify(self, token: str, version: str | None = None) -> Caller:
+        caller = await self.store.read(lambda tx: access.authenticate(tx, token, self.limits))
+        if not caller.last_used_at:
+            await self.store.write(lambda tx: access.record_use(tx, caller))
+        return caller
+
+    async def call(self, endpoint: Endpoint[Q, R], caller: Caller, request: Q) -> R:
+        access.authorize(caller, endpoint.access)
+        if isinstance(request, Send):
+            draft = sending.Draft(caller, request, recheck_token=True)
+            return cast(R, await self.store.write(draft.send, draft.foresee))
+        transact = self.store.read if endpoint.method == "GET" else self.store.write
+        return cast(R, await transact(lambda tx: rules.RULES[endpoint](tx, caller, request)))
+
+    async def join(self, request: Join) -> Me:
+        return await self.store.write(lambda tx: invites.join(tx, self.limits, request))
+
+    async def open_stream(self, caller: Caller, session: AsSession | None) -> streams.Ticket:
+        access.authorize(caller, api.STREAM.access)
+        return await self.store.write(lambda tx: streams.open_stream(tx, caller, session))
+
+    async def close_stream(self, ticket: streams.Ticket) -> None:
+        await self.store.write(lambda tx: streams.close_stream(tx, ticket))
 
     def _wake(self, topics: Collection[str] | None) -> None:
         if topics is None or any(topic.startswith(ACCESS) for topic in topics):

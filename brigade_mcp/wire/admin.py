@@ -30,6 +30,12 @@ class Join(Model):
         description="Made by the joiner, so that a retry after a lost reply gets the same one."
     )
     device: Word
+    held_token_ids: list[Word] = Field(
+        [],
+        max_length=100,
+        description="The ids of the tokens that this device already holds. "
+        "The join is refused if it would replace another member's working one.",
+    )
 
 
 class NewInvite(Model):

@@ -1,30 +1,35 @@
-"""The HTTP API as one table, from which the relay's routes, the client's calls and the OpenAPI document are made.
+"""The HTTP API as one table.
 
-A request model's fields travel in the path where it names them, else in the query (GET, DELETE) or as a JSON body.
+The relay's routes, the client's calls and the OpenAPI document are all made from it. A request
+model's fields travel in the path where it names them. The rest go in the query (GET, DELETE) or
+in a JSON body (POST, PUT).
 """
 
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
-from brigade_mcp.wire import admin, messages, sessions
+from brigade_mcp.wire import admin, messages, overview, sessions
 from brigade_mcp.wire.model import Empty, Model
 
 Q = TypeVar("Q", bound=Model)
 R = TypeVar("R", bound=Model)
-Access = Literal[
-    "anyone", "sender", "member", "admin"
-]  # a sender is any token, a send-only one included
+
+# A sender is any token, a send-only one included.
+Access = Literal["anyone", "sender", "member", "admin"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Endpoint(Generic[Q, R]):
+    """One route: who may call it, what it takes, and what it answers."""
+
     method: str
     path: str
     access: Access
     request: type[Q]
     reply: type[R]
     summary: str
-    repeatable: bool = True  # whether a request that may have taken effect can be sent again
+    # Whether a request that may already have taken effect can be sent again.
+    repeatable: bool = True
 
     @property
     def has_body(self) -> bool:
@@ -32,106 +37,260 @@ class Endpoint(Generic[Q, R]):
 
 
 JOIN = Endpoint(
-    "POST", "/v1/join", "anyone", admin.Join, admin.Me, "Trade an invite for membership"
+    method="POST",
+    path="/v1/join",
+    access="anyone",
+    request=admin.Join,
+    reply=admin.Me,
+    summary="Trade an invite for membership",
 )
-ME = Endpoint("GET", "/v1/me", "sender", Empty, admin.Me, "Who this token is")
-LEAVE = Endpoint("DELETE", "/v1/me", "member", Empty, Empty, "Leave the team", False)
+
+ME = Endpoint(
+    method="GET",
+    path="/v1/me",
+    access="sender",
+    request=Empty,
+    reply=admin.Me,
+    summary="Who this token is",
+)
+
+LEAVE = Endpoint(
+    method="DELETE",
+    path="/v1/me",
+    access="member",
+    request=Empty,
+    reply=admin.Removed,
+    summary="Leave the team",
+    repeatable=False,
+)
 
 ROSTER = Endpoint(
-    "GET",
-    "/v1/sessions",
-    "member",
-    sessions.RosterQuery,
-    sessions.Roster,
-    "List the team's sessions",
-)
-_SESSION = "/v1/sessions/{session_id}"
-PRESENCE = Endpoint(
-    "PUT", _SESSION, "member", sessions.Presence, sessions.Lease, "Open or renew a session"
-)
-DEPART = Endpoint("DELETE", _SESSION, "member", sessions.Departure, Empty, "Take a session offline")
-INBOX = Endpoint(
-    "GET", f"{_SESSION}/inbox", "member", messages.InboxQuery, messages.Inbox, "Unacknowledged mail"
-)
-STREAM = Endpoint(
-    "GET",
-    f"{_SESSION}/stream",
-    "member",
-    sessions.AsSession,
-    messages.StreamEvent,
-    "Mail as it comes",
-)
-ACK = Endpoint(
-    "POST",
-    f"{_SESSION}/ack",
-    "member",
-    messages.Ack,
-    messages.Changed,
-    "Report what became of mail",
+    method="GET",
+    path="/v1/sessions",
+    access="member",
+    request=sessions.RosterQuery,
+    reply=sessions.Roster,
+    summary="List the team's sessions",
 )
 
-SEND = Endpoint("POST", "/v1/messages", "sender", messages.Send, messages.Sent, "Send a message")
-HISTORY = Endpoint(
-    "GET", "/v1/messages", "member", messages.HistoryQuery, messages.History, "One's own traffic"
+PRESENCE = Endpoint(
+    method="PUT",
+    path="/v1/sessions/{session_id}",
+    access="member",
+    request=sessions.Presence,
+    reply=sessions.Lease,
+    summary="Open or renew a session",
 )
+
+DEPART = Endpoint(
+    method="DELETE",
+    path="/v1/sessions/{session_id}",
+    access="member",
+    request=sessions.Departure,
+    reply=Empty,
+    summary="Take a session offline",
+)
+
+INBOX = Endpoint(
+    method="GET",
+    path="/v1/sessions/{session_id}/inbox",
+    access="member",
+    request=messages.InboxQuery,
+    reply=messages.Inbox,
+    summary="Unacknowledged mail",
+)
+
+STREAM = Endpoint(
+    method="GET",
+    path="/v1/sessions/{session_id}/stream",
+    access="member",
+    request=sessions.AsSession,
+    reply=messages.StreamEvent,
+    summary="Mail as it comes",
+)
+
+ACK = Endpoint(
+    method="POST",
+    path="/v1/sessions/{session_id}/ack",
+    access="member",
+    request=messages.Ack,
+    reply=messages.Changed,
+    summary="Report what became of mail",
+)
+
+SEND = Endpoint(
+    method="POST",
+    path="/v1/messages",
+    access="sender",
+    request=messages.Send,
+    reply=messages.Sent,
+    summary="Send a message",
+)
+
+HISTORY = Endpoint(
+    method="GET",
+    path="/v1/messages",
+    access="member",
+    request=messages.HistoryQuery,
+    reply=messages.History,
+    summary="One's own traffic",
+)
+
 CHANGES = Endpoint(
-    "GET", "/v1/changes", "member", Empty, messages.StreamEvent, "Ticks as roster or traffic change"
+    method="GET",
+    path="/v1/changes",
+    access="member",
+    request=Empty,
+    reply=messages.StreamEvent,
+    summary="Ticks as roster or traffic change",
 )
 
 INBOUND = Endpoint(
-    "PUT", "/v1/inbound", "member", messages.Inbound, Empty, "Accept, hold or refuse mail"
-)
-MUTE = Endpoint(
-    "PUT", "/v1/mutes/{member}", "member", messages.Mute, Empty, "Mute or unmute a member"
-)
-HELD = Endpoint(
-    "GET", "/v1/held", "member", messages.HeldQuery, messages.Inbox, "Mail that the caller holds"
-)
-RELEASE = Endpoint(
-    "POST", "/v1/held/release", "member", messages.Release, messages.Changed, "Let mail in", False
+    method="PUT",
+    path="/v1/inbound",
+    access="member",
+    request=messages.Inbound,
+    reply=Empty,
+    summary="Accept, hold or refuse mail",
 )
 
-MEMBERS = Endpoint("GET", "/v1/members", "member", Empty, admin.Members, "List members")
-ROLE = Endpoint("PUT", "/v1/members/{member}/role", "admin", admin.NewRole, Empty, "Change a role")
+MUTE = Endpoint(
+    method="PUT",
+    path="/v1/mutes/{member}",
+    access="member",
+    request=messages.Mute,
+    reply=Empty,
+    summary="Mute or unmute a member",
+)
+
+HELD = Endpoint(
+    method="GET",
+    path="/v1/held",
+    access="member",
+    request=messages.HeldQuery,
+    reply=messages.Inbox,
+    summary="Mail that the caller holds",
+)
+
+RELEASE = Endpoint(
+    method="POST",
+    path="/v1/held/release",
+    access="member",
+    request=messages.Release,
+    reply=messages.Changed,
+    summary="Let held mail in, or discard it",
+    repeatable=False,
+)
+
+MEMBERS = Endpoint(
+    method="GET",
+    path="/v1/members",
+    access="member",
+    request=Empty,
+    reply=admin.Members,
+    summary="List members",
+)
+
+ROLE = Endpoint(
+    method="PUT",
+    path="/v1/members/{member}/role",
+    access="admin",
+    request=admin.NewRole,
+    reply=Empty,
+    summary="Change a role",
+)
+
 REMOVE = Endpoint(
-    "DELETE",
-    "/v1/members/{member}",
-    "admin",
-    admin.Removal,
-    admin.Removed,
-    "Remove a member",
-    False,
+    method="DELETE",
+    path="/v1/members/{member}",
+    access="admin",
+    request=admin.Removal,
+    reply=admin.Removed,
+    summary="Remove a member",
+    repeatable=False,
 )
 
 INVITE = Endpoint(
-    "POST",
-    "/v1/invites",
-    "member",
-    admin.NewInvite,
-    admin.IssuedInvite,
-    "Invite a person or device",
-)
-INVITES = Endpoint("GET", "/v1/invites", "member", Empty, admin.Invites, "List open invites")
-UNINVITE = Endpoint(
-    "DELETE", "/v1/invites/{invite}", "member", admin.InviteRef, Empty, "Revoke an invite", False
+    method="POST",
+    path="/v1/invites",
+    access="member",
+    request=admin.NewInvite,
+    reply=admin.IssuedInvite,
+    summary="Invite a person or device",
 )
 
-_TOKEN = "/v1/tokens/{token_id}"
-TOKENS = Endpoint("GET", "/v1/tokens", "member", Empty, admin.Tokens, "List tokens")
+INVITES = Endpoint(
+    method="GET",
+    path="/v1/invites",
+    access="member",
+    request=Empty,
+    reply=admin.Invites,
+    summary="List open invites",
+)
+
+UNINVITE = Endpoint(
+    method="DELETE",
+    path="/v1/invites/{invite}",
+    access="member",
+    request=admin.InviteRef,
+    reply=Empty,
+    summary="Revoke an invite",
+    repeatable=False,
+)
+
+TOKENS = Endpoint(
+    method="GET",
+    path="/v1/tokens",
+    access="member",
+    request=Empty,
+    reply=admin.Tokens,
+    summary="List tokens",
+)
+
 NEW_TOKEN = Endpoint(
-    "POST", "/v1/tokens", "admin", admin.NewToken, admin.IssuedToken, "Make a bot's token", False
+    method="POST",
+    path="/v1/tokens",
+    access="admin",
+    request=admin.NewToken,
+    reply=admin.IssuedToken,
+    summary="Make a bot's token",
+    repeatable=False,
 )
+
 ROTATE = Endpoint(
-    "POST",
-    f"{_TOKEN}/rotate",
-    "member",
-    admin.Rotation,
-    admin.IssuedToken,
-    "Make a successor",
-    False,
+    method="POST",
+    path="/v1/tokens/{token_id}/rotate",
+    access="member",
+    request=admin.Rotation,
+    reply=admin.IssuedToken,
+    summary="Make a successor",
+    repeatable=False,
 )
-REVOKE = Endpoint("DELETE", _TOKEN, "member", admin.TokenRef, Empty, "Revoke a token", False)
+
+REVOKE = Endpoint(
+    method="DELETE",
+    path="/v1/tokens/{token_id}",
+    access="member",
+    request=admin.TokenRef,
+    reply=Empty,
+    summary="Revoke a token",
+    repeatable=False,
+)
 
 AUDIT = Endpoint(
-    "GET", "/v1/audit", "admin", admin.AuditQuery, admin.Audit, "Who did what and when"
+    method="GET",
+    path="/v1/audit",
+    access="admin",
+    request=admin.AuditQuery,
+    reply=admin.Audit,
+    summary="Who did what and when",
+)
+
+ACTIVITY = Endpoint(
+    method="GET",
+    path="/v1/activity",
+    access="admin",
+    request=overview.ActivityQuery,
+    reply=overview.Activity,
+    summary="Who is active, and which mail is stuck",
 )

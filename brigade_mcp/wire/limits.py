@@ -1,7 +1,12 @@
-"""Every limit of the relay, with its default. Each is a flag of `brigade serve` and a `BRIGADE_…` variable."""
+"""Every limit of the relay, with its default.
+
+Each is a flag of `brigade serve` and a `BRIGADE_…` variable.
+"""
 
 from dataclasses import dataclass, field
 
+MINUTE = 60
+HOUR = 3600
 DAY = 86_400
 
 
@@ -11,11 +16,19 @@ def _limit(default: int, meaning: str) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
+    """The limits of one relay. The limit itself passes, and one more is refused."""
+
     body_bytes: int = _limit(32 * 1024, "Bytes of UTF-8 in a message body.")
     summary_chars: int = _limit(
         200, "Characters in a summary, a status line, a repository's or a branch's name."
     )
     name_chars: int = _limit(64, "Characters in the name of a team, member or session.")
+    header_bytes: int = _limit(64 * 1024, "Bytes in a request's first line and headers.")
+    header_seconds: int = _limit(20, "How long a client may take to send a request's headers.")
+    page_bytes: int = _limit(
+        1024 * 1024, "Bytes of mail in one page of an inbox, of held mail or of history."
+    )
+    event_bytes: int = _limit(64 * 1024, "Bytes of mail in one event of a stream.")
     session_sends_per_minute: int = _limit(60, "Sends a minute from one session.")
     member_sends_per_minute: int = _limit(240, "Sends a minute from one member.")
     backlog_per_sender: int = _limit(
@@ -24,6 +37,9 @@ class Limits:
     backlog_per_recipient: int = _limit(1000, "Unacknowledged messages to one recipient.")
     automatic_replies: int = _limit(
         32, "Replies back and forth with no human prompt on either side."
+    )
+    loop_pause_seconds: int = _limit(
+        HOUR, "The pause after which the count of automatic replies starts again."
     )
     identical_per_minute: int = _limit(3, "Identical messages a minute to one recipient.")
     sessions_per_member: int = _limit(100, "Online sessions of one member.")
@@ -34,6 +50,9 @@ class Limits:
     lease_seconds: int = _limit(90, "How long a silent session counts as online.")
     heartbeat_seconds: int = _limit(
         30, "How often a session renews its lease; at most a third of the lease."
+    )
+    stuck_seconds: int = _limit(
+        MINUTE, "How long mail waits before it counts as stuck, and is given a reason."
     )
     retention_seconds: int = _limit(
         30 * DAY, "How long unread mail waits, and how long history is kept after that."
@@ -47,4 +66,5 @@ class Limits:
 
     @property
     def heartbeat(self) -> float:
+        """The seconds between two renewals of a lease."""
         return min(self.heartbeat_seconds, self.lease_seconds / 3)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from brigade_mcp.wire import reasons
 from brigade_mcp.wire.model import Model, SessionId, Word
 from brigade_mcp.wire.overview import Overview
 from brigade_mcp.wire.sessions import AsSession
@@ -126,6 +127,7 @@ class HistoryQuery(Model):
     message_id: Word | None = Field(None, description="Only this message's thread.")
     member: Word | None = Field(None, description="Only traffic with this member.")
     limit: int = Field(20, ge=1, le=1000)
+    before: Word | None = Field(None, description="Only messages older than the one with this id.")
     unread_bodies: bool = Field(
         False, description="Also the text of incoming mail that has not been handed over."
     )
@@ -150,7 +152,7 @@ class Record(Model):
 
 class History(Model):
     messages: list[Record] = Field(description="Oldest first.")
-    more: bool = Field(description="Older messages lie beyond the limit.")
+    more: bool = Field(description="Older messages did not fit. Ask for them with `before`.")
 
 
 class Inbound(Model):
@@ -169,15 +171,28 @@ class Release(Model):
     discard: bool = Field(False, description="Refuse the mail instead of letting it in.")
 
 
+def _can_answer(recipient: Recipient) -> bool:
+    if recipient.status in ("held", "refused", "expired"):
+        return False
+    return recipient.state != "offline" and not recipient.blocked
+
+
 def why_no_answer_soon(recipients: list[Recipient]) -> str | None:
-    """None if some recipient could answer a question now."""
-    if any(
-        each.state != "offline" and each.status not in ("held", "refused", "expired")
-        for each in recipients
-    ):
+    """A sentence for the asker, or None if some recipient could answer a question now."""
+    if any(_can_answer(recipient) for recipient in recipients):
         return None
     first = recipients[0]
     if first.status in ("refused", "expired"):
-        return f"The question to {first.member} was {first.status} ({first.reason}). No answer will come."
-    why = "holds mail for review" if first.status == "held" else "is offline"
-    return f"{first.member} {why}. The question waits for them, and the answer will arrive as an ordinary message."
+        return (
+            f"The question to {first.member} was {first.status} ({first.reason}). "
+            "No answer will come."
+        )
+    if first.status == "held" and first.reason in (reasons.HELD, None):
+        why = f"{first.member} holds mail for review"
+    elif first.status == "held":
+        why = f"{first.member}'s session has not seen it ({first.reason})"
+    elif first.blocked:
+        why = f"{first.member}'s session is {first.blocked}"
+    else:
+        why = f"{first.member} is offline"
+    return f"{why}. The question waits for them, and the answer will arrive as an ordinary message."

@@ -54,6 +54,11 @@ class Session(Model):
     version: str | None = None
     host: str | None = None
     blocked: str | None = Field(None, description="Why the session cannot answer now.")
+    hidden: bool = Field(
+        False,
+        description="The caller holds, refuses or mutes this member's text, so the session's id "
+        "stands in for its name, and its repository, branch and status are left out.",
+    )
 
 
 class Lease(Model):

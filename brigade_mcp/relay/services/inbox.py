@@ -68,3 +68,11 @@ def acknowledge(tx: Tx, caller: Caller, request: Ack) -> Changed:
         rows = [row for row in rows if row["stage"] == "ready"]
         deliveries.mark(tx, rows, "ready", request.status, _REASONS[request.status])
     return Changed(count=len(rows))
+
+
+def page(tx: Tx, boxes: Sequence[str], seqs: Sequence[int], max_bytes: int) -> list[Mail]:
+    """The oldest of these messages that fit in `max_bytes`: at least one, and at most 100."""
+    mail = fetch(tx, boxes, seqs[:100]) if seqs else []
+    while len(mail) > 1 and sum(len(each.body) for each in mail) > max_bytes:
+        mail.pop()
+    return mail

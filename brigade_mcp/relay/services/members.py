@@ -6,7 +6,7 @@ from brigade_mcp.relay.services.context import Caller, access_topic, roster_topi
 from brigade_mcp.relay.services.directory import member_named
 from brigade_mcp.relay.services.tokens import live_tokens
 from brigade_mcp.relay.store.base import Row, Tx
-from brigade_mcp.wire.admin import Me, MemberInfo, MemberRef, Members, NewRole
+from brigade_mcp.wire.admin import Me, MemberInfo, MemberRef, Members, NewRole, Removed
 from brigade_mcp.wire.errors import Conflict
 from brigade_mcp.wire.model import Empty
 
@@ -82,7 +82,7 @@ def set_role(tx: Tx, caller: Caller, request: NewRole) -> Empty:
     return Empty()
 
 
-def remove(tx: Tx, caller: Caller, request: MemberRef) -> Empty:
+def remove(tx: Tx, caller: Caller, request: MemberRef) -> Removed:
     member = member_named(tx, caller.team_id, request.member)
     _step_down(tx, member)
     tx.run("UPDATE members SET removed_at = ? WHERE id = ?", tx.now, member["id"])
@@ -101,8 +101,8 @@ def remove(tx: Tx, caller: Caller, request: MemberRef) -> Empty:
     tx.wake(access_topic(member["id"]), roster_topic(caller.team_id))
     action = "member.leave" if member["id"] == caller.member_id else "member.remove"
     audit.record(tx, caller.team_id, caller.member, action, member["name"])
-    return Empty()
+    return Removed()
 
 
-def leave(tx: Tx, caller: Caller, _: Empty) -> Empty:
+def leave(tx: Tx, caller: Caller, _: Empty) -> Removed:
     return remove(tx, caller, MemberRef(member=caller.member))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import sessions
+from brigade_mcp.relay.services import inbox, sessions, topics
 from brigade_mcp.relay.services.access import check_token
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store.base import Tx, marks
@@ -22,6 +22,18 @@ class Ticket(NamedTuple):
     @property
     def is_terminal(self) -> bool:
         return self.session_id == terminal_id(self.caller.member_id)
+
+    @property
+    def inboxes(self) -> tuple[str, ...]:
+        return inbox.inboxes(self.caller, self.session_id) if self.session_id else ()
+
+    @property
+    def topics(self) -> tuple[str, ...]:
+        member_id = self.caller.member_id
+        own = (topics.access(member_id), topics.overview(member_id))
+        if self.session_id is None:
+            return (*own, topics.roster(self.caller.team_id), topics.traffic(member_id))
+        return (*own, *self.inboxes)
 
 
 def open_stream(tx: Tx, caller: Caller, session: AsSession | None) -> Ticket:

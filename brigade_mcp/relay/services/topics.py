@@ -1,0 +1,35 @@
+"""The topics by which rules wake streams. New mail's topic is simply the id of its inbox."""
+
+ACCESS = "access:"
+STATUS = "status:"
+HEADCOUNT = "status:online:"
+
+
+def roster(team_id: str) -> str:
+    """A session of the team has come, gone or changed."""
+    return f"roster:{team_id}"
+
+
+def traffic(member_id: str) -> str:
+    """The member's history has changed."""
+    return f"traffic:{member_id}"
+
+
+def access(member_id: str) -> str:
+    """The member's role or one of their tokens has changed."""
+    return ACCESS + member_id
+
+
+def overview(member_id: str) -> str:
+    """The member's held mail, or the mail for them in person, has changed."""
+    return STATUS + member_id
+
+
+def questions(session_id: str) -> str:
+    """One of the session's open questions may now have an obstacle, or none."""
+    return STATUS + session_id
+
+
+def headcount(team_id: str) -> str:
+    """The number of people online in the team has changed."""
+    return HEADCOUNT + team_id
