@@ -55,7 +55,7 @@ class Node:
         access.authorize(caller, api.STREAM.access)
         return await self.store.write(lambda tx: streams.open_stream(tx, caller, session))
 
-    async def close_stream(self, ticket: streams.Ticket) -> None:
+    async def close_stream(self, ticket: streams.Ticket, linger: float = 0) -> None:
         await self.store.write(lambda tx: streams.close_stream(tx, ticket))
 
     def _wake(self, topics: Collection[str] | None) -> None:

@@ -22,6 +22,7 @@ class Me(Model):
     relay_version: str
     features: list[str] = Field([], description="What this relay can do beyond the first release.")
     admins: list[str] = Field([], description="Whom to ask when something is wrong.")
+    body_bytes: int | None = Field(None, description="The largest body that this relay takes.")
 
 
 class Join(Model):

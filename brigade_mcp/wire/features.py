@@ -12,12 +12,25 @@ ACTIVITY = "activity"
 BLOCKED = "blocked"
 DISCARD = "discard"
 FOR_PERSON = "for_person"
+INSTALLER = "installer"
+KEEP_UNREAD = "keep_unread"
 LONG_POLL = "long_poll"
 ONE_SHOT = "one_shot"
 REVOKE_BOTS = "revoke_bots"
 WAITING = "waiting"
 
-ALL = (ACTIVITY, BLOCKED, DISCARD, FOR_PERSON, LONG_POLL, ONE_SHOT, REVOKE_BOTS, WAITING)
+ALL = (
+    ACTIVITY,
+    BLOCKED,
+    DISCARD,
+    FOR_PERSON,
+    INSTALLER,
+    KEEP_UNREAD,
+    LONG_POLL,
+    ONE_SHOT,
+    REVOKE_BOTS,
+    WAITING,
+)
 
 
 def require(feature: str, offered: Collection[str]) -> None:

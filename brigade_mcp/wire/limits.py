@@ -24,7 +24,10 @@ class Limits:
     )
     name_chars: int = _limit(64, "Characters in the name of a team, member or session.")
     header_bytes: int = _limit(64 * 1024, "Bytes in a request's first line and headers.")
-    header_seconds: int = _limit(20, "How long a client may take to send a request's headers.")
+    request_seconds: int = _limit(
+        20, "How long a client may take to send those, or may pause in a body."
+    )
+    drain_seconds: int = _limit(60, "How long a client may leave a reply or a stream unread.")
     page_bytes: int = _limit(
         1024 * 1024, "Bytes of mail in one page of an inbox, of held mail or of history."
     )

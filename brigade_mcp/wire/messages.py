@@ -31,6 +31,9 @@ class Send(Model):
         False, description="A person is behind this message, so it is no automatic reply."
     )
     for_person: bool = Field(False, description="Notify the person, and wake no model.")
+    keep_unread: bool = Field(
+        False, description="Leave the message that this replies to in the sender's inbox."
+    )
 
 
 class Recipient(Model):
@@ -99,6 +102,9 @@ class Ack(AsSession):
         None,
         description="Why it is `waiting` (request_full, hourly_limit, too_long) "
         "or `held` (unconfirmed, host_setting).",
+    )
+    answered: bool = Field(
+        False, description="With `delivered`: the session has replied to it, with `keep_unread`."
     )
 
 
