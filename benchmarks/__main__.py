@@ -4,9 +4,9 @@ import json
 import signal
 import sys
 
-from benchmarks import bridge, idle, latency, scale, startup, throughput
+from benchmarks import bridge, first_release, idle, latency, scale, startup, status_line, throughput
 
-SECONDS_EACH = 300
+SECONDS_EACH = 400
 BENCHMARKS = {
     "latency": latency.measure,
     "throughput": throughput.measure,
@@ -14,25 +14,29 @@ BENCHMARKS = {
     "startup": startup.measure,
     "scale": scale.measure,
     "bridge": bridge.measure,
+    "statusline": status_line.measure,
     "latency-others": latency.measure_others,
     "throughput-others": throughput.measure_others,
+    "first-release-latency": first_release.measure_latency,
+    "first-release-throughput": first_release.measure_throughput,
 }
 
 
 def rounded(value):
-    return (
-        {name: rounded(each) for name, each in value.items()}
-        if isinstance(value, dict)
-        else round(value, 2)
-    )
+    if isinstance(value, dict):
+        return {name: rounded(each) for name, each in value.items()}
+    return round(value, 2)
+
+
+def give_up(signal_number, frame):
+    sys.exit(f"A benchmark took more than {SECONDS_EACH} s.")
 
 
 def main(names):
-    if unknown := set(names) - set(BENCHMARKS):
+    unknown = set(names) - set(BENCHMARKS)
+    if unknown:
         sys.exit(f"No benchmark is called {min(unknown)}. There are: {', '.join(BENCHMARKS)}.")
-    signal.signal(
-        signal.SIGALRM, lambda *_: sys.exit(f"A benchmark took more than {SECONDS_EACH} s.")
-    )
+    signal.signal(signal.SIGALRM, give_up)
     for name in names or BENCHMARKS:
         signal.alarm(SECONDS_EACH)
         print(name, json.dumps(rounded(BENCHMARKS[name]())), flush=True)

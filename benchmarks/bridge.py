@@ -1,4 +1,4 @@
-"""The time from a request file appearing to BridgeNextRequest returning it, with a real MCP process."""
+"""The time from a request file appearing to a real server's BridgeNextRequest returning it."""
 
 import random
 import tempfile
@@ -16,10 +16,9 @@ ROUNDS = 200
 
 def _pickup(mcp, program):
     call = mcp.start("BridgeNextRequest", wait_seconds=30)
-    time.sleep(
-        random.uniform(0.03, 0.06)
-    )  # so that the call is waiting, and out of step with any timer in it
-    started = time.perf_counter()  # before the write, which so counts against the result
+    # The call must be waiting, and out of step with any timer in it.
+    time.sleep(random.uniform(0.03, 0.06))
+    started = time.perf_counter()  # The write of the file counts against the result.
     name = program.ask("x" * 2000)
     result = mcp.finish(call)
     elapsed = time.perf_counter() - started

@@ -7,13 +7,14 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
 import psutil
 
 from tests.support.postgres import Postgres
-from tests.support.processes import ROOT, clean_env, free_port, stop, wait_for
+from tests.support.processes import BRIGADE, ROOT, clean_env, free_port, stop, wait_for
 from tests.support.team import UNLIMITED, Relay, Team, http
 
 BODY_BYTES = 200
@@ -25,10 +26,8 @@ def body(number):
 
 def summary(seconds):
     milliseconds = [each * 1000 for each in seconds]
-    return {
-        "median_ms": statistics.median(milliseconds),
-        "p99_ms": statistics.quantiles(milliseconds, n=100, method="inclusive")[98],
-    }
+    percentiles = statistics.quantiles(milliseconds, n=100, method="inclusive")
+    return {"median_ms": statistics.median(milliseconds), "p99_ms": percentiles[98]}
 
 
 def mebibytes(process):
@@ -36,66 +35,80 @@ def mebibytes(process):
 
 
 def cpu_seconds(process):
-    return sum(psutil.Process(process.pid).cpu_times()[:2])
+    times = psutil.Process(process.pid).cpu_times()
+    return times.user + times.system
 
 
-def program(name):
-    return shutil.which(name, path=f"{os.environ['PATH']}:{ROOT}/.cache/ntfy/bin") or sys.exit(
-        f"{name} is not installed"
-    )
+def find_program(name):
+    found = shutil.which(name, path=f"{os.environ['PATH']}:{ROOT}/.cache/ntfy/bin")
+    if not found:
+        sys.exit(f"{name} is not installed")
+    return found
 
 
 @contextmanager
-def brigade(setup="sqlite", database=None):
-    """A team on `sqlite`, `tls`, `postgres` or `postgres-2-nodes`. Only rate, backlog and loop limits are raised."""
+def brigade(setup="sqlite", *, program=BRIGADE):
+    """A team on `sqlite`, `tls`, `postgres` or `postgres-2-nodes`.
+
+    Only the rate, backlog and loop limits are raised.
+    """
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        flags = {**UNLIMITED, "database": database or folder / "relay.db"}
+        flags = {**UNLIMITED, "database": folder / "relay.db", "program": program}
         if setup == "tls":
             flags |= {"scheme": "https", "tls": "self-signed"}
         if setup.startswith("postgres"):
-            flags["database"] = stack.enter_context(closing(Postgres())).new_database()
+            postgres = stack.enter_context(closing(Postgres()))
+            flags["database"] = postgres.new_database()
         team = stack.enter_context(closing(Team(folder, **flags)))
         team.nodes = [team.relay]
         if setup.endswith("2-nodes"):
-            team.nodes.append(
-                stack.enter_context(closing(Relay(clean_env(folder / "node"), **flags).start()))
-            )
+            second = Relay(clean_env(folder / "node"), **flags).start()
+            team.nodes.append(stack.enter_context(closing(second)))
         yield team
+
+
+def stand_in_host(person):
+    """A session whose posts and hourly intake are not limited, as a benchmark would pass both."""
+    return person.host(BRIGADE_POST_BURST="1000000", BRIGADE_HOURLY_CHARS="1000000000")
+
+
+@dataclass
+class Ntfy:
+    """A running ntfy server."""
+
+    process: subprocess.Popen
+    port: int
+    database: Path
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    def answers(self):
+        with suppress(httpx.TransportError):
+            return http().get(f"{self.url}/v1/health").is_success
 
 
 @contextmanager
 def ntfy():
-    """Syncing each send, as Brigade does, with its rate limits lifted and no authentication."""
+    """It syncs each send, as Brigade does. Its rate limits are lifted, and it checks no token."""
     with tempfile.TemporaryDirectory() as folder:
         port = free_port()
-        flags = {
-            "listen-http": f"127.0.0.1:{port}",
-            "cache-file": "c.db?_journal_mode=WAL&_sync=FULL",
-            "visitor-request-limit-exempt-hosts": "127.0.0.1",
-            "visitor-subscription-limit": "100000",
-            "log-level": "error",
-        }
         command = [
-            program("ntfy"),
+            find_program("ntfy"),
             "serve",
-            *(f"--{name}={value}" for name, value in flags.items()),
+            f"--listen-http=127.0.0.1:{port}",
+            "--cache-file=c.db?_journal_mode=WAL&_sync=FULL",
+            "--visitor-request-limit-exempt-hosts=127.0.0.1",
+            "--visitor-subscription-limit=100000",
+            "--log-level=error",
         ]
-        server = subprocess.Popen(
-            command, cwd=folder, env={"HOME": folder}, stderr=subprocess.DEVNULL
-        )
-        server.port, server.url, server.database = (
-            port,
-            f"http://127.0.0.1:{port}",
-            Path(folder) / "c.db",
-        )
-
-        def answers():
-            with suppress(httpx.TransportError):
-                return http().get(f"{server.url}/v1/health").is_success
-
+        env = {"HOME": folder}
+        process = subprocess.Popen(command, cwd=folder, env=env, stderr=subprocess.DEVNULL)
+        server = Ntfy(process=process, port=port, database=Path(folder) / "c.db")
         try:
-            wait_for(answers)
+            wait_for(server.answers)
             yield server
         finally:
-            stop(server)
+            stop(process)

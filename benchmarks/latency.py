@@ -1,4 +1,4 @@
-"""One message at a time: a send to the recipient's socket, a question and its answer, and the hooks."""
+"""One message at a time: a send to the recipient's socket, a question and its answer, the hooks."""
 
 import json
 import queue
@@ -9,11 +9,13 @@ from contextlib import suppress
 
 import httpx
 
-from benchmarks.common import body, brigade, ntfy, summary
+from benchmarks.common import body, brigade, ntfy, stand_in_host, summary
 from tests.support.team import Api
 
-ROUNDS, WARM_UP = 300, 20
-PAUSE = 0.06  # between samples, for both products: receipts and presence are sent meanwhile
+ROUNDS = 300
+WARM_UP = 20
+PAUSE = 0.06  # Both products get this between samples. Receipts and presence are sent meanwhile.
+HOOK_PAUSE = 0.005
 
 
 def sample(once, pause=PAUSE):
@@ -24,17 +26,60 @@ def sample(once, pause=PAUSE):
     return summary(times[WARM_UP:])
 
 
+class Pair:
+    """Two real MCP servers. Each method does one thing once, and returns the seconds it took."""
+
+    def __init__(self, team):
+        pin = team.alice.json("team")["teams"][0]["address"].partition("#")[2]
+        self.sender = stand_in_host(team.member("sender", f"{team.nodes[0].url}#{pin}"))
+        self.recipient = stand_in_host(team.member("recipient", f"{team.nodes[-1].url}#{pin}"))
+        self.address = self.recipient.id
+
+    def send(self, number):
+        started = time.perf_counter()
+        call = self.sender.mcp.start("TeamSendMessage", to=self.address, body=body(number))
+        arrived, post = self.recipient.inbox.posts.get(timeout=10)
+        self.sender.mcp.finish(call)
+        assert body(number) in post
+        assert self.recipient.show(post)
+        self.recipient.hook("Stop")
+        return arrived - started
+
+    def ask(self, number):
+        started = time.perf_counter()
+        call = self.sender.mcp.start("TeamAsk", to=self.address, body=body(-number - 1))
+        post = self.recipient.inbox.next()
+        self.recipient.start_hooks("UserPromptSubmit", prompt=post)
+        question = re.findall(r"msg_\w+", post)[-1]
+        self.recipient.mcp.start("TeamSendMessage", reply_to=question, body=body(number))
+        assert self.sender.mcp.finish(call)["messages"][0]["body"] == body(number)
+        elapsed = time.perf_counter() - started
+        self.recipient.hook("Stop")
+        self.sender.hook("Stop")
+        return elapsed
+
+    def prompt_hook(self, number):
+        return self._hook("UserPromptSubmit", prompt=body(0))
+
+    def tool_hook(self, number):
+        return self._hook("PostToolBatch")
+
+    def _hook(self, event, **facts):
+        started = time.perf_counter()
+        for call in self.recipient.start_hooks(event, **facts):
+            self.recipient.mcp.finish(call)
+        return time.perf_counter() - started
+
+
 def _ntfy():
     arrivals = queue.Queue()
     with ntfy() as server, httpx.Client(trust_env=False, timeout=None) as client:
 
         def subscribe():
-            with (
-                suppress(httpx.HTTPError),
-                client.stream("GET", f"{server.url}/topic/json") as response,
-            ):
-                for line in response.iter_lines():
-                    if (event := json.loads(line))["event"] != "keepalive":
+            url = f"{server.url}/topic/json"
+            with suppress(httpx.HTTPError), client.stream("GET", url) as response:
+                for event in map(json.loads, response.iter_lines()):
+                    if event["event"] != "keepalive":
                         arrivals.put((time.perf_counter(), event.get("message")))
 
         def publish(number):
@@ -60,70 +105,34 @@ def _revocation_ms(team, number):
         return 1000 * (time.perf_counter() - started)
 
 
+def _hooks(pair):
+    return {
+        "prompt": sample(pair.prompt_hook, HOOK_PAUSE),
+        "tool_call": sample(pair.tool_hook, HOOK_PAUSE),
+    }
+
+
 def _brigade(setup):
     with brigade(setup) as team:
-        pin = team.alice.json("team")["teams"][0]["address"].partition("#")[2]
-        alice, bob = (
-            team.member(name, f"{node.url}#{pin}").host(BRIGADE_POST_BURST="1000000")
-            for name, node in (("sender", team.nodes[0]), ("recipient", team.nodes[-1]))
-        )
-        address = bob.id
-
-        def send(number):
-            started = time.perf_counter()
-            call = alice.mcp.start(
-                "TeamSendMessage", recipient_session_id=address, body=body(number)
-            )
-            arrived, post = bob.inbox.posts.get(timeout=10)
-            alice.mcp.finish(call)
-            assert body(number) in post and bob.show(post)
-            bob.hook("Stop")
-            return arrived - started
-
-        def ask(number):
-            started = time.perf_counter()
-            call = alice.mcp.start("TeamAsk", recipient_session_id=address, body=body(-number - 1))
-            post = bob.inbox.next()
-            bob.start_hooks("UserPromptSubmit", prompt=post)
-            bob.mcp.start(
-                "TeamSendMessage", reply_to=re.findall(r"msg_\w+", post)[-1], body=body(number)
-            )
-            assert alice.mcp.finish(call)["messages"][0]["body"] == body(number)
-            elapsed = time.perf_counter() - started
-            bob.hook("Stop")
-            return elapsed
-
-        def hook(event, **facts):
-            def once(number):
-                started = time.perf_counter()
-                for call in bob.start_hooks(event, **facts):
-                    bob.mcp.finish(call)
-                return time.perf_counter() - started
-
-            return sample(once, pause=0.005)
-
-        def hooks():
-            return {
-                "prompt": hook("UserPromptSubmit", prompt=body(0)),
-                "tool_call": hook("PostToolBatch"),
-            }
-
-        result = {"send": sample(send), "ask": sample(ask)}
+        pair = Pair(team)
+        result = {"send": sample(pair.send), "ask": sample(pair.ask)}
         if setup.endswith("2-nodes"):
             result["revocation_ms"] = max(_revocation_ms(team, number) for number in range(20))
         if setup == "sqlite":
-            result["hooks"] = hooks()
+            result["hooks"] = _hooks(pair)
             team.relay.kill()
-            result["hooks_relay_down"] = hooks()
+            result["hooks_relay_down"] = _hooks(pair)
         return result
 
 
 def measure():
-    theirs, ours = _ntfy(), _brigade("sqlite")
+    theirs = _ntfy()
+    ours = _brigade("sqlite")
+    send_ms = ours["send"]["median_ms"]
     ratios = {
-        "send_to_ntfy": ours["send"]["median_ms"] / theirs["median_ms"],
-        "p99_to_median": ours["send"]["p99_ms"] / ours["send"]["median_ms"],
-        "ask_to_send": ours["ask"]["median_ms"] / ours["send"]["median_ms"],
+        "send_to_ntfy": send_ms / theirs["median_ms"],
+        "p99_to_median": ours["send"]["p99_ms"] / send_ms,
+        "ask_to_send": ours["ask"]["median_ms"] / send_ms,
     }
     return {"ntfy": theirs, "sqlite": ours, "ratios": ratios}
 

@@ -1,6 +1,7 @@
 """Send, drain and history with 1,000,000 stored messages, against their cost with 10,000."""
 
 import json
+import sqlite3
 import statistics
 import time
 from collections import defaultdict
@@ -8,82 +9,91 @@ from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 
 from benchmarks.common import body, brigade
-from brigade_mcp.relay.store.sqlite import connect
 
-SIZES, ROUNDS = (10_000, 1_000_000), 300
+SMALL = 10_000
+LARGE = 1_000_000
+ROUNDS = 300
 
-
-def _fill(team, count):
-    """Copies of two real, delivered messages, one each way, so that all of the history is these two members' own."""
-    pair = [team.alice.api.add(name).session() for name in ("sender", "recipient")]
-    for sender, recipient in (pair, pair[::-1]):
-        recipient.ack(sender.send(recipient, body(0))["message_id"])
-    team.relay.close()
-    numbers = f"WITH RECURSIVE n(i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < {count})"
-    fresh = {"seq": "i", "id": "'msg_' || lower(hex(randomblob(10)))", "echo": "abs(random() / 16)"}
-    with closing(connect(team.relay.flags["database"])) as database:
-        database.execute("PRAGMA cache_size = -1000000")
-        for table in ("messages", "deliveries"):
-            columns = [
-                fresh.get(row["name"], row["name"])
-                for row in database.execute(f"PRAGMA table_info({table})")
-            ]
-            database.execute(f"CREATE TEMP TABLE two_{table} AS SELECT * FROM {table}")
-            database.execute(
-                f"{numbers} INSERT INTO {table} SELECT {', '.join(columns)} "
-                f"FROM n CROSS JOIN two_{table} WHERE seq = i % 2 + 1"
-            )
-            assert database.execute(f"SELECT count(*) FROM {table}").fetchone()[0] == count
-    team.relay.start()
-    return HTTPConnection("127.0.0.1", team.relay.flags["port"]), *pair
+# What must differ between the copies of a row, as SQL. `i` counts the copies.
+FRESH_COLUMNS = {
+    "seq": "i",
+    "id": "'msg_' || lower(hex(randomblob(10)))",
+    "echo": "abs(random() / 16)",
+}
 
 
-def _round(number, connection, sender, recipient):
-    def call(session, method, path, **fields):
-        connection.request(
-            method,
-            path,
-            json.dumps(fields).encode() if fields else None,
-            {"authorization": f"Bearer {session.api.token}"},
-        )
-        response = connection.getresponse()
+def _copy_rows(database, table, count):
+    names = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
+    columns = ", ".join(FRESH_COLUMNS.get(name, name) for name in names)
+    database.execute(f"CREATE TEMP TABLE two_{table} AS SELECT * FROM {table}")
+    database.execute(
+        f"WITH RECURSIVE n(i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < {count}) "
+        f"INSERT INTO {table} SELECT {columns} FROM n CROSS JOIN two_{table} WHERE seq = i % 2 + 1"
+    )
+    database.commit()
+    assert database.execute(f"SELECT count(*) FROM {table}").fetchone()[0] == count
+
+
+class FilledRelay:
+    """A relay whose whole history is copies of two delivered messages between two members."""
+
+    def __init__(self, team, count):
+        self.sender = team.alice.api.add("sender").session()
+        self.recipient = team.alice.api.add("recipient").session()
+        self.recipient.ack(self.sender.send(self.recipient, body(0))["message_id"])
+        self.sender.ack(self.recipient.send(self.sender, body(0))["message_id"])
+        team.relay.close()
+        with closing(sqlite3.connect(team.relay.flags["database"])) as database:
+            database.execute("PRAGMA cache_size = -1000000")
+            for table in ("messages", "deliveries"):
+                _copy_rows(database, table, count)
+        team.relay.start()
+        self._connection = HTTPConnection("127.0.0.1", team.relay.flags["port"])
+
+    def _call(self, session, method, path, **fields):
+        content = json.dumps(fields).encode() if fields else None
+        headers = {"authorization": f"Bearer {session.api.token}"}
+        self._connection.request(method, path, content, headers)
+        response = self._connection.getresponse()
         assert response.status == 200
         return json.load(response)
 
-    marks = [time.perf_counter()]
-    call(
-        sender,
-        "POST",
-        "/v1/messages",
-        idempotency_key=str(number),
-        from_session_id=sender.id,
-        to=recipient.id,
-        body=body(number + 1),
-    )
-    marks.append(time.perf_counter())
-    (mail,) = call(recipient, "GET", f"{recipient.path}/inbox?epoch=1")["messages"]
-    call(recipient, "POST", f"{recipient.path}/ack", epoch=1, message_ids=[mail["message_id"]])
-    marks.append(time.perf_counter())
-    assert len(call(sender, "GET", "/v1/messages")["messages"]) == 20
-    marks.append(time.perf_counter())
-    return {
-        name: marks[index + 1] - marks[index]
-        for index, name in enumerate(("send", "drain", "history"))
-    }
+    def send(self, number):
+        self._call(
+            self.sender,
+            "POST",
+            "/v1/messages",
+            idempotency_key=str(number),
+            from_session_id=self.sender.id,
+            to=self.recipient.id,
+            body=body(number + 1),
+        )
+
+    def drain(self, number):
+        path = self.recipient.path
+        (mail,) = self._call(self.recipient, "GET", f"{path}/inbox?epoch=1")["messages"]
+        self._call(self.recipient, "POST", f"{path}/ack", epoch=1, message_ids=[mail["message_id"]])
+
+    def history(self, number):
+        assert len(self._call(self.sender, "GET", "/v1/messages")["messages"]) == 20
 
 
 def measure():
-    times = defaultdict(lambda: defaultdict(list))
+    steps = ("send", "drain", "history")
+    times = defaultdict(list)
     with ExitStack() as stack:
-        relays = {size: _fill(stack.enter_context(brigade()), size) for size in SIZES[::-1]}
+        relays = {
+            size: FilledRelay(stack.enter_context(brigade()), size) for size in (LARGE, SMALL)
+        }
         for number in range(ROUNDS):
-            for size, parts in relays.items():
-                for name, seconds in _round(number, *parts).items():
-                    times[name][size].append(seconds * 1000)
-    medians = {
-        name: [statistics.median(each[size]) for size in SIZES] for name, each in times.items()
-    }
-    return {
-        name: {"small_ms": small, "large_ms": large, "ratio": large / small}
-        for name, (small, large) in medians.items()
-    }
+            for size, relay in relays.items():
+                for step in steps:
+                    started = time.perf_counter()
+                    getattr(relay, step)(number)
+                    times[step, size].append(1000 * (time.perf_counter() - started))
+    result = {}
+    for step in steps:
+        small = statistics.median(times[step, SMALL])
+        large = statistics.median(times[step, LARGE])
+        result[step] = {"small_ms": small, "large_ms": large, "ratio": large / small}
+    return result

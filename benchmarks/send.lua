@@ -1,5 +1,5 @@
--- Load for wrk. Each line of the file named by the first argument is one sender: a path, a token and a body, with tabs
--- between them. @N@ in the body becomes a number that no other request has.
+-- Load for wrk. Each line of the file named by the first argument is one sender: a path, a token
+-- and a body, with tabs between them. @N@ in the body becomes a number that no other request has.
 local senders, count, run = {}, 0, nil
 
 function init(args)

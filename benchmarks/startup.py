@@ -1,4 +1,4 @@
-"""A warm start through the launcher to the reply to tools/list, beside a bare server on the same SDK."""
+"""From a warm start to the reply to tools/list, beside a bare server on the SDK."""
 
 import statistics
 import sys
@@ -30,7 +30,8 @@ anyio.run(main)
 
 def measure():
     commands = {"bare": [sys.executable, "-c", BARE], "brigade": [ROOT / "bin" / "brigade", "mcp"]}
-    times, memory = {name: [] for name in commands}, {}
+    times = {name: [] for name in commands}
+    memory = {}
     with brigade() as team:
         for _ in range(ROUNDS):
             for name, command in commands.items():

@@ -1,6 +1,5 @@
 """Durable sends a second from 64 senders, with wrk as the load."""
 
-import asyncio
 import json
 import sqlite3
 import statistics
@@ -8,99 +7,104 @@ import subprocess
 import tempfile
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
-from benchmarks.common import body, brigade, ntfy, program
-from brigade_mcp.relay.store.opening import open_store
+import psycopg
 
-SENDERS, SECONDS, REPEATS = 64, 5, 7
+from benchmarks.common import body, brigade, find_program, ntfy
+from tests.support.processes import BRIGADE
+
+SENDERS = 64
+SECONDS = 5
+REPEATS = 7
+SCRIPT = Path(__file__).with_name("send.lua")
 
 
-def load(urls, senders, seconds=SECONDS):
-    """How many requests were answered, and how many a second. The connections are shared out among the urls."""
+class Sender(NamedTuple):
+    """What one of wrk's senders posts. `@N@` in the body becomes a number that is new each time."""
+
+    path: str
+    token: str
+    body: str
+
+
+def load(urls, senders):
+    """How many requests were answered, and how many a second. The urls share the connections."""
+    options = ["-t1", f"-c{SENDERS // len(urls)}", f"-d{SECONDS}s", "--timeout=10s", "-s", SCRIPT]
+    answered = 0
+    rate = 0
     with tempfile.NamedTemporaryFile("w") as file:
-        print(*("\t".join(sender) for sender in senders), sep="\n", file=file, flush=True)
-        options = [
-            "-t1",
-            f"-c{SENDERS // len(urls)}",
-            f"-d{seconds}s",
-            "--timeout=10s",
-            "-s",
-            Path(__file__).with_name("send.lua"),
-        ]
-        runs = [
-            subprocess.Popen(
-                [program("wrk"), *options, url, "--", file.name, str(number)],
-                stdout=subprocess.PIPE,
-                text=True,
-            )
-            for number, url in enumerate(urls)
-        ]
-        results = [
-            [int(word) for word in run.communicate()[0].rpartition("RESULT")[2].split()]
-            for run in runs
-        ]
-    assert not any(failed for _, failed, _ in results), results
-    return sum(count for count, _, _ in results), sum(
-        count / microseconds * 1e6 for count, _, microseconds in results
-    )
+        file.writelines("\t".join(sender) + "\n" for sender in senders)
+        file.flush()
+        runs = []
+        for number, url in enumerate(urls):
+            command = [find_program("wrk"), *options, url, "--", file.name, str(number)]
+            runs.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        for run in runs:
+            last_line = run.communicate()[0].rpartition("RESULT")[2]
+            count, failed, microseconds = map(int, last_line.split())
+            assert not failed, last_line
+            answered += count
+            rate += count / microseconds * 1e6
+    return answered, rate
 
 
-def _ntfy():
+def _count_rows(database, table):
+    is_postgres = str(database).startswith("postgresql")
+    connect = psycopg.connect if is_postgres else sqlite3.connect
+    with closing(connect(database)) as connection:
+        return connection.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+
+
+def _ntfy_rate():
+    senders = [Sender(f"/topic{number}", "", body("@N@")) for number in range(SENDERS)]
     with ntfy() as server:
-        answered, rate = load(
-            [server.url], [(f"/topic{number}", "", body("@N@")) for number in range(SENDERS)]
-        )
-        with closing(sqlite3.connect(server.database)) as database:
-            assert database.execute("SELECT count(*) FROM messages").fetchone()[0] >= answered
+        answered, rate = load([server.url], senders)
+        assert _count_rows(server.database, "messages") >= answered
         return rate
 
 
 def senders_of(team):
     """64 members, each with a token and a session, each sending to the next."""
     sessions = [team.alice.api.add(f"member{number}").session() for number in range(SENDERS)]
-    return [
-        (
-            "/v1/messages",
-            own.api.token,
-            json.dumps(
-                {
-                    "idempotency_key": "@N@",
-                    "from_session_id": own.id,
-                    "to": to.id,
-                    "body": body("@N@"),
-                }
-            ),
-        )
-        for own, to in zip(sessions, sessions[1:] + sessions[:1], strict=True)
-    ]
+    senders = []
+    for number, session in enumerate(sessions):
+        message = {
+            "idempotency_key": "@N@",
+            "from_session_id": session.id,
+            "to": sessions[(number + 1) % SENDERS].id,
+            "body": body("@N@"),
+        }
+        senders.append(Sender("/v1/messages", session.api.token, json.dumps(message)))
+    return senders
 
 
-def _brigade(setup):
-    with brigade(setup) as team:
+def sends_per_second(setup, program=BRIGADE):
+    with brigade(setup, program=program) as team:
         answered, rate = load([node.url for node in team.nodes], senders_of(team))
         for node in team.nodes:
             node.kill()
-        with closing(open_store(str(team.relay.flags["database"]))) as store:
-            assert (
-                asyncio.run(store.read(lambda tx: tx.value("SELECT count(*) FROM deliveries")))
-                >= answered
-            )
+        assert _count_rows(team.relay.flags["database"], "deliveries") >= answered
         return rate
 
 
-def measure():
-    pairs = [(_ntfy(), _brigade("sqlite")) for _ in range(REPEATS)]
-    theirs, ours = (statistics.median(rates) for rates in zip(*pairs, strict=True))
-    ratios = [ours / theirs for theirs, ours in pairs]
+def alternate(ours, theirs, repeats=REPEATS):
+    """Two rates, measured in turn, as the machine's speed varies from minute to minute."""
+    pairs = [(ours(), theirs()) for _ in range(repeats)]
+    ratios = [our_rate / their_rate for our_rate, their_rate in pairs]
     return {
-        "ntfy_per_second": theirs,
-        "sqlite_per_second": ours,
-        "ratio": ours / theirs,
-        "pairs": {"least": min(ratios), "most": max(ratios)},
+        "per_second": statistics.median(pair[0] for pair in pairs),
+        "beside": statistics.median(pair[1] for pair in pairs),
+        "ratio": statistics.median(ratios),
+        "least_ratio": min(ratios),
+        "most_ratio": max(ratios),
     }
+
+
+def measure():
+    return alternate(lambda: sends_per_second("sqlite"), _ntfy_rate)
 
 
 def measure_others():
-    return {
-        f"{setup}_per_second": _brigade(setup) for setup in ("tls", "postgres", "postgres-2-nodes")
-    }
+    setups = ("tls", "postgres", "postgres-2-nodes")
+    return {f"{setup}_per_second": sends_per_second(setup) for setup in setups}

@@ -5,35 +5,49 @@ from typing import NamedTuple
 
 
 class Message(NamedTuple):
+    """One message of a run. `number` rises with each of a sender's messages."""
+
     sender: int
     recipient: int
-    number: int  # rises with each of a sender's messages
+    number: int
 
 
 class Handover(NamedTuple):
+    """A message that a session's model was given.
+
+    `recorded` is false in the documented window: the host went on with the mail, and the server
+    died before it could record that.
+    """
+
     message: Message
     session: int
-    # False in the documented window: the host went on with the mail, and the server died before recording that.
     recorded: bool
 
 
+def _out_of_order(messages):
+    latest = defaultdict(int)
+    for message in messages:
+        pair = (message.sender, message.recipient)
+        if message.number < latest[pair]:
+            yield message
+        latest[pair] = max(latest[pair], message.number)
+
+
 def violations(accepted, handovers):
-    """`accepted` is what senders were told was accepted. `handovers` are in the order that each model saw them."""
-    found = [("lost", message) for message in set(accepted) - {each.message for each in handovers}]
-    found += [
-        ("wrong session", each.message)
-        for each in handovers
-        if each.session != each.message.recipient
-    ]
+    """Compare what senders were told was accepted with what models saw, in their order."""
+    accepted = set(accepted)
+    lost = accepted - {each.message for each in handovers}
+    misdirected = [each.message for each in handovers if each.session != each.message.recipient]
     recorded = [each.message for each in handovers if each.recorded]
-    found += [("duplicate", message) for message, count in Counter(recorded).items() if count > 1]
+    repeated = [message for message, count in Counter(recorded).items() if count > 1]
     # A send whose server died in mid-call was never accepted, and has no place in the order.
-    accepted, latest = set(accepted), defaultdict(int)
-    for message in filter(accepted.__contains__, recorded):
-        if message.number < latest[message[:2]]:
-            found.append(("out of order", message))
-        latest[message[:2]] = max(latest[message[:2]], message.number)
-    return found
+    disordered = _out_of_order(message for message in recorded if message in accepted)
+    return [
+        *(("lost", message) for message in lost),
+        *(("wrong session", message) for message in misdirected),
+        *(("duplicate", message) for message in repeated),
+        *(("out of order", message) for message in disordered),
+    ]
 
 
 def duplicates_in_window(handovers):

@@ -2,7 +2,8 @@
 
     python -m tests.faults.run --store postgres --sessions 20 --messages 10000 --seed 1
 
-The seed fixes who sends what, and the sequence of faults. It cannot fix how the system schedules the processes.
+The seed fixes who sends what, and the sequence of faults. It cannot fix how the system schedules
+the processes.
 """
 
 import argparse
@@ -27,7 +28,8 @@ from tests.support.processes import clean_env
 from tests.support.proxies import FaultyProxy
 from tests.support.team import UNLIMITED, Relay, Team, bodies
 
-DROPPED_POSTS, INBOX_READS = 0.02, 0.02
+DROPPED_POSTS = 0.02
+INBOX_READS = 0.02
 DEAD = (ConnectionError, ValueError)  # the server's pipe is broken, or closed
 
 
@@ -39,50 +41,52 @@ def messages_in(text):
 
 
 class Run:
+    """One run: its relays, its sessions, and the record of what each sent and saw."""
+
     def __init__(
         self, folder, database, *, sessions, messages, seed, quiet_seconds=45, **host_options
     ):
-        self.stack, self.seed, self.each_sends, self.quiet_seconds = (
-            ExitStack(),
-            seed,
-            messages // sessions,
-            quiet_seconds,
-        )
-        self.accepted, self.handovers, self.faults = [], [], Counter()
-        self.sending_done, self.over = threading.Event(), threading.Event()
-        self._parts = folder, database, sessions, host_options
+        self.folder = folder
+        self.database = database
+        self.sessions = sessions
+        self.each_sends = messages // sessions
+        self.seed = seed
+        self.quiet_seconds = quiet_seconds
+        self.host_options = host_options
+        self.stack = ExitStack()
+        self.accepted = []
+        self.handovers = []
+        self.faults = Counter()
+        self.sending_done = threading.Event()
+        self.over = threading.Event()
+
+    def _closed_later(self, thing):
+        return self.stack.enter_context(closing(thing))
 
     def _set_up(self):
-        folder, database, sessions, host_options = self._parts
-        flags = {"database": database, "heartbeat_seconds": 3, **UNLIMITED}
-        team = self.stack.enter_context(closing(Team(folder, **flags)))
+        flags = {"database": self.database, "heartbeat_seconds": 3, **UNLIMITED}
+        team = self._closed_later(Team(self.folder, **flags))
         self.relays = [team.relay]
-        if str(database).startswith("postgresql"):
-            self.relays.append(
-                self.stack.enter_context(
-                    closing(Relay(clean_env(folder / "node"), **flags).start())
-                )
-            )
-        self.proxy = self.stack.enter_context(
-            closing(FaultyProxy(*(relay.flags["port"] for relay in self.relays)))
-        )
-        # This host has no rate limit, so that the run is minutes long. The policy's own test has the real one.
-        people = [team.member(f"member{number}", self.proxy.url) for number in range(sessions)]
-        self.hosts = [
-            person.host(BRIGADE_POST_BURST="1000000", **host_options) for person in people
-        ]
+        if str(self.database).startswith("postgresql"):
+            second = Relay(clean_env(self.folder / "node"), **flags).start()
+            self.relays.append(self._closed_later(second))
+        ports = [relay.flags["port"] for relay in self.relays]
+        self.proxy = self._closed_later(FaultyProxy(*ports))
+        # Posts are not rate-limited here, or the run would take hours. The policy's test has that.
+        options = {"BRIGADE_POST_BURST": "1000000", **self.host_options}
+        people = [team.member(f"member{number}", self.proxy.url) for number in range(self.sessions)]
+        self.hosts = [person.host(**options) for person in people]
         self.addresses = [host.id for host in self.hosts]
 
     def _send(self, me):
         chance = random.Random(f"{self.seed} sender {me}")
-        others, number, left = (
-            [each for each in range(len(self.hosts)) if each != me],
-            0,
-            self.each_sends,
-        )
+        others = [each for each in range(self.sessions) if each != me]
+        number = 0
+        left = self.each_sends
         while left and not self.over.wait(chance.uniform(0, 0.1)):
             number += 1
-            message, server = Message(me, chance.choice(others), number), self.hosts[me].mcp
+            message = Message(me, chance.choice(others), number)
+            server = self.hosts[me].mcp
             body = f"from {me} to {message.recipient} number {number}."
             with suppress(*DEAD):
                 while not self.over.is_set():
@@ -99,16 +103,19 @@ class Run:
 
     def _host(self, me):
         """Acts as Claude Code does: a hook that cannot be reached holds nothing back."""
-        host, chance = self.hosts[me], random.Random(f"{self.seed} host {me}")
+        host = self.hosts[me]
+        chance = random.Random(f"{self.seed} host {me}")
         while not self.over.is_set():
-            text, recorded = "", False
+            text = ""
+            recorded = False
             with suppress(*DEAD, ToolError):
                 try:
                     post = host.inbox.next(1)
                 except queue.Empty:
                     host.prompt()
                     continue
-                roll, server = chance.random(), host.mcp
+                roll = chance.random()
+                server = host.mcp
                 if roll < INBOX_READS:
                     text = " ".join(bodies(server.call("TeamReadInbox")))
                     server.tools()  # any later answer shows that the server lived to record it
@@ -116,18 +123,27 @@ class Run:
                 elif roll < INBOX_READS + DROPPED_POSTS:
                     self.faults["drop a post"] += 1
                 else:
-                    text = post
-                    text, recorded = (post if host.show(post) else ""), True
+                    text = post  # This stands if the server dies before its hook answers.
+                    if not host.show(post):
+                        text = ""
+                    recorded = True
                     host.hook("Stop")
             self.handovers += [Handover(message, me, recorded) for message in messages_in(text)]
 
     def _break_things(self):
         chance = random.Random(f"{self.seed} faults")
 
-        def restart(thing, kill):
-            kill()
+        def restart_relay():
+            relay = chance.choice(self.relays)
+            relay.kill()
             time.sleep(chance.uniform(0, 0.5))
-            thing.start()
+            relay.start()
+
+        def restart_server():
+            host = chance.choice(self.hosts)
+            host.mcp.kill()
+            time.sleep(chance.uniform(0, 0.5))
+            host.start()
 
         def freeze(process):
             process.send_signal(signal.SIGSTOP)
@@ -139,8 +155,8 @@ class Run:
                 link.stalled = True
 
         faults = {
-            "kill a relay": lambda: restart(relay := chance.choice(self.relays), relay.kill),
-            "kill a server": lambda: restart(host := chance.choice(self.hosts), host.mcp.kill),
+            "kill a relay": restart_relay,
+            "kill a server": restart_server,
             "freeze a relay": lambda: freeze(chance.choice(self.relays).process),
             "freeze a server": lambda: freeze(chance.choice(self.hosts).mcp.process),
             "cut connections": lambda: [link.cut() for link in list(self.proxy.links)],
@@ -155,11 +171,13 @@ class Run:
                     self.faults[name] += 1
 
     def _wait_for_the_rest(self):
-        """Until all has arrived, or nothing more has for a long time. Then a little longer, for any duplicate."""
-        count, since = -1, 0
+        """Wait until all has arrived or nothing more comes, then a little for duplicates."""
+        count = -1
+        since = 0
         while set(self.accepted) - {each.message for each in list(self.handovers)}:
             if len(self.handovers) != count:
-                count, since = len(self.handovers), time.monotonic()
+                count = len(self.handovers)
+                since = time.monotonic()
             elif time.monotonic() > since + self.quiet_seconds:
                 break
             time.sleep(0.2)
@@ -168,7 +186,8 @@ class Run:
     def go(self, seconds):
         with self.stack:
             self._set_up()
-            started, everyone = time.monotonic(), range(len(self.hosts))
+            started = time.monotonic()
+            everyone = range(self.sessions)
             with ThreadPoolExecutor(2 * len(everyone) + 1) as pool:
                 try:
                     hosts = [pool.submit(self._host, me) for me in everyone]
@@ -200,12 +219,9 @@ def main():
     options = vars(parser.parse_args())
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        on_postgres = options.pop("store") == "postgres"
-        database = (
-            stack.enter_context(closing(Postgres())).new_database()
-            if on_postgres
-            else folder / "relay.db"
-        )
+        database = folder / "relay.db"
+        if options.pop("store") == "postgres":
+            database = stack.enter_context(closing(Postgres())).new_database()
         result = Run(folder, database, **options).go(seconds=1800)
     print(json.dumps(result, indent=2))
     sys.exit(bool(result["violations"]))

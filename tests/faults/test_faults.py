@@ -22,6 +22,7 @@ main(["mcp"])
 """
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_nothing_is_lost_repeated_reordered_or_misdirected_under_faults(database, tmp_path):
     result = Run(tmp_path, database, sessions=4, messages=1200, seed=1).go(seconds=400)
@@ -31,6 +32,7 @@ def test_nothing_is_lost_repeated_reordered_or_misdirected_under_faults(database
     )
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_the_run_catches_a_server_that_trusts_the_socket(tmp_path):
     planted = [sys.executable, "-c", CREDULOUS_SERVER]
@@ -46,7 +48,8 @@ def test_the_run_catches_a_server_that_trusts_the_socket(tmp_path):
     assert "lost" in {kind for kind, _ in run.go(seconds=400)["violations"]}
 
 
-FIRST, SECOND = Message(0, 1, 1), Message(0, 1, 2)
+FIRST = Message(0, 1, 1)
+SECOND = Message(0, 1, 2)
 
 
 @pytest.mark.parametrize(
