@@ -1,4 +1,7 @@
-"""The completion bridge: an open Claude Code session answers a local program's LLM requests, through files."""
+"""The completion bridge: an open Claude Code session answers a local program's LLM requests.
+
+The two sides share nothing but a folder of files.
+"""
 
 from brigade_mcp.bridge.client import AsyncClient, Client, Completion
 from brigade_mcp.bridge.errors import (

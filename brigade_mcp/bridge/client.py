@@ -13,29 +13,26 @@ from brigade_mcp.bridge.folder import Folder, publish
 from brigade_mcp.bridge.limits import LIFETIME_SECONDS, MAX_REQUEST_BYTES
 
 _POLL_SECONDS = 0.02
+# The file protocol has these fields, although no monitor can honour them.
+_IGNORED_FIELDS = {"temperature": 1.0, "max_tokens": 4096, "model": "sonnet"}
 
 Prompt = str | Sequence[Mapping[str, Any]]
 
 
 class Completion(NamedTuple):
+    """The model's answer to one request."""
+
     content: str
     model: str
     stop_reason: str
 
 
 def _encode(request_id: str, prompt: Prompt, system: str) -> bytes:
+    if isinstance(prompt, str):
+        prompt = [{"role": "user", "content": prompt}]
     try:
-        messages = (
-            [{"role": "user", "content": prompt}]
-            if isinstance(prompt, str)
-            else list(map(dict, prompt))
-        )
-        ignored = {
-            "temperature": 1.0,
-            "max_tokens": 4096,
-            "model": "sonnet",
-        }  # the protocol has them
-        request = {"id": request_id, "system": system, "messages": messages, **ignored}
+        messages = [dict(message) for message in prompt]
+        request = {"id": request_id, "system": system, "messages": messages, **_IGNORED_FIELDS}
         data = json.dumps(request, ensure_ascii=False).encode()
     except (TypeError, ValueError) as error:
         raise BadRequest(
@@ -53,15 +50,22 @@ def _encode(request_id: str, prompt: Prompt, system: str) -> bytes:
 def _decode(data: bytes) -> Completion:
     try:
         response = json.loads(data)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise CompletionFailed(f"The response is not JSON: {error}.") from None
     if isinstance(response, dict) and "error" in response:
         raise CompletionFailed(str(response["error"] or "The monitor gave no reason."))
     if not isinstance(response, dict) or not isinstance(response.get("content"), str):
         raise CompletionFailed("The response has no content.")
     return Completion(
-        response["content"], str(response.get("model", "")), str(response.get("stop_reason", ""))
+        content=response["content"],
+        model=str(response.get("model", "")),
+        stop_reason=str(response.get("stop_reason", "")),
     )
+
+
+class _Pending(NamedTuple):
+    request_id: str
+    deadline: float
 
 
 class _Client:
@@ -72,28 +76,31 @@ class _Client:
             raise BadRequest(
                 f"timeout must be over 0 and at most {LIFETIME_SECONDS} s, when a request expires."
             )
-        self._folder, self._timeout = Folder(folder), timeout
+        self._folder = Folder(folder)
+        self._timeout = timeout
 
     @contextmanager
-    def _asking(self, prompt: Prompt, system: str) -> Iterator[tuple[str, float]]:
+    def _submit(self, prompt: Prompt, system: str) -> Iterator[_Pending]:
+        """Publish a request, and remove it and its response however the block ends."""
         request_id = str(uuid.uuid4())
         data = _encode(request_id, prompt, system)
         self._folder.prepare()
         try:
             publish(self._folder.request(request_id), data)
-            yield request_id, time.monotonic() + self._timeout
+            yield _Pending(request_id, deadline=time.monotonic() + self._timeout)
         finally:
             self._folder.request(request_id).unlink(missing_ok=True)
             self._folder.response(request_id).unlink(missing_ok=True)
 
-    def _poll(self, request_id: str, deadline: float) -> Completion | None:
+    def _poll(self, pending: _Pending) -> Completion | None:
         try:
-            return _decode(self._folder.response(request_id).read_bytes())
+            return _decode(self._folder.response(pending.request_id).read_bytes())
         except FileNotFoundError:
-            if time.monotonic() < deadline:
+            if time.monotonic() < pending.deadline:
                 return None
         raise CompletionTimeout(
-            f"No response in {self._timeout:g} s. Is /brigade:bridge-monitor running on {self._folder.root}?"
+            f"No response in {self._timeout:g} s. "
+            f"Is /brigade:bridge-monitor running on {self._folder.root}?"
         )
 
 
@@ -102,10 +109,12 @@ class Client(_Client):
 
     def complete(self, prompt: Prompt, *, system: str = "") -> Completion:
         """`prompt` is one user message, or a list of `{"role": ..., "content": ...}`."""
-        with self._asking(prompt, system) as request:
-            while (completion := self._poll(*request)) is None:
+        with self._submit(prompt, system) as pending:
+            while True:
+                completion = self._poll(pending)
+                if completion is not None:
+                    return completion
                 time.sleep(_POLL_SECONDS)
-            return completion
 
 
 class AsyncClient(_Client):
@@ -115,7 +124,9 @@ class AsyncClient(_Client):
         """`prompt` is one user message, or a list of `{"role": ..., "content": ...}`."""
         import anyio
 
-        with self._asking(prompt, system) as request:
-            while (completion := self._poll(*request)) is None:
+        with self._submit(prompt, system) as pending:
+            while True:
+                completion = self._poll(pending)
+                if completion is not None:
+                    return completion
                 await anyio.sleep(_POLL_SECONDS)
-            return completion

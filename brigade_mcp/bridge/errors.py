@@ -1,4 +1,7 @@
-"""What the Python client raises. They stand apart from `wire.errors` so that a caller need not import pydantic."""
+"""What the Python client raises.
+
+These stand apart from `wire.errors` so that a caller need not import pydantic.
+"""
 
 
 class BridgeError(Exception):

@@ -1,4 +1,4 @@
-"""The folder that both sides share: where it is, whether it can be trusted, and how a file appears in it."""
+"""The folder that both sides share: where it is, whether it is safe, and how a file gets there."""
 
 import os
 import stat
@@ -6,25 +6,26 @@ from pathlib import Path
 
 from brigade_mcp.bridge.errors import UnsafeFolder
 from brigade_mcp.bridge.limits import DEFAULT_FOLDER
+from brigade_mcp.local.system.processes import is_own_file
 
 
 class Folder:
+    """The bridge's folder: the one given, else BRIGADE_BRIDGE_DIR, else the default."""
+
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        self.root = (
-            Path(path or os.environ.get("BRIGADE_BRIDGE_DIR") or DEFAULT_FOLDER)
-            .expanduser()
-            .absolute()
-        )
+        chosen = path or os.environ.get("BRIGADE_BRIDGE_DIR") or DEFAULT_FOLDER
+        self.root = Path(chosen).expanduser().absolute()
         self.requests = self.root / "requests"
         self.responses = self.root / "responses"
         self.claims = self.root / "claims"
 
     def prepare(self) -> None:
-        """Create what is missing and check what is there. Called before each use, as /tmp may be emptied any time."""
+        """Create what is missing and check the rest. Do so before each use: /tmp can be emptied."""
         for path in (self.root, self.requests, self.responses, self.claims):
             if not os.path.lexists(path):
                 path.mkdir(0o700, parents=True, exist_ok=True)
-            if fault := _fault(path.lstat()):
+            fault = _fault(path.lstat())
+            if fault:
                 raise UnsafeFolder(
                     f"The bridge folder {path} {fault}, or set BRIGADE_BRIDGE_DIR to another."
                 )
@@ -37,11 +38,12 @@ class Folder:
 
 
 def _fault(status: os.stat_result) -> str | None:
+    """What is wrong with a folder and how to mend it, as the middle of a sentence."""
     if stat.S_ISLNK(status.st_mode):
         return "is a link, which could lead anywhere. Remove it"
     if not stat.S_ISDIR(status.st_mode):
         return "is not a folder. Remove it"
-    if status.st_uid != os.geteuid():
+    if not is_own_file(status):
         return f"belongs to another user (uid {status.st_uid}). Have them remove it"
     if status.st_mode & stat.S_IWOTH:
         return (
@@ -55,7 +57,8 @@ def publish(path: Path, data: bytes) -> None:
     draft = path.with_suffix(".tmp")
     draft.unlink(missing_ok=True)
     try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        with open(descriptor, "wb") as file:
             file.write(data)
         draft.replace(path)
     except BaseException:

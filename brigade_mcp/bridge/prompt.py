@@ -1,4 +1,4 @@
-"""A request as the single prompt that an agent takes. agents/completion.md tells the agent how to read it."""
+"""A request as the one prompt that an agent takes. agents/completion.md says how to read it."""
 
 import secrets
 
@@ -6,7 +6,7 @@ from brigade_mcp.bridge.request import Request
 
 
 def render(request: Request) -> str:
-    # A random tag lets every message go in unescaped, yet none can end itself or pose as another role.
+    # With a random tag no message needs escaping, and none can end itself or pose as another role.
     tag = f"message-{secrets.token_hex(4)}"
     parts = [("system", request.system)] if request.system else []
     parts += [(message.role, message.content) for message in request.messages]

@@ -1,8 +1,9 @@
-"""The answering side of the bridge: which requests wait, and how each gets exactly one response."""
+"""The answering side of the bridge: which requests wait, and how each gets one response."""
 
 import json
 import os
 import re
+import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,8 +22,13 @@ Response = dict[str, str | int]
 
 
 def success(content: str, model: str = "") -> Response:
-    counts = {"input_tokens": 0, "output_tokens": 0}
-    return {"content": content, "model": model or "unknown", **counts, "stop_reason": "end_turn"}
+    return {
+        "content": content,
+        "model": model or "unknown",
+        "input_tokens": 0,
+        "output_tokens": 0,
+        "stop_reason": "end_turn",
+    }
 
 
 def failure(reason: str) -> Response:
@@ -53,7 +59,23 @@ class Entry:
 
     @property
     def stamp(self) -> str:
+        """What tells this file from a later one of the same name."""
         return f"{self.status.st_ino}:{self.status.st_mtime_ns}"
+
+    @property
+    def is_expired(self) -> bool:
+        return self.age > LIFETIME_SECONDS
+
+    @property
+    def is_live_request(self) -> bool:
+        """Whether a client may be waiting for it. Drafts and hidden files are not requests."""
+        return self.path.suffix == ".json" and not self.id.startswith(".") and not self.is_expired
+
+    @property
+    def is_left_over(self) -> bool:
+        """Whether it is a file of the protocol's that no client waits for any more."""
+        is_folder = stat.S_ISDIR(self.status.st_mode)
+        return self.is_expired and self.path.suffix in (".json", ".tmp") and not is_folder
 
     def read(self) -> Request:
         _check_name(self.id)
@@ -67,6 +89,8 @@ def _entries(folder: Path) -> Iterator[Entry]:
 
 
 class Queue:
+    """The requests in a folder, which any number of monitors and scripts may serve at once."""
+
     def __init__(self, folder: Folder) -> None:
         self.folder = folder
         self._claims = Claims(folder.claims)
@@ -78,25 +102,17 @@ class Queue:
             yield
 
     def _state(self, entry: Entry) -> str | None:
-        return (
-            "answered"
-            if self.folder.response(entry.id).exists()
-            else self._claims.state(entry.id, entry.stamp)
-        )
+        if self.folder.response(entry.id).exists():
+            return "answered"
+        return self._claims.state(entry.id, entry.stamp)
 
     def pending(self) -> list[tuple[Entry, bool]]:
         """The unanswered requests, oldest first, each with whether it is claimed."""
         with self._locked():
-            entries = [
-                entry
-                for entry in _entries(self.folder.requests)
-                if entry.path.suffix == ".json"
-                and not entry.id.startswith(".")
-                and entry.age <= LIFETIME_SECONDS
-            ]
+            entries = [entry for entry in _entries(self.folder.requests) if entry.is_live_request]
+            entries.sort(key=lambda entry: (entry.status.st_mtime_ns, entry.id))
             self._claims.sweep({entry.id for entry in entries})
             states = [(entry, self._state(entry)) for entry in entries]
-        states.sort(key=lambda pair: (pair[0].status.st_mtime_ns, pair[0].id))
         return [(entry, state is not None) for entry, state in states if state != "answered"]
 
     def find(self, request_id: str) -> Entry:
@@ -105,13 +121,13 @@ class Queue:
         path = self.folder.request(request_id)
         with suppress(FileNotFoundError):
             entry = Entry(path, path.lstat())
-            if entry.age <= LIFETIME_SECONDS:
+            if not entry.is_expired:
                 return entry
         raise NotFound(
             f"There is no request {request_id}: it has expired, or its client has withdrawn it."
         )
 
-    def _open(self, request_id: str, *, overrule: bool = False) -> Entry:
+    def _find_unanswered(self, request_id: str, *, overrule: bool = False) -> Entry:
         entry = self.find(request_id)
         state = self._state(entry)
         if state == "answered":
@@ -123,9 +139,8 @@ class Queue:
     def claim(self, request_id: str, seconds: float, *, outlive_process: bool = False) -> None:
         """Take a free request, or extend this monitor's own lease."""
         with self._locked():
-            self._claims.take(
-                request_id, self._open(request_id).stamp, seconds, outlive_process=outlive_process
-            )
+            entry = self._find_unanswered(request_id)
+            self._claims.take(request_id, entry.stamp, seconds, outlive_process=outlive_process)
 
     def holds(self, request_id: str) -> bool:
         return self._claims.is_mine(request_id)
@@ -134,23 +149,19 @@ class Queue:
         self._claims.forget(request_id)
 
     def answer(self, request_id: str, response: Response, *, overrule: bool = False) -> None:
-        """The first response stands. `overrule` answers a request that another monitor has claimed."""
-        data = json.dumps(response).encode()  # ASCII, which a client reads alike in any locale
+        """The first response stands. `overrule` answers even what another monitor has claimed."""
+        # The JSON is ASCII, which a client reads alike in any locale.
+        data = json.dumps(response).encode()
         with self._locked():
-            entry = self._open(request_id, overrule=overrule)
+            entry = self._find_unanswered(request_id, overrule=overrule)
             publish(self.folder.response(request_id), data)
             self._claims.finish(request_id, entry.stamp)
 
     def clean(self) -> int:
         """Remove the files that no client waits for any more, and count them."""
         with self._locked():
-            old = [
-                entry.path
-                for folder in (self.folder.requests, self.folder.responses)
-                for entry in _entries(folder)
-                if entry.age > LIFETIME_SECONDS and entry.path.suffix in (".json", ".tmp")
-            ]
-            old = [path for path in old if path.is_symlink() or not path.is_dir()]
+            entries = [*_entries(self.folder.requests), *_entries(self.folder.responses)]
+            old = [entry.path for entry in entries if entry.is_left_over]
             for path in old:
                 path.unlink(missing_ok=True)
             self._claims.sweep({entry.id for entry in _entries(self.folder.requests)})

@@ -28,20 +28,24 @@ def _block_text(block: object) -> str:
     return block
 
 
+def _as_optional_text(value: object) -> str:
+    return "" if value is None else _as_text(value)
+
+
 class Message(BaseModel):
+    """One turn of the conversation in a request."""
+
     role: Annotated[str, Field(pattern=r"^[A-Za-z_]{1,32}$")]
     content: Annotated[str, BeforeValidator(_as_text)]
 
 
 class Request(BaseModel):
-    """Fields that cannot be honoured are kept as they came, and never make a request invalid."""
+    """A request. Fields that cannot be honoured are kept, and never make it invalid."""
 
     model_config = ConfigDict(extra="allow")
 
     id: str
-    system: Annotated[
-        str, BeforeValidator(lambda value: "" if value is None else _as_text(value))
-    ] = ""
+    system: Annotated[str, BeforeValidator(_as_optional_text)] = ""
     messages: Annotated[list[Message], Field(min_length=1)]
     model: Any = None
 
@@ -49,11 +53,16 @@ class Request(BaseModel):
     def characters(self) -> int:
         return len(self.system) + sum(len(message.content) for message in self.messages)
 
+    def for_model(self) -> dict[str, Any]:
+        """The fields that a monitor needs in order to answer it."""
+        return self.model_dump(include={"id", "system", "messages"})
+
 
 def _contents(path: Path) -> bytes:
     if not stat.S_ISREG(path.lstat().st_mode):
         raise InvalidInput("The request is not a regular file.")
-    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    with open(descriptor, "rb") as file:
         size = os.fstat(file.fileno()).st_size
         if size > MAX_REQUEST_BYTES:
             raise TooLarge(
@@ -63,11 +72,11 @@ def _contents(path: Path) -> bytes:
 
 
 def read_request(path: Path) -> Request:
-    """Raises `InvalidInput` with the cause, or `FileNotFoundError` once the client has withdrawn it."""
+    """Raise `InvalidInput` with the cause, or `FileNotFoundError` if it has been withdrawn."""
     try:
-        value = json.loads(
-            _contents(path)
-        )  # given bytes, it recognises a byte-order mark and UTF-16
+        # Given bytes, json recognises a byte-order mark and UTF-16.
+        value = json.loads(_contents(path))
+        # Encoding it again finds a lone surrogate anywhere in it.
         json.dumps(value, ensure_ascii=False).encode()
     except FileNotFoundError:
         raise

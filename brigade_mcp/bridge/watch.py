@@ -24,11 +24,18 @@ async def while_watching(
     stop = threading.Event()
 
     async def watch(task_status: TaskStatus[None]) -> None:
-        task_status.started()  # `work` gets its turn at the first await below, and by then the watch is set
+        # `work` gets its turn at the first await below, and by then the watch is set.
+        task_status.started()
+        changes = awatch(
+            path,
+            watch_filter=None,
+            debounce=1,
+            step=_STEP_MS,
+            stop_event=stop,
+            recursive=False,
+        )
         try:
-            async for _ in awatch(
-                path, watch_filter=None, debounce=1, step=_STEP_MS, stop_event=stop, recursive=False
-            ):
+            async for _ in changes:
                 on_change()
         except (OSError, RuntimeError) as error:
             log.warning(

@@ -19,7 +19,8 @@ _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON 
 
 
 def _print_json(value: object) -> None:
-    click.echo(safe_json(value).encode())  # as bytes, so that it is UTF-8 in any locale
+    # Bytes are UTF-8 in any locale.
+    click.echo(safe_json(value).encode())
 
 
 def _standard_input() -> str:
@@ -36,18 +37,18 @@ def _row(entry: Entry, claimed: bool) -> dict[str, object]:
         request = entry.read()
     except InvalidInput as error:
         return {"id": entry.id, "error": error.message}
-    prompt = next(
-        (message for message in reversed(request.messages) if message.role == "user"),
-        request.messages[-1],
-    )
-    return {
+    from_user = [message for message in request.messages if message.role == "user"]
+    prompt = (from_user or request.messages)[-1]
+    row = {
         "id": entry.id,
         "system_preview": request.system[:_PREVIEW],
         "prompt_preview": prompt.content[:_PREVIEW],
         "model": request.model,
         "age_seconds": round(entry.age, 1),
-        **({"claimed": True} if claimed else {}),
     }
+    if claimed:
+        row["claimed"] = True
+    return row
 
 
 @click.group()
@@ -123,8 +124,8 @@ def fail(queue: Queue, request_id: str) -> None:
 def clean(queue: Queue, as_json: bool) -> None:
     """Remove requests and responses older than 600 s."""
     removed = queue.clean()
-    click.echo(
-        safe_json({"removed": removed})
-        if as_json
-        else f"Removed {removed} file{'' if removed == 1 else 's'}."
-    )
+    if as_json:
+        _print_json({"removed": removed})
+    else:
+        noun = "file" if removed == 1 else "files"
+        click.echo(f"Removed {removed} {noun}.")

@@ -8,9 +8,9 @@ import click
 
 @click.command()
 def mcp() -> None:
-    """Run the stdio MCP server. Claude Code starts this itself."""
+    """Run the stdio MCP server. Your coding agent starts this itself."""
     logging.basicConfig(format="brigade: %(message)s")
-    # Importing the SDK builds hundreds of models and no garbage: collecting meanwhile only delays the start.
+    # Importing the SDK builds hundreds of models and no garbage, so collecting would only delay it.
     gc.disable()
     from brigade_mcp.server.app import run
 

@@ -1,123 +1,101 @@
-"""The completion bridge's tools. Most sessions never call them, so the bridge is imported at the first call."""
+"""The completion bridge's tools. Few sessions use them, so the bridge is imported on demand."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from brigade_mcp.server.tool import Arguments, Call, HookArguments, Tool
-from brigade_mcp.wire.errors import InvalidInput, Unavailable
+from brigade_mcp.server.arguments import Arguments
+from brigade_mcp.server.tool import Call, HookArguments, Listing, Result, Tool
 
 if TYPE_CHECKING:
-    from brigade_mcp.bridge.monitor import Monitor
-    from brigade_mcp.server.bridge_hooks import AgentHooks
+    from brigade_mcp.bridge.service import BridgeService
 
-_NEXT = (
-    "Wait for a local program's LLM requests and claim them, oldest first. If one of `requests` has `agent`, call the "
-    "Agent tool with exactly that input: the answer is delivered for you. Otherwise answer its `system` and `messages` "
-    "with BridgeRespond. `status` is ready, waiting (call again) or idle (nothing came and nothing is in progress)."
+_NEXT_REQUEST = Listing(
+    title="Take completion requests",
+    description=(
+        "Wait for a local program's LLM requests and claim them, oldest first. If one of "
+        "`requests` has `agent`, call the Agent tool with exactly that input: the answer is "
+        "delivered for you. Otherwise answer its `system` and `messages` with BridgeRespond. "
+        "`status` is ready, waiting (call again) or idle (nothing came or is in progress)."
+    ),
+    read_only=False,
+    open_world=False,
 )
-_RESPOND = "Answer a request from BridgeNextRequest with its raw completion as `content`, or fail it with `error`."
+_RESPOND = Listing(
+    title="Answer a completion request",
+    description=(
+        "Answer a request from BridgeNextRequest with its raw completion as `content`, "
+        "or fail it with `error`."
+    ),
+    read_only=False,
+    idempotent=True,
+    open_world=False,
+)
 
 
-class NextRequest(Arguments):
+class NextRequestArguments(Arguments):
+    """The arguments of BridgeNextRequest."""
+
     wait_seconds: Annotated[float, Field(ge=0, le=600)] = 30
     limit: Annotated[int, Field(ge=1, le=8, description="Most requests to take")] = 1
-    start: Annotated[bool, Field(description="Reset the served, failed and seconds totals")] = False
+    start: Annotated[bool, Field(description="Reset the totals")] = False
 
 
-class Respond(Arguments):
+class RespondArguments(Arguments):
+    """The arguments of BridgeRespond."""
+
     id: str
     content: str | None = None
     error: str | None = None
 
 
-@contextmanager
-def _folder_errors() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise Unavailable(str(error)) from None
-
-
 class Bridge:
+    """Offers the bridge as tools, and passes it the hooks that concern it."""
+
     def __init__(self) -> None:
-        self._announced = 0
-        self._agents: AgentHooks | None = None  # until the bridge is first used
+        self._announced_calls = 0
+        self._is_in_use = False
 
     @cached_property
-    def _monitor(self) -> "Monitor":
-        from brigade_mcp.bridge.folder import Folder
-        from brigade_mcp.bridge.monitor import Monitor
-        from brigade_mcp.bridge.queue import Queue
+    def _service(self) -> "BridgeService":
+        from brigade_mcp.bridge.service import BridgeService
 
-        return Monitor(Queue(Folder()))
+        self._is_in_use = True
+        return BridgeService()
 
-    def _use_agents(self) -> "AgentHooks":
-        from brigade_mcp.server.bridge_hooks import AgentHooks
-
-        self._agents = self._agents or AgentHooks(self._monitor)
-        return self._agents
-
-    async def next_request(self, arguments: NextRequest, call: Call) -> dict[str, Any]:
-        from brigade_mcp.server.bridge_hooks import ticket
-
-        # A hook announces each call of this tool, so an announced call shows that hooks will carry the prompt too.
-        tickets, self._announced = self._announced > 0, max(self._announced - 1, 0)
-        agents = self._use_agents()
-        agents.monitor_is_asking()
-        if arguments.start:
-            self._monitor.start()
-        with _folder_errors():
-            taken, idle = await self._monitor.wait(
-                arguments.wait_seconds,
-                arguments.limit,
-                tickets=tickets,
-                interrupted=agents.notice_is_due,
-            )
-        ids = [request.id for request in taken]
-        call.on_reply(sent=lambda: None, lost=lambda: self._monitor.release(*ids))
-        requests = [
-            {"id": request.id, "agent": ticket(request.id)}
-            if tickets
-            else request.model_dump(include={"id", "system", "messages"})
-            for request in taken
-        ]
-        status = "ready" if taken else "idle" if idle else "waiting"
-        return {"status": status, "requests": requests, **self._monitor.report()}
-
-    async def respond(self, arguments: Respond, call: Call) -> dict[str, Any]:
-        from brigade_mcp.bridge.queue import failure, success
-        from brigade_mcp.host.agents import strip_metadata
-
-        if arguments.error and not arguments.content:
-            response = failure(arguments.error)
-        elif arguments.content is not None and not arguments.error:
-            response = success(strip_metadata(arguments.content))
-        else:
-            raise InvalidInput("Give either `content` or `error`.")
-        with _folder_errors():
-            return {"status": "ok", "finished": [self._monitor.answer(arguments.id, response)]}
-
-    async def on_hook(self, hook: HookArguments, call: Call) -> dict[str, Any]:
-        if hook.event == "BridgeNextRequest":
-            self._announced += 1
-            return {}
-        # A ticket may outlive the server that gave it out, so the bridge's own agent always counts as use.
-        if not self._agents and not hook.agent_type.startswith("brigade:"):
-            return {}
-        from brigade_mcp.host.agents import AgentEvent
-
-        fields = hook.model_dump()
-        return self._use_agents().handle(
-            AgentEvent(*(str(fields.get(name, "")) for name in AgentEvent._fields))
+    async def next_request(self, arguments: NextRequestArguments, call: Call) -> Result:
+        # A hook announces each call of this tool. An announced call therefore shows that hooks
+        # work, and will carry the prompt too.
+        use_tickets = self._announced_calls > 0
+        if use_tickets:
+            self._announced_calls -= 1
+        result = await self._service.next_requests(
+            seconds=arguments.wait_seconds,
+            limit=arguments.limit,
+            use_tickets=use_tickets,
+            reset_totals=arguments.start,
         )
+        ids = [request["id"] for request in result["requests"]]
+        call.on_reply(sent=lambda: None, lost=lambda: self._service.release(ids))
+        return result
+
+    async def respond(self, arguments: RespondArguments, call: Call) -> Result:
+        line = self._service.respond(arguments.id, content=arguments.content, error=arguments.error)
+        return {"status": "ok", "finished": [line]}
+
+    async def on_hook(self, hook: HookArguments, call: Call) -> Result:
+        if hook.event == "BridgeNextRequest":
+            self._announced_calls += 1
+            return {}
+        # A ticket may outlive the server that gave it out, so the bridge's agent counts as use.
+        if self._is_in_use or hook.agent_type.startswith("brigade:"):
+            return self._service.on_hook(hook.model_dump())
+        return {}
 
     def tools(self) -> list[Tool[Any]]:
         return [
-            Tool("BridgeNextRequest", NextRequest, self.next_request, _NEXT),
-            Tool("BridgeRespond", Respond, self.respond, _RESPOND),
+            Tool("BridgeNextRequest", NextRequestArguments, self.next_request, _NEXT_REQUEST),
+            Tool("BridgeRespond", RespondArguments, self.respond, _RESPOND),
             Tool("BridgeHook", HookArguments, self.on_hook),
         ]

@@ -1,87 +1,113 @@
 """Serves a set of tools over MCP."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
 from brigade_mcp import __version__
 from brigade_mcp.host.session import HostSession
-from brigade_mcp.server.stdio import NOT_UNICODE, Stdio
-from brigade_mcp.server.tool import Tool
-from brigade_mcp.wire.errors import BrigadeError, InvalidInput, NotFound, Unavailable, invalid
-from brigade_mcp.wire.text import inert, safe_json
+from brigade_mcp.server.replies import Replies, Reply
+from brigade_mcp.server.stdio import Stdio
+from brigade_mcp.server.tool import Listing, Tool
+from brigade_mcp.wire.errors import BrigadeError, Unavailable, invalid
+from brigade_mcp.wire.text import inert, safe_json, shorten
 
 log = logging.getLogger(__name__)
+
+_ERROR_CHARS = 4000
+_NAME_CHARS = 80
 
 
 @dataclass(frozen=True)
 class _Call:
     context: ServerRequestContext[Any]
-    stdio: Stdio
+    reply: Reply
+
+    @property
+    def meta(self) -> Mapping[str, Any]:
+        return self.context.meta or {}
+
+    @property
+    def client_name(self) -> str:
+        client = self.context.session.client_params
+        return client.client_info.name if client else ""
 
     async def progress(self, done: float, total: float, message: str) -> None:
         await self.context.session.report_progress(done, total, message)
 
     def on_reply(self, *, sent: Callable[[], None], lost: Callable[[], None]) -> None:
-        self.stdio.on_reply(self.context.request_id, sent, lost)
+        self.reply.client_name = self.client_name
+        self.reply.watch(sent=sent, lost=lost)
 
 
-def _describe(tool: Tool[Any]) -> types.Tool:
+def _describe(tool: Tool[Any], listing: Listing) -> types.Tool:
     return types.Tool(
         name=tool.name,
-        description=tool.description,
-        input_schema=tool.input_schema(),
-        annotations=types.ToolAnnotations(read_only_hint=True) if tool.read_only else None,
-        _meta={"anthropic/alwaysLoad": True} if tool.always_load else None,
+        title=listing.title,
+        description=listing.description,
+        input_schema=tool.arguments.input_schema(),
+        annotations=types.ToolAnnotations(
+            read_only_hint=listing.read_only,
+            destructive_hint=listing.destructive,
+            idempotent_hint=listing.idempotent,
+            open_world_hint=listing.open_world,
+        ),
+        _meta={"anthropic/alwaysLoad": True} if listing.always_load else None,
     )
 
 
-def _parse(tool: Tool[Any], arguments: dict[str, Any]) -> Any:
-    for name, value in arguments.items():
-        if tool.description and isinstance(value, str) and NOT_UNICODE in value:
-            raise InvalidInput(f"{name}: is not valid Unicode (it holds a lone surrogate).")
-    return tool.arguments.model_validate(arguments)
+def _failure(error: BrigadeError) -> types.CallToolResult:
+    text = inert(shorten(str(error), _ERROR_CHARS))
+    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
+
+
+async def _run(tool: Tool[Any], given: Mapping[str, Any], call: _Call) -> types.CallToolResult:
+    if call.reply.is_lost:
+        return _failure(Unavailable("The call was cancelled before it began. Nothing was done."))
+    try:
+        result = await tool.run(tool.arguments.parse(given), call)
+        return types.CallToolResult(content=[types.TextContent(text=safe_json(result))])
+    except BrigadeError as error:
+        failure = error
+    except ValidationError as error:
+        failure = invalid(error)
+    except Exception as error:
+        log.exception("%s failed", tool.name)
+        failure = Unavailable(
+            f"Brigade failed with {type(error).__name__}. Tell the user to run `brigade doctor`."
+        )
+    call.reply.give_back()
+    return _failure(failure)
 
 
 async def serve(tools: Sequence[Tool[Any]], *, instructions: str, host: HostSession) -> None:
     """Answer calls on standard input until it closes."""
     by_name = {tool.name: tool for tool in tools}
-    stdio = Stdio()
+    replies = Replies(cancels_only_unused=lambda: host.hooks_fire)
 
     async def list_tools(
         context: ServerRequestContext[Any], params: object
     ) -> types.ListToolsResult:
         host.note_request(is_listing=True)
-        return types.ListToolsResult(tools=[_describe(tool) for tool in tools if tool.description])
+        listed = [_describe(tool, tool.listing) for tool in tools if tool.listing]
+        return types.ListToolsResult(tools=listed)
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         host.note_request(is_listing=False)
-        try:
-            tool = by_name.get(params.name)
-            if tool is None:
-                raise NotFound("There is no such tool.")
-            result = await tool.run(_parse(tool, params.arguments or {}), _Call(context, stdio))
-            return types.CallToolResult(content=[types.TextContent(text=safe_json(result))])
-        except BrigadeError as error:
-            failure = error
-        except ValidationError as error:
-            failure = invalid(error)
-        except Exception as error:
-            log.exception("%s failed", params.name)
-            failure = Unavailable(
-                f"Brigade failed with {type(error).__name__}. Tell the user to run `brigade doctor`."
-            )
-        return types.CallToolResult(
-            content=[types.TextContent(text=inert(str(failure)))], is_error=True
-        )
+        tool = by_name.get(params.name)
+        if tool is None:
+            name = inert(shorten(params.name, _NAME_CHARS))
+            raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {name}")
+        call = _Call(context, replies.find(context.request_id))
+        return await _run(tool, params.arguments or {}, call)
 
     server: Server[Any] = Server(
         "brigade",
@@ -90,7 +116,8 @@ async def serve(tools: Sequence[Tool[Any]], *, instructions: str, host: HostSess
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
-    server.middleware.clear()  # tracing, which nothing here collects
+    server.middleware.clear()  # The default is tracing, which nothing here collects.
+    stdio = Stdio(replies)
     try:
         async with stdio_server(cast(Any, stdio), cast(Any, stdio)) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())

@@ -17,15 +17,15 @@ CallTool = Callable[[str, dict[str, Any]], Awaitable[Any]]
 async def start_server(
     command: Sequence[str], env: dict[str, str], folder: Path
 ) -> AsyncIterator[CallTool]:
-    async with Client(
-        StdioServerParameters(command=command[0], args=list(command[1:]), env=env, cwd=folder)
-    ) as client:
+    """Start a server, and yield a function that calls one of its tools and decodes the result."""
+    program, *arguments = command
+    parameters = StdioServerParameters(command=program, args=arguments, env=env, cwd=folder)
+    async with Client(parameters) as client:
 
         async def call(tool: str, arguments: dict[str, Any]) -> Any:
             result = await client.call_tool(tool, arguments)
-            text = "".join(
-                block.text for block in result.content if isinstance(block, types.TextContent)
-            )
+            blocks = [block for block in result.content if isinstance(block, types.TextContent)]
+            text = "".join(block.text for block in blocks)
             if result.is_error:
                 raise Unavailable(f"{tool} failed with {text}")
             return json.loads(text)

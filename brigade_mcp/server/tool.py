@@ -2,63 +2,73 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 
+from brigade_mcp.server.arguments import Arguments
 
-class Arguments(BaseModel):
-    """Base of every tool's arguments. The SDK's low-level server validates nothing, so this does."""
-
-    model_config = ConfigDict(strict=True, defer_build=True, allow_inf_nan=False)
+Result = dict[str, Any]
+ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
 
 
 class HookArguments(Arguments):
-    """A hook's input, as the files in hooks/ name it. What only the bridge reads is kept as extra fields."""
+    """A hook's input, as the files in hooks/ name it. Other fields are kept as extra ones."""
 
     model_config = ConfigDict(extra="allow")
 
     event: str
     session_id: str = ""
-    agent_id: str = ""  # set inside a subagent
+    agent_id: str = ""  # It is set only inside a subagent.
     agent_type: str = ""
     prompt: str = ""
     to: str = ""
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> Self:
+        """Take any field and any text, because a hook must never fail on what its user typed."""
+        return cls.model_validate(given)
 
 
 class Call(Protocol):
     """One call in progress."""
 
-    async def progress(self, done: float, total: float, message: str) -> None: ...
+    @property
+    def meta(self) -> Mapping[str, Any]:
+        """The request's `_meta`, in which a host may say who made the call."""
+
+    @property
+    def client_name(self) -> str:
+        """What the MCP client calls itself, or an empty string."""
+
+    async def progress(self, done: float, total: float, message: str) -> None:
+        """Tell the client that the call is alive, if it asked to be told."""
 
     def on_reply(self, *, sent: Callable[[], None], lost: Callable[[], None]) -> None:
-        """Learn the result's fate: `sent` once it is written to the client, `lost` if the client cancels the call.
+        """Learn the result's fate: `sent` once it is written, `lost` if the client will not use it.
 
         A cancellation can cross the result in the pipe, so `lost` may follow `sent`.
         """
 
 
-A = TypeVar("A", bound=Arguments)
+@dataclass(frozen=True, kw_only=True)
+class Listing:
+    """How a tool appears in `tools/list`. The four flags are the protocol's annotations."""
+
+    title: str
+    description: str
+    read_only: bool
+    destructive: bool = False
+    idempotent: bool = False
+    open_world: bool = True  # It deals with other people, or with other programs.
+    always_load: bool = False  # Its definition is in every request, where a host loads on demand.
 
 
 @dataclass(frozen=True)
-class Tool(Generic[A]):
-    name: str
-    arguments: type[A]
-    run: Callable[[A, Call], Awaitable[Mapping[str, Any]]]
-    description: str | None = (
-        None  # None keeps it out of tools/list: hooks reach it and the model cannot
-    )
-    read_only: bool = False
-    always_load: bool = False
+class Tool(Generic[ArgumentsT]):
+    """A tool. One with no listing is for hooks: they can call it, and the model cannot see it."""
 
-    def input_schema(self) -> dict[str, Any]:
-        """The arguments' JSON schema, less what only costs the model tokens."""
-        schema = self.arguments.model_json_schema()
-        properties = {}
-        for name, field in schema["properties"].items():
-            field = {**field.pop("anyOf", [{}])[0], **field}
-            properties[name] = {
-                key: value for key, value in field.items() if key != "title" and value is not None
-            }
-        return {"type": "object", "properties": properties, "required": schema.get("required", [])}
+    name: str
+    arguments: type[ArgumentsT]
+    run: Callable[[ArgumentsT, Call], Awaitable[Mapping[str, Any]]]
+    listing: Listing | None = None

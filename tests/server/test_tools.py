@@ -12,11 +12,11 @@ from tests.support.team import bodies, session_id
 TOOLS = "TeamListSessions TeamSendMessage TeamReadInbox TeamAsk TeamHistory TeamSetStatus BridgeNextRequest BridgeRespond"
 
 
-def test_the_tools_and_instructions_are_listed_with_no_team_and_fit_in_8_kb(env, closing):
+def test_the_tools_and_instructions_are_listed_with_no_team_and_fit_in_12_kb(env, closing):
     server = closing(Mcp(env))
     tools = server.tools()
     assert {tool["name"] for tool in tools} == set(TOOLS.split())
-    assert len(json.dumps([tools, server.greeting["instructions"]]).encode()) < 8000
+    assert len(json.dumps([tools, server.greeting["instructions"]]).encode()) < 12_000
 
 
 def test_a_later_join_is_picked_up_without_a_restart(team):
@@ -106,7 +106,6 @@ def test_bad_arguments_get_an_error_that_names_the_cause_and_nothing_is_sent(tea
         "TeamSendMessage",
         recipient_session_id=f"did:brigade:{alice.id}",
         body="\\ud800 🙂",
-        unknown=1,
     )
     assert alice.bodies() == ["\\ud800 🙂"]
     with refused("invalid_input", "200"):

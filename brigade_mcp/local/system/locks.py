@@ -91,21 +91,24 @@ def is_locked(path: Path) -> bool:
 
 @contextmanager
 def lock_folder(
-    folder: Path, *, timeout: float | None = None, lock_file: Path | None = None
+    folder: Path, *, timeout: float | None = None, across_machines: bool = True
 ) -> Iterator[None]:
     """Keep every other caller out of an existing folder. This is not re-entrant.
 
     It takes two locks. The one on the folder itself is all that Brigade 0.1 knows. A network file
-    system refuses that one or keeps it to one machine, so `lock_file` is locked too, which is
-    `.lock` in the folder by default.
+    system refuses that one or keeps it to one machine, so a file `.lock` in the folder is locked
+    too. With `across_machines=False`, that file is made only where the first lock is refused.
     """
     with ExitStack() as stack:
         descriptor = os.open(folder, os.O_RDONLY)
         stack.callback(os.close, descriptor)
+        needs_file = across_machines
         try:
             lock_descriptor(descriptor, timeout=timeout)
         except OSError as error:
             if error.errno not in _CANNOT_LOCK_A_FOLDER:
                 raise
-        stack.enter_context(FileLock(lock_file or folder / _FOLDER_LOCK_NAME, timeout=timeout))
+            needs_file = True
+        if needs_file:
+            stack.enter_context(FileLock(folder / _FOLDER_LOCK_NAME, timeout=timeout))
         yield

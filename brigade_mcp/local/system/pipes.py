@@ -1,6 +1,7 @@
 """Standard input and output, and sockets on this machine, used with no helper thread."""
 
 import os
+import select
 import socket
 from contextlib import suppress
 
@@ -34,6 +35,11 @@ class StandardStreams:
                 continue
             except OSError:
                 return b""
+
+    def has_input(self) -> bool:
+        """Whether `read` would return without waiting."""
+        readable, _, _ = select.select([self._input], [], [], 0)
+        return bool(readable)
 
     async def write(self, data: bytes) -> None:
         """Return once all of `data` has left this process. Raise OSError if the reader has gone."""
