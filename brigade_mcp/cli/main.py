@@ -37,6 +37,8 @@ COMMANDS = {
     "restore": "database",
     "doctor": "doctor",
     "bridge": "bridge",
+    "statusline": "statusline",
+    "notifications": "notifications",
 }
 
 

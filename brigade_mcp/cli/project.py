@@ -10,11 +10,38 @@ from brigade_mcp.local.credentials import membership_for, rule_in_force
 from brigade_mcp.local.settings import edit_settings, load_settings
 
 
+def _change_rule(action: str, team: str | None, folder: Path) -> None:
+    with edit_settings() as settings:
+        if action == "reset":
+            settings.remove_rule(folder)
+        elif action == "off":
+            settings.set_rule(folder, None)
+        else:
+            settings.set_rule(folder, membership_for(settings, None, team).team_id)
+
+
+def _show_rule(folder: Path, *, as_json: bool) -> None:
+    settings = load_settings()
+    rule = rule_in_force(settings, folder)
+    kept_out = rule is not None and rule.team is None
+    team = None if kept_out else membership_for(settings, folder).team
+    if as_json:
+        emit({"folder": str(folder), "team": team, "rule": str(rule.folder) if rule else None})
+        return
+    where = f"in the team {team}" if team else "kept out of every team"
+    why = f"by the rule for {rule.folder}" if rule else "your default"
+    say(f"{folder} is {where} ({why}).")
+
+
 @click.command()
 @click.argument("action", type=click.Choice(["show", "off", "on", "use", "reset"]), default="show")
 @click.argument("team", required=False)
 @click.option(
-    "--dir", "folder", type=click.Path(exists=True, file_okay=False, path_type=Path), default="."
+    "--dir",
+    "folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=".",
+    help="Default: the current folder.",
 )
 @json_option
 def project(action: str, team: str | None, folder: Path, as_json: bool) -> None:
@@ -26,7 +53,8 @@ def project(action: str, team: str | None, folder: Path, as_json: bool) -> None:
     use TEAM  it takes part in that team
     reset     it follows the folder above it again
 
-    A rule covers the folders below it, applies to running sessions, and is kept in Brigade's home, not in the folder.
+    A rule covers the folders below it, and applies to running sessions. It is kept in Brigade's
+    home, not in the folder.
     """
     folder = folder.resolve()
     if (action == "use") != (team is not None):
@@ -34,23 +62,5 @@ def project(action: str, team: str | None, folder: Path, as_json: bool) -> None:
     if action not in ("show", "off"):
         require_person("Bringing a folder into a team")
     if action != "show":
-        with edit_settings() as settings:
-            if action == "reset":
-                settings.projects.pop(str(folder), None)
-            else:
-                settings.projects[str(folder)] = (
-                    None if action == "off" else membership_for(settings, None, team).team_id
-                )
-
-    settings = load_settings()
-    rule = rule_in_force(settings, folder)
-    name = (
-        None
-        if rule and settings.projects[str(rule)] is None
-        else membership_for(settings, folder).team
-    )
-    if as_json:
-        emit({"folder": str(folder), "team": name, "rule": rule and str(rule)})
-    else:
-        why = f"by the rule for {rule}" if rule else "your default"
-        say(f"{folder} is {f'in the team {name}' if name else 'kept out of every team'} ({why}).")
+        _change_rule(action, team, folder)
+    _show_rule(folder, as_json=as_json)

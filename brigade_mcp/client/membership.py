@@ -1,6 +1,7 @@
 """Getting and replacing this device's token, in an order that no failure half-way can spoil."""
 
 import socket
+from contextlib import suppress
 from dataclasses import replace
 
 import anyio
@@ -8,24 +9,24 @@ from anyio import to_thread
 
 from brigade_mcp.client.relay import RelayClient
 from brigade_mcp.local import vault
-from brigade_mcp.local.credentials import Credentials
+from brigade_mcp.local.credentials import Credentials, credentials_of
 from brigade_mcp.local.settings import Membership, TokenPlace, edit_settings, load_settings
 from brigade_mcp.wire import api
 from brigade_mcp.wire.address import Invite, RelayAddress
 from brigade_mcp.wire.admin import Join, Me, Rotation, TokenRef
-from brigade_mcp.wire.errors import Unauthenticated, Unavailable
+from brigade_mcp.wire.errors import BrigadeError, Unauthenticated, Unavailable
 from brigade_mcp.wire.ids import digest, new_id, new_token
 from brigade_mcp.wire.model import Empty
 from brigade_mcp.wire.text import one_line, shorten
 
-_HANDOVER_SECONDS = (
-    1.5  # for running sessions to pick up a new token, and finish requests made with the old
-)
+# Running sessions need this long to pick up a new token, and to finish requests made with the old.
+_HANDOVER_SECONDS = 1.5
+_LOOKUP_SECONDS = 5
 
 
-def _keep(token: str) -> TokenPlace:
+def _store_token(token: str, token_id: str | None = None) -> TokenPlace:
     slot = new_id("token")
-    return TokenPlace(slot=slot, kept_in=vault.store(slot, token))
+    return TokenPlace(slot=slot, kept_in=vault.store(slot, token), token_id=token_id)
 
 
 def was_used(invite: Invite) -> bool:
@@ -33,61 +34,95 @@ def was_used(invite: Invite) -> bool:
 
 
 def begin_join(invite: Invite) -> Join:
-    """Make and save the token first: an invite is never spent on one that cannot be kept, and a retry reuses it."""
+    """Make and save a token, and return the request that trades the invite for it.
+
+    The token is saved first, so that no invite is spent on one that cannot be kept, and so that a
+    retry uses the same one.
+    """
+    invite_hash = digest(invite.secret)
     with edit_settings() as settings:
-        if digest(invite.secret) in settings.used_invites:
+        if invite_hash in settings.used_invites:
             raise Unauthenticated(
                 "You have already joined with this invite. `brigade team` shows your teams."
             )
-        if place := settings.joining.get(digest(invite.secret)):
+        place = settings.joining.get(invite_hash)
+        if place:
             token = vault.fetch(place.slot, place.kept_in)
         else:
-            settings.joining[digest(invite.secret)] = _keep(token := new_token())
-    return Join(
-        secret=invite.secret,
-        token=token,
-        device=shorten(one_line(socket.gethostname()), 32) or "device",
-    )
+            token = new_token()
+            settings.joining[invite_hash] = _store_token(token)
+    device = shorten(one_line(socket.gethostname()), 32) or "device"
+    return Join(secret=invite.secret, token=token, device=device)
 
 
 def finish_join(invite: Invite, me: Me, *, allow_http: bool = False) -> Membership:
+    """Save the membership that the relay has granted, in place of an earlier one in that team."""
+    invite_hash = digest(invite.secret)
     with edit_settings() as settings:
-        index = next(
-            (i for i, team in enumerate(settings.teams) if team.team_id == me.team_id),
-            len(settings.teams),
+        team_ids = [team.team_id for team in settings.teams]
+        index = team_ids.index(me.team_id) if me.team_id in team_ids else len(team_ids)
+        place = settings.joining.pop(invite_hash, None)
+        if place is None:
+            # Another process has just finished this join.
+            return settings.teams[index]
+        place.token_id = me.token_id
+        membership = Membership(
+            team_id=me.team_id,
+            team=me.team,
+            member_id=me.member_id,
+            member=me.member,
+            address=str(invite.address),
+            allow_http=allow_http,
+            token=place,
         )
-        if place := settings.joining.pop(
-            digest(invite.secret), None
-        ):  # else another process has just finished it
-            known = me.model_dump(include={"team_id", "team", "member_id", "member"})
-            membership = Membership(
-                **known, address=str(invite.address), allow_http=allow_http, token=place
-            )
-            settings.teams[index : index + 1] = [membership]
-            settings.used_invites.append(digest(invite.secret))
-        return settings.teams[index]
+        settings.teams[index : index + 1] = [membership]
+        settings.used_invites.append(invite_hash)
+        return membership
+
+
+async def _token_id(membership: Membership) -> str | None:
+    """The first release did not save a token's id. Its own relay is asked for it, if it answers."""
+    if membership.token.token_id:
+        return membership.token.token_id
+    with anyio.move_on_after(_LOOKUP_SECONDS), suppress(BrigadeError):
+        credentials = await to_thread.run_sync(credentials_of, membership)
+        async with RelayClient(credentials) as client:
+            me = await client.call(api.ME, Empty(), attempts=1)
+        return me.token_id
+    return None
 
 
 async def join(invite: Invite, *, allow_http: bool = False) -> tuple[Membership, Me]:
-    async with RelayClient(Credentials(invite.address, "", allow_http)) as client:
-        me = await client.call(api.JOIN, await to_thread.run_sync(begin_join, invite))
+    """Trade an invite for membership.
+
+    The relay learns the ids of this device's tokens, which are no secret. With them it refuses an
+    invite that was made for someone else, and that would replace a working membership.
+    """
+    anonymous = Credentials(address=invite.address, token="", allow_http=allow_http)
+    async with RelayClient(anonymous) as client:
+        request = await to_thread.run_sync(begin_join, invite)
+        token_ids = [await _token_id(team) for team in load_settings().teams]
+        request.held_token_ids = [token_id for token_id in token_ids if token_id]
+        me = await client.call(api.JOIN, request)
     return finish_join(invite, me, allow_http=allow_http), me
 
 
 def _update(membership: Membership, **changes: object) -> None:
     with edit_settings() as settings:
-        settings.teams = [
-            team.model_copy(update=changes) if team.member_id == membership.member_id else team
-            for team in settings.teams
-        ]
+        for index, team in enumerate(settings.teams):
+            if team.member_id == membership.member_id:
+                settings.teams[index] = team.model_copy(update=changes)
 
 
 async def rotate(client: RelayClient, membership: Membership) -> str:
-    """The old token is revoked last, by the new one, and only once that is saved. Returns the new one's id."""
-    old = TokenRef(token_id=(await client.call(api.ME, Empty())).token_id)
-    new = await client.call(api.ROTATE, Rotation(token_id=old.token_id))
+    """Replace this device's token, and return the new one's id.
+
+    The old token is revoked last, by the new one, and only once that is saved.
+    """
+    me = await client.call(api.ME, Empty())
+    new = await client.call(api.ROTATE, Rotation(token_id=me.token_id))
     try:
-        _update(membership, token=_keep(new.token))
+        _update(membership, token=_store_token(new.token, new.token_id))
     except OSError as error:
         await client.call(api.REVOKE, TokenRef(token_id=new.token_id))
         raise Unavailable(
@@ -95,7 +130,7 @@ async def rotate(client: RelayClient, membership: Membership) -> str:
         ) from None
     client.credentials = replace(client.credentials, token=new.token)
     await anyio.sleep(_HANDOVER_SECONDS)
-    await client.call(api.REVOKE, old)
+    await client.call(api.REVOKE, TokenRef(token_id=me.token_id))
     vault.discard(membership.token.slot, membership.token.kept_in)
     return new.token_id
 
@@ -105,6 +140,7 @@ def set_address(membership: Membership, address: RelayAddress, *, allow_http: bo
 
 
 def forget(membership: Membership) -> None:
+    """Delete a membership and its token from this device. The relay is not told."""
     with edit_settings() as settings:
         settings.teams = [team for team in settings.teams if team.member_id != membership.member_id]
     vault.discard(membership.token.slot, membership.token.kept_in)

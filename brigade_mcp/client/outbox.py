@@ -1,47 +1,60 @@
-"""Sending a message so that it goes once, and carries no secret."""
+"""Sending a message so that it goes once, fits the relay, and carries no secret."""
 
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 import anyio
 
 from brigade_mcp.client.relay import RelayClient, Unsettled
-from brigade_mcp.wire import api
+from brigade_mcp.wire import api, features
+from brigade_mcp.wire.errors import TooLarge
 from brigade_mcp.wire.ids import digest, new_key
+from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.messages import Send, Sent
+from brigade_mcp.wire.model import Empty
 from brigade_mcp.wire.secrets import refuse_secrets
 
 _RETRY_WINDOW_SECONDS = 600
+_USUAL_BODY_BYTES = Limits().body_bytes
 
 
-def _payload(request: Send) -> str:
+class _UnsettledSend(NamedTuple):
+    idempotency_key: str
+    forget_at: float
+
+
+def _content_hash(request: Send) -> str:
     return digest(request.model_dump_json(exclude={"idempotency_key", "from_session_id"}))
 
 
 class Outbox:
-    """Remembers the key of a send that got no answer, so that sending the same again cannot duplicate it."""
+    """Checks and sends messages.
+
+    It remembers the idempotency key of a send that got no answer, so that sending the same message
+    again cannot duplicate it.
+    """
 
     def __init__(self, client: RelayClient) -> None:
         self._client = client
-        self._unsettled: dict[str, tuple[str, float]] = {}
+        self._unsettled: dict[str, _UnsettledSend] = {}
 
     def prepare(self, **fields: Any) -> Send:
-        request = Send(idempotency_key=fields.pop("idempotency_key", None) or new_key(), **fields)
-        refuse_secrets(body=request.body, summary=request.summary, recipient=request.to)
-        if self._unsettled:
-            key, until = self._unsettled.pop(_payload(request), ("", 0))
-            if time.monotonic() < until:
-                request.idempotency_key = key
+        """Make the request. Its key, and so the message's id, is known before it is sent."""
+        idempotency_key = fields.pop("idempotency_key", None)
+        request = Send(idempotency_key=idempotency_key or new_key(), **fields)
+        if self._unsettled and not idempotency_key:
+            earlier = self._unsettled.pop(_content_hash(request), None)
+            if earlier and time.monotonic() < earlier.forget_at:
+                request.idempotency_key = earlier.idempotency_key
                 self._remember(request)
         return request
 
-    def _remember(self, request: Send) -> None:
-        self._unsettled[_payload(request)] = (
-            request.idempotency_key,
-            time.monotonic() + _RETRY_WINDOW_SECONDS,
-        )
-
     async def send(self, request: Send) -> Sent:
+        await self._check_size(request)
+        refuse_secrets(body=request.body, summary=request.summary, recipient=request.to)
+        if request.for_person:
+            me = await self._client.call(api.ME, Empty())
+            features.require(features.FOR_PERSON, me.features)
         try:
             sent = await self._client.call(api.SEND, request)
         except Unsettled as error:
@@ -53,5 +66,40 @@ class Outbox:
             self._remember(request)
             raise
         if self._unsettled:
-            self._unsettled.pop(_payload(request), None)
+            self._unsettled.pop(_content_hash(request), None)
         return sent
+
+    async def _check_size(self, request: Send) -> None:
+        """Refuse text that the relay would refuse, before it is scanned or uploaded.
+
+        An operator can raise the limit, so the relay is asked for it, but only about large text.
+        """
+        body_size = len(request.body.encode())
+        summary_length = len(request.summary or "")
+        if max(body_size, summary_length) <= _USUAL_BODY_BYTES:
+            return
+        limit = (await self._client.call(api.ME, Empty())).body_bytes
+        if limit is None:
+            # The first release does not tell its limit, and so must judge for itself.
+            return
+        if body_size > limit:
+            raise TooLarge(
+                f"The body has {body_size} bytes; the limit is {limit} (body_bytes). Send less."
+            )
+        if summary_length > max(limit, _USUAL_BODY_BYTES):
+            raise TooLarge(
+                f"The summary has {summary_length} characters, far over the limit "
+                "(summary_chars). Make it one line."
+            )
+
+    def _remember(self, request: Send) -> None:
+        now = time.monotonic()
+        self._unsettled = {
+            content: earlier
+            for content, earlier in self._unsettled.items()
+            if earlier.forget_at > now
+        }
+        self._unsettled[_content_hash(request)] = _UnsettledSend(
+            idempotency_key=request.idempotency_key,
+            forget_at=now + _RETRY_WINDOW_SECONDS,
+        )

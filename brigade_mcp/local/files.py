@@ -1,6 +1,5 @@
 """Where this user's state lives, and how a file of it is read and written."""
 
-import fcntl
 import json
 import os
 import tempfile
@@ -11,11 +10,17 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from brigade_mcp.wire.errors import Conflict, InvalidInput
+from brigade_mcp.local.json_text import BadJson, parse_object
+from brigade_mcp.local.system.locks import lock_folder
+from brigade_mcp.wire.errors import Conflict, InvalidInput, invalid
+
+_DOCUMENT_MEBIBYTES = 4
 
 
 def home() -> Path:
-    if chosen := os.environ.get("BRIGADE_HOME"):
+    """The folder that holds all of this user's state."""
+    chosen = os.environ.get("BRIGADE_HOME")
+    if chosen:
         return Path(chosen).expanduser().absolute()
     from platformdirs import user_data_path
 
@@ -27,6 +32,7 @@ def default_database() -> Path:
 
 
 def private_folder(folder: Path) -> Path:
+    """Make the folder, and the home above it, so that only this user can open them."""
     home().mkdir(mode=0o700, parents=True, exist_ok=True)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
@@ -46,18 +52,26 @@ def write_private(path: Path, text: str) -> None:
         raise
 
 
+def read_at_most(path: Path, size: int) -> bytes | None:
+    """The file's content, or None if it has more than `size` bytes. The rest is never read."""
+    with path.open("rb") as file:
+        content = file.read(size + 1)
+    return content if len(content) <= size else None
+
+
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    handle = os.open(private_folder(folder), os.O_RDONLY)
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX)
+    """Keep other processes from changing the files in a folder, which is made if it is missing."""
+    with lock_folder(private_folder(folder)):
         yield
-    finally:
-        os.close(handle)
 
 
 def newer_format(path: Path) -> Conflict:
     return Conflict(f"{path} was written by a newer Brigade. It is untouched. Upgrade Brigade.")
+
+
+def damaged(path: Path, cause: str) -> InvalidInput:
+    return InvalidInput(f"{path} is damaged: {cause}. Mend it, or move it away.")
 
 
 class Document(BaseModel):
@@ -68,17 +82,27 @@ class Document(BaseModel):
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Read the file. A missing one gives the defaults, and a damaged one names its fault."""
         try:
-            data = json.loads(path.read_bytes())
-            if data["version"] > cls.model_fields["version"].default:
-                raise newer_format(path)
-            return cls.model_validate(data)
+            content = read_at_most(path, _DOCUMENT_MEBIBYTES * 2**20)
         except FileNotFoundError:
             return cls()
-        except (ValueError, ValidationError, LookupError, TypeError):
-            raise InvalidInput(
-                f"{path} is damaged. Mend it, or move it away and join again."
-            ) from None
+        if content is None:
+            raise damaged(path, f"it is larger than {_DOCUMENT_MEBIBYTES} MiB")
+        try:
+            data = parse_object(content)
+        except BadJson as error:
+            raise damaged(path, str(error)) from None
+
+        version = data.get("version")
+        if not isinstance(version, int | float):
+            raise damaged(path, 'it has no "version" number')
+        if version > cls.model_fields["version"].default:
+            raise newer_format(path)
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise damaged(path, invalid(error).message.removesuffix(".")) from None
 
     def save(self, path: Path) -> None:
         write_private(path, json.dumps(self.model_dump(), indent=2) + "\n")

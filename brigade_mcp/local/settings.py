@@ -1,10 +1,16 @@
-"""This user's teams, and which folders take part in which. Nothing here is ever read from a repository."""
+"""This user's teams, and which folders take part in which.
 
+Nothing here is ever read from a repository. The first release shares this file, so it stays at
+version 1 for as long as keys are only added.
+"""
+
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from brigade_mcp.local.files import Document, home, locked
 from brigade_mcp.wire.errors import InvalidInput, NotFound
@@ -12,12 +18,18 @@ from brigade_mcp.wire.text import fold
 
 
 class TokenPlace(BaseModel):
+    """Where a token is kept: under which name, and whether in the keyring or in a file."""
+
     model_config = ConfigDict(extra="allow", defer_build=True)
     slot: str
     kept_in: str
+    # The relay's id for the token. The first release did not save it.
+    token_id: str | None = None
 
 
 class Membership(BaseModel):
+    """A team that this device has joined."""
+
     model_config = ConfigDict(extra="allow", defer_build=True)
     team_id: str
     team: str
@@ -28,28 +40,79 @@ class Membership(BaseModel):
     token: TokenPlace
 
 
+@dataclass(frozen=True)
+class FolderRule:
+    """Gives a folder, and those below it, to a team. With no team it keeps them out of all."""
+
+    folder: Path
+    team: str | None
+
+
+def _expand(written: str) -> str:
+    """A folder as a shell would read it. A whole path stays as it is, as it may hold a `$`."""
+    if os.path.isabs(written):
+        return written
+    return os.path.expanduser(os.path.expandvars(written.strip()))
+
+
+def _real_folder(written: str) -> Path:
+    return Path(os.path.realpath(_expand(written)))
+
+
 class Settings(Document):
-    teams: list[Membership] = []  # the first is the default
-    projects: dict[str, str | None] = {}  # a folder's team id, or null to keep it out
-    joining: dict[str, TokenPlace] = {}  # by an invite's hash: the token made for it
+    """The content of settings.json."""
+
+    # The first team is the default.
+    teams: list[Membership] = []
+    # Each folder maps to its team's id, or to null if it is kept out.
+    projects: dict[str, str | None] = {}
+    # The hash of each invite that is being used maps to the token that was made for it.
+    joining: dict[str, TokenPlace] = {}
     used_invites: list[str] = []
     notifications: bool = True
 
+    @field_validator("projects")
+    @classmethod
+    def _require_whole_paths(cls, projects: dict[str, str | None]) -> dict[str, str | None]:
+        """A rule that could never match must not leave its folder in the team unnoticed."""
+        for written in projects:
+            if "\0" in written or not os.path.isabs(_expand(written)):
+                raise ValueError(f"the folder {written[:200]!r} must start with / or ~/")
+        return projects
+
     def team_named(self, name: str) -> Membership:
+        """The team that has this name or id."""
         found = [team for team in self.teams if fold(name) in (fold(team.team), team.team_id)]
         if len(found) == 1:
             return found[0]
-        known = ", ".join(f"{team.team} ({team.team_id})" for team in found or self.teams) or "none"
+        known = ", ".join(f"{team.team} ({team.team_id})" for team in found or self.teams)
         if found:
             raise InvalidInput(f"Several of your teams have that name. Give the id: {known}.")
-        raise NotFound(f"You are in no team of that name. Yours: {known}.")
+        raise NotFound(f"You are in no team of that name. Yours: {known or 'none'}.")
 
-    def rule_for(self, folder: Path) -> Path | None:
-        """The nearest folder at or above this one that has a rule."""
+    def rule_for(self, folder: Path) -> FolderRule | None:
+        """The rule of the nearest folder, at or above this one, that has a rule."""
+        teams: dict[Path, str | None] = {}
+        for written, team in self.projects.items():
+            ruled = _real_folder(written)
+            # Where one folder is spelled in two ways, keeping it out is the safe reading.
+            if team is None or ruled not in teams:
+                teams[ruled] = team
         folder = folder.resolve()
-        return next(
-            (each for each in (folder, *folder.parents) if str(each) in self.projects), None
-        )
+        for candidate in (folder, *folder.parents):
+            if candidate in teams:
+                return FolderRule(folder=candidate, team=teams[candidate])
+        return None
+
+    def remove_rule(self, folder: Path) -> None:
+        """Remove a folder's own rule, however it is spelled."""
+        for written in list(self.projects):
+            if _real_folder(written) == folder.resolve():
+                del self.projects[written]
+
+    def set_rule(self, folder: Path, team_id: str | None) -> None:
+        self.remove_rule(folder)
+        self.projects[str(folder.resolve())] = team_id
 
 
 def settings_file() -> Path:
@@ -62,6 +125,7 @@ def load_settings() -> Settings:
 
 @contextmanager
 def edit_settings() -> Iterator[Settings]:
+    """Lock and read the settings, and save them if the block ends without an error."""
     with locked(home()):
         settings = load_settings()
         yield settings
