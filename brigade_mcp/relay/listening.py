@@ -10,61 +10,32 @@ from urllib.parse import urlsplit
 
 import ifaddr
 
+from brigade_mcp.relay.certificates import ReloadingContext, load_context
 from brigade_mcp.relay.store.base import Store
 from brigade_mcp.wire.address import RelayAddress, is_loopback
 from brigade_mcp.wire.errors import InvalidInput, Unavailable
 
 _VIRTUAL_ADAPTERS = ("docker", "br-", "veth", "virbr", "vmnet", "bridge")
+_EVERY_ADDRESS = ("0.0.0.0", "::", "")
 
 
 @dataclass(frozen=True)
 class Listener:
+    """A bound socket, and the addresses at which clients find it.
+
+    `local` is for clients on this machine. `public` is for invites, and is None where nothing says
+    that other machines can reach the relay.
+    """
+
     socket: socket.socket
     tls: ssl.SSLContext | None
-    local: RelayAddress  # for clients on this machine
-    public: (
-        RelayAddress | None
-    )  # for invites; None where nothing says that other machines can reach it
+    local: RelayAddress
+    public: RelayAddress | None
 
     @property
     def prefix(self) -> str:
+        """The path under which a reverse proxy serves the relay."""
         return urlsplit(self.public.url).path if self.public else ""
-
-
-def _bind(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server(
-            (host, port), family=family, backlog=4096, dualstack_ipv6=host == "::"
-        )
-    except (OSError, ValueError, TypeError) as error:
-        raise Unavailable(
-            f"Cannot listen on {host}:{port} ({error}). Pick another --host or --port."
-        ) from None
-
-
-def _network_address() -> str:
-    """This machine's likeliest address, from its adapters alone: nothing is sent to find it."""
-    for adapter in sorted(
-        ifaddr.get_adapters(), key=lambda each: each.nice_name.startswith(_VIRTUAL_ADAPTERS)
-    ):
-        for each in adapter.ips:
-            if isinstance(each.ip, str) and not (
-                (ip := ipaddress.ip_address(each.ip)).is_loopback or ip.is_link_local
-            ):
-                return each.ip
-    return "127.0.0.1"
-
-
-def _context(certificate: Path, key: Path | None = None) -> ssl.SSLContext:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    try:
-        context.load_cert_chain(certificate, key, password="")  # never a prompt
-    except OSError as error:
-        raise InvalidInput(
-            f"Cannot use {certificate} ({error}). Give a PEM chain and its unencrypted key."
-        ) from None
-    return context
 
 
 async def listen(
@@ -77,40 +48,90 @@ async def listen(
     key: Path | None,
     public_url: str | None,
 ) -> Listener:
-    public = RelayAddress.parse(public_url) if public_url else None
-    context, fingerprint = None, None
-    if certificate or mode == "self-signed" or (mode == "auto" and not is_loopback(host)):
-        from brigade_mcp.relay import (
-            tls,  # a relay without TLS is spared the memory of `cryptography`
+    """Bind the socket. The arguments are the flags of `brigade serve`, and `mode` is --tls."""
+    given = RelayAddress.parse(public_url) if public_url else None
+    is_self_signed = mode == "self-signed" or (mode == "auto" and not is_loopback(host))
+    if (certificate or is_self_signed) and given and not given.is_encrypted:
+        raise InvalidInput(
+            "--public-url is http, but the relay would speak TLS. Use https, or add --tls off."
         )
-
-        if public and not public.is_encrypted:
-            raise InvalidInput(
-                "--public-url is http, but the relay would speak TLS. Use https, or add --tls off."
-            )
-        if certificate:
-            context = _context(certificate, key)
-            fingerprint = (
-                None if public else tls.fingerprint(certificate.read_text())
-            )  # no name to check it by
-        else:
-            pem = await store.write(tls.own_certificate)
-            with tempfile.NamedTemporaryFile("w") as file:  # the ssl module loads only from a file
-                print(pem, file=file, flush=True)
-                context, fingerprint = _context(Path(file.name)), tls.fingerprint(pem)
+    context = None
+    fingerprint = None
+    if certificate:
+        context, fingerprint = _operators_certificate(certificate, key, given)
+    elif is_self_signed:
+        context, fingerprint = await _own_certificate(store)
     bound = _bind(host, port)
 
-    def at(name: str) -> RelayAddress:
-        place = f"{f'[{name}]' if ':' in name else name}:{bound.getsockname()[1]}"
-        return RelayAddress(f"{'https' if context else 'http'}://{place}", fingerprint)
+    def address_at(name: str) -> RelayAddress:
+        scheme = "https" if context else "http"
+        bracketed = f"[{name}]" if ":" in name else name
+        return RelayAddress(f"{scheme}://{bracketed}:{bound.getsockname()[1]}", fingerprint)
 
-    everywhere = host in ("0.0.0.0", "::", "")
-    local = at("127.0.0.1" if everywhere else host)
-    if public:
-        public = replace(public, fingerprint=public.fingerprint or fingerprint)
+    is_everywhere = host in _EVERY_ADDRESS
+    local = address_at("127.0.0.1" if is_everywhere else host)
+    public = None
+    if given:
+        public = replace(given, fingerprint=given.fingerprint or fingerprint)
+        if certificate:
+            # An authority's certificate names a host, so it cannot be checked at 127.0.0.1.
+            local = public
     elif not is_loopback(host):
-        public = at(_network_address() if everywhere else host)
-    # An authority's certificate names a host, so it cannot be checked at 127.0.0.1.
-    return Listener(
-        bound, context, public if certificate and public and public_url else local, public
+        public = address_at(_network_address() if is_everywhere else host)
+    return Listener(socket=bound, tls=context, local=local, public=public)
+
+
+def _operators_certificate(
+    certificate: Path, key: Path | None, public: RelayAddress | None
+) -> tuple[ssl.SSLContext, str | None]:
+    """The context, and the fingerprint to pin if there is no name to check the certificate by."""
+    is_pinned = public is None or public.fingerprint is not None
+    context = ReloadingContext(certificate, key, is_pinned=is_pinned)
+    if public:
+        return context, None
+
+    # A relay that needs no fingerprint is spared the memory of `cryptography`.
+    from brigade_mcp.relay import tls
+
+    return context, tls.fingerprint(certificate.read_text())
+
+
+async def _own_certificate(store: Store) -> tuple[ssl.SSLContext, str]:
+    """The context and the fingerprint of the certificate that the relay made for itself."""
+    from brigade_mcp.relay import tls
+
+    pem = await store.write(tls.own_certificate)
+    # The ssl module loads a certificate only from a file.
+    with tempfile.NamedTemporaryFile("w") as file:
+        print(pem, file=file, flush=True)
+        return load_context(Path(file.name)), tls.fingerprint(pem)
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port),
+            family=socket.AF_INET6 if ":" in host else socket.AF_INET,
+            backlog=4096,
+            dualstack_ipv6=host == "::",
+        )
+    except (OSError, ValueError, TypeError) as error:
+        raise Unavailable(
+            f"Cannot listen on {host}:{port} ({error}). Pick another --host or --port."
+        ) from None
+
+
+def _network_address() -> str:
+    """This machine's likeliest IPv4 address, from its adapters alone. Nothing is sent."""
+    real_ones_first = sorted(
+        ifaddr.get_adapters(),
+        key=lambda adapter: adapter.nice_name.startswith(_VIRTUAL_ADAPTERS),
     )
+    for adapter in real_ones_first:
+        # ifaddr gives an IPv6 address as a tuple.
+        addresses = [each.ip for each in adapter.ips if isinstance(each.ip, str)]
+        for address in addresses:
+            parsed = ipaddress.ip_address(address)
+            if not (parsed.is_loopback or parsed.is_link_local):
+                return address
+    return "127.0.0.1"

@@ -16,8 +16,10 @@ class _JsonLines(logging.Formatter):
             "event": record.getMessage(),
             **getattr(record, "fields", {}),
         }
-        if record.exc_info and (error := record.exc_info[1]):
-            # An exception's own text can quote the data that caused it, so only its kind and place are kept.
+        error = record.exc_info[1] if record.exc_info else None
+        if error is not None:
+            # An exception's text can quote the data that caused it, so only its kind and place
+            # are kept.
             entry["error"] = type(error).__name__
             entry["where"] = [
                 f"{frame.filename}:{frame.lineno}"
@@ -27,6 +29,7 @@ class _JsonLines(logging.Formatter):
 
 
 def configure(level: str) -> None:
+    """Log Brigade's own events from this level up, and those of its libraries from warnings up."""
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonLines())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)

@@ -1,11 +1,22 @@
-"""The one catalogue of errors. A message says what happened and what to do, and never holds a secret."""
+"""The one catalogue of errors.
+
+A message says what happened and what to do, and never holds a secret.
+"""
 
 from typing import ClassVar
 
 from pydantic import ValidationError
 
+_FAULTS_NAMED = 5
+
 
 class BrigadeError(Exception):
+    """The base of every error that Brigade reports.
+
+    `code` is the same in the HTTP API, the tools and the commands. `retry_after` is the number of
+    seconds to wait before trying again, where that is known.
+    """
+
     code: ClassVar[str] = "unavailable"
     http_status: ClassVar[int] = 503
 
@@ -19,39 +30,74 @@ class BrigadeError(Exception):
 
 
 class Unavailable(BrigadeError):
-    pass
+    """The relay, or something that it needs, cannot be reached now. Trying again may work."""
 
 
 class Unauthenticated(BrigadeError):
-    code, http_status = "unauthenticated", 401
+    """There is no valid token or invite."""
+
+    code = "unauthenticated"
+    http_status = 401
 
 
 class Unauthorized(BrigadeError):
-    code, http_status = "unauthorized", 403
+    """The caller may not do this, or the relay's certificate is not trusted."""
+
+    code = "unauthorized"
+    http_status = 403
 
 
 class NotFound(BrigadeError):
-    code, http_status = "not_found", 404
+    """There is no such thing in this team."""
+
+    code = "not_found"
+    http_status = 404
 
 
 class Conflict(BrigadeError):
-    code, http_status = "conflict", 409
+    """The request clashes with what exists, such as a taken name or a reused key."""
+
+    code = "conflict"
+    http_status = 409
 
 
 class InvalidInput(BrigadeError):
-    code, http_status = "invalid_input", 400
+    """The input is malformed, or of the wrong type. Sending it again will not help."""
+
+    code = "invalid_input"
+    http_status = 400
+
+
+class WrongMethod(InvalidInput):
+    """The route exists, but not for this HTTP method."""
+
+    http_status = 405
 
 
 class TooLarge(InvalidInput):
+    """A body or a request is over its limit."""
+
     http_status = 413
 
 
+class HeadersTooLarge(InvalidInput):
+    """A request's line and headers are over their limit."""
+
+    http_status = 431
+
+
 class RateLimited(BrigadeError):
-    code, http_status = "rate_limited", 429
+    """A limit on a rate, a backlog or a count was reached. It may pass later."""
+
+    code = "rate_limited"
+    http_status = 429
 
 
 class LoopDetected(BrigadeError):
-    code, http_status = "loop_detected", 409
+    """A guard against sessions that answer each other for ever stopped the message."""
+
+    code = "loop_detected"
+    http_status = 409
 
 
 BY_CODE = {kind.code: kind for kind in BrigadeError.__subclasses__()}
@@ -59,8 +105,9 @@ BY_CODE = {kind.code: kind for kind in BrigadeError.__subclasses__()}
 
 def invalid(error: ValidationError) -> InvalidInput:
     """Name each field at fault, without its value, which may be a secret."""
-    faults = [
-        f"{'.'.join(map(str, fault['loc'])) or 'input'}: {fault['msg'].removeprefix('Value error, ')}"
-        for fault in error.errors(include_input=False, include_url=False)[:5]
-    ]
+    faults = []
+    for fault in error.errors(include_input=False, include_url=False)[:_FAULTS_NAMED]:
+        field = ".".join(str(part) for part in fault["loc"]) or "input"
+        problem = fault["msg"].removeprefix("Value error, ")
+        faults.append(f"{field}: {problem}")
     return InvalidInput("; ".join(faults) + ".")

@@ -1,86 +1,102 @@
 """The OpenAPI document, made from the endpoint table and its models."""
 
+import json
 from functools import cache
 from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
 from brigade_mcp import __version__
-from brigade_mcp.relay.http.routes import ENDPOINTS, STREAMS
+from brigade_mcp.relay.http.endpoints import ENDPOINTS
+from brigade_mcp.relay.services.rules import STREAMS
 from brigade_mcp.wire.api import Endpoint
 from brigade_mcp.wire.model import ErrorReply, Model
+
+Json = dict[str, Any]
 
 _SCHEMAS = "#/components/schemas/"
 
 
-def _content(model: type[Model], media_type: str = "application/json") -> dict[str, Any]:
-    return {media_type: {"schema": {"$ref": _SCHEMAS + model.__name__}}}
-
-
-def _operation(endpoint: Endpoint[Any, Any]) -> dict[str, Any]:
-    schema = endpoint.request.model_json_schema()
-    fields, required = schema["properties"], schema.get("required", [])
-    in_path = [name for name in fields if f"{{{name}}}" in endpoint.path]
-    rest = [name for name in fields if name not in in_path]
-    if endpoint in STREAMS:
-        success = {
-            "description": "Each `data:` line is a StreamEvent; the last may be an ErrorReply."
-        }
-        content: dict[str, Any] = {"text/event-stream": {"schema": {"type": "string"}}}
-    else:
-        success, content = {"description": "Success."}, _content(endpoint.reply)
-    operation = {
-        "summary": endpoint.summary,
-        "description": f"Open to: {endpoint.access}.",
-        "security": [] if endpoint.access == "anyone" else [{"token": []}],
-        "parameters": [
-            {
-                "name": name,
-                "in": "path" if name in in_path else "query",
-                "required": name in required,
-                "schema": fields[name].get("anyOf", [fields[name]])[0],  # a query cannot spell null
-            }
-            for name in in_path + ([] if endpoint.has_body else rest)
-        ],
-        "responses": {
-            "200": {**success, "content": content},
-            **{
-                status: {"description": "An error.", "content": _content(ErrorReply)}
-                for status in ("4XX", "503")
-            },
-        },
-    }
-    if endpoint.has_body:
-        needed = [name for name in required if name in rest]
-        body = {
-            "type": "object",
-            "properties": {name: fields[name] for name in rest},
-            "required": needed,
-        }
-        operation["requestBody"] = {
-            "required": bool(needed),
-            "content": {"application/json": {"schema": body}},
-        }
-    return operation
-
-
 @cache
-def document() -> dict[str, Any]:
-    paths: dict[str, dict[str, Any]] = {}
+def document() -> bytes:
+    """The whole document, as JSON."""
+    paths: dict[str, Json] = {}
     for endpoint in ENDPOINTS:
-        paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = _operation(endpoint)
-    replies: dict[type[Model], None] = dict.fromkeys(
-        [ErrorReply, *(endpoint.reply for endpoint in ENDPOINTS)]
-    )
-    _, schemas = models_json_schema(
-        [(model, "serialization") for model in replies], ref_template=_SCHEMAS + "{model}"
-    )
-    return {
+        operations = paths.setdefault(endpoint.path, {})
+        operations[endpoint.method.lower()] = _operation(endpoint)
+    description = {
         "openapi": "3.1.0",
         "info": {"title": "Brigade relay", "version": __version__},
         "paths": paths,
         "components": {
-            "schemas": schemas["$defs"],
+            "schemas": _reply_schemas(),
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }
+    return json.dumps(description, separators=(",", ":")).encode()
+
+
+def _reply_schemas() -> Json:
+    replies: list[type[Model]] = [ErrorReply, *(endpoint.reply for endpoint in ENDPOINTS)]
+    _, schemas = models_json_schema(
+        [(model, "serialization") for model in dict.fromkeys(replies)],
+        ref_template=_SCHEMAS + "{model}",
+    )
+    definitions: Json = schemas["$defs"]
+    return definitions
+
+
+def _operation(endpoint: Endpoint[Any, Any]) -> Json:
+    schema = endpoint.request.model_json_schema()
+    in_path = [name for name in schema["properties"] if f"{{{name}}}" in endpoint.path]
+    others = [name for name in schema["properties"] if name not in in_path]
+    parameters = [_parameter(schema, name, place="path") for name in in_path]
+    if not endpoint.has_body:
+        parameters += [_parameter(schema, name, place="query") for name in others]
+    operation = {
+        "summary": endpoint.summary,
+        "description": f"Open to: {endpoint.access}.",
+        "security": [] if endpoint.access == "anyone" else [{"token": []}],
+        "parameters": parameters,
+        "responses": _responses(endpoint),
+    }
+    if endpoint.has_body:
+        operation["requestBody"] = _request_body(schema, others)
+    return operation
+
+
+def _parameter(schema: Json, name: str, *, place: str) -> Json:
+    field = schema["properties"][name]
+    return {
+        "name": name,
+        "in": place,
+        "required": name in schema.get("required", []),
+        # A query cannot spell null, so an optional field is described by its other type.
+        "schema": field["anyOf"][0] if "anyOf" in field else field,
+    }
+
+
+def _request_body(schema: Json, names: list[str]) -> Json:
+    required = [name for name in schema.get("required", []) if name in names]
+    body = {
+        "type": "object",
+        "properties": {name: schema["properties"][name] for name in names},
+        "required": required,
+    }
+    return {"required": bool(required), "content": {"application/json": {"schema": body}}}
+
+
+def _responses(endpoint: Endpoint[Any, Any]) -> Json:
+    if endpoint in STREAMS:
+        success = {
+            "description": "Each `data:` line is a StreamEvent; the last may be an ErrorReply.",
+            "content": {"text/event-stream": {"schema": {"type": "string"}}},
+        }
+    else:
+        success = {"description": "Success.", "content": _json_content(endpoint.reply)}
+    error = {"description": "An error.", "content": _json_content(ErrorReply)}
+    return {"200": success, "4XX": error, "503": error}
+
+
+def _json_content(model: type[Model]) -> Json:
+    return {"application/json": {"schema": {"$ref": _SCHEMAS + model.__name__}}}

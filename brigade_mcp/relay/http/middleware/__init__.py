@@ -1,0 +1,1 @@
+"""ASGI middleware, with one concern in each. `app.py` gives their order."""
