@@ -1,4 +1,4 @@
-"""The HTTP adapter: one typed call for every endpoint, with bounded retries that cannot repeat an effect."""
+"""The HTTP adapter: one typed call for every endpoint, with retries that repeat no effect."""
 
 import json
 import random
@@ -10,22 +10,18 @@ import anyio
 import httpx
 from pydantic import ValidationError
 
-from brigade_mcp.client.transport import TIMEOUT, never_left, open_http, translate
+from brigade_mcp import __version__
+from brigade_mcp.client import transport
+from brigade_mcp.client.events import Follower
+from brigade_mcp.client.stream import EventStream
 from brigade_mcp.local.credentials import Credentials
 from brigade_mcp.wire.api import Endpoint, Q, R
-from brigade_mcp.wire.errors import (
-    BY_CODE,
-    BrigadeError,
-    InvalidInput,
-    NotFound,
-    TooLarge,
-    Unavailable,
-)
+from brigade_mcp.wire.errors import BrigadeError, InvalidInput, TooLarge, Unavailable
 from brigade_mcp.wire.messages import StreamEvent
-from brigade_mcp.wire.model import ErrorReply
 
 ATTEMPTS = 5
 _RETRY_FOR_SECONDS = 12
+_USER_AGENT = f"brigade/{__version__}"
 
 
 class Unsettled(Unavailable):
@@ -39,21 +35,34 @@ def backoff(first: float = 0.2, most: float = 8) -> Iterator[float]:
         first = min(most, 2 * first)
 
 
-def _as_error(content: bytes | str) -> BrigadeError | None:
-    try:
-        detail = ErrorReply.model_validate_json(content).error
-    except ValidationError:
-        return None
-    return BY_CODE.get(detail.code, Unavailable)(detail.message, retry_after=detail.retry_after)
+class _Retries:
+    """How many more times, and for how long, one request may be tried."""
+
+    def __init__(self, attempts: int) -> None:
+        self._attempts_left = attempts
+        self._deadline = anyio.current_time() + _RETRY_FOR_SECONDS
+        self._waits = backoff()
+
+    async def wait(self, error: BrigadeError) -> bool:
+        """Wait until the next attempt is due. Returns False, at once, if there is to be none."""
+        self._attempts_left -= 1
+        asked_for = error.retry_after or 0
+        if self._attempts_left <= 0 or anyio.current_time() + asked_for > self._deadline:
+            return False
+        await anyio.sleep(max(asked_for, next(self._waits)))
+        return True
 
 
 class RelayClient:
+    """Connections to one relay, as one token. Every failure is raised as a `BrigadeError`.
+
+    `credentials` may be replaced by others for the same address, as after a token's rotation.
+    """
+
     def __init__(self, credentials: Credentials) -> None:
-        self.credentials = (
-            credentials  # may be replaced by others for the same address, as after a rotation
-        )
-        self._http = open_http(credentials.address, allow_http=credentials.allow_http)
-        self.is_polling = False
+        self.credentials = credentials
+        self._http = transport.open_http(credentials.address, allow_http=credentials.allow_http)
+        self._follower = Follower(self)
 
     async def __aenter__(self) -> Self:
         return self
@@ -62,106 +71,125 @@ class RelayClient:
         with anyio.CancelScope(shield=True):
             await self._http.aclose()
 
+    @property
+    def is_polling(self) -> bool:
+        """Whether `events` has found that streams are buffered, and uses long polls instead."""
+        return self._follower.is_polling
+
+    async def call(
+        self, endpoint: Endpoint[Q, R], request: Q, *, attempts: int = ATTEMPTS, wait: float = 0
+    ) -> R:
+        """Make a request. `wait` is how long the relay may hold it on purpose, as in a poll."""
+        address = self.credentials.address
+        retries = _Retries(attempts)
+        may_have_arrived = False
+        while True:
+            outgoing = self._build(endpoint, request, silence=transport.SILENCE_SECONDS + wait)
+            try:
+                response = await self._http.send(outgoing)
+            except httpx.HTTPError as failure:
+                error = transport.translate(failure, address)
+                left = not transport.never_left(failure)
+            else:
+                reply = _parse(endpoint, response)
+                if reply is not None:
+                    return reply
+                error = transport.refusal(response, address)
+                left = True
+
+            if isinstance(error, Unavailable) and not error.retry_after:
+                may_have_arrived = may_have_arrived or left
+            elif not isinstance(error, transport.ProxyBusy):
+                raise error
+            is_safe_to_repeat = endpoint.repeatable or not may_have_arrived
+            if not (is_safe_to_repeat and await retries.wait(error)):
+                raise Unsettled(error.message) if may_have_arrived else error
+
+    def events(self, endpoint: Endpoint[Q, StreamEvent], request: Q) -> AsyncGenerator[StreamEvent]:
+        """The events of `api.STREAM` or `api.CHANGES`, by long polls if a proxy buffers streams.
+
+        It ends only by raising: `Unavailable` once the link is cut or falls silent.
+        """
+        return self._follower.follow(endpoint, request)
+
+    async def download(self, path: str, *, max_bytes: int) -> bytes:
+        """Fetch a file that the relay serves to anyone, such as its release. No token is sent."""
+        address = self.credentials.address
+        timeout = httpx.Timeout(transport.SILENCE_SECONDS, connect=transport.CONNECT_SECONDS)
+        headers = {"user-agent": _USER_AGENT, "accept-encoding": "identity"}
+        content = bytearray()
+        try:
+            async with self._http.stream(
+                "GET", address.url + path, headers=headers, timeout=timeout
+            ) as response:
+                if response.status_code != 200:
+                    await response.aread()
+                    raise transport.refusal(response, address)
+                async for chunk in response.aiter_bytes():
+                    content += chunk
+                    if len(content) > max_bytes:
+                        raise TooLarge(f"{address.url}{path} is larger than {max_bytes} bytes.")
+        except httpx.HTTPError as failure:
+            raise transport.translate(failure, address) from None
+        return bytes(content)
+
+    def new_stream(self) -> EventStream:
+        """A stream that is not yet open. Most callers want `events`."""
+        return EventStream(self._http, self.credentials.address)
+
+    async def open_stream(
+        self, stream: EventStream, endpoint: Endpoint[Q, Any], request: Q
+    ) -> None:
+        """Connect the stream, and try again while a proxy limits requests."""
+        retries = _Retries(ATTEMPTS)
+        while True:
+            try:
+                return await stream.open(self._build(endpoint, request, silence=None))
+            except transport.ProxyBusy as error:
+                if not await retries.wait(error):
+                    raise
+
     def _build(
-        self, endpoint: Endpoint[Q, Any], request: Q, timeout: httpx.Timeout = TIMEOUT
+        self, endpoint: Endpoint[Q, Any], request: Q, *, silence: float | None
     ) -> httpx.Request:
-        fields, path = request.model_dump(exclude_defaults=True), endpoint.path
-        for name in [name for name in fields if f"{{{name}}}" in path]:
-            value = fields.pop(name)
-            if "/" in value or not value.strip("."):
-                raise InvalidInput(f"That is no {name.replace('_', ' ')}: it would read as a path.")
-            path = path.replace(f"{{{name}}}", quote(value, safe=""))
-        headers = {
-            "content-type": "application/json",
-            "user-agent": self._http.headers["user-agent"],
-        }
+        fields = request.model_dump(exclude_defaults=True)
+        url = self.credentials.address.url + _fill_path(endpoint.path, fields)
+        headers = {"content-type": "application/json", "user-agent": _USER_AGENT}
         if self.credentials.token:
             headers["authorization"] = f"Bearer {self.credentials.token}"
+        timeout = {
+            "connect": transport.CONNECT_SECONDS,
+            "pool": transport.SILENCE_SECONDS,
+            "write": transport.SILENCE_SECONDS,
+            "read": silence,
+        }
         return httpx.Request(
             endpoint.method,
-            self.credentials.address.url + path,
+            url,
             params=fields if fields and not endpoint.has_body else None,
             content=json.dumps(fields, ensure_ascii=False).encode() if endpoint.has_body else None,
             headers=headers,
-            extensions={"timeout": timeout.as_dict()},
+            extensions={"timeout": timeout},
         )
 
-    def _refusal(self, response: httpx.Response) -> BrigadeError:
-        if error := _as_error(response.content):
-            return error
-        where, status = self.credentials.address.url, response.status_code
-        if status >= 500:
-            return Unavailable(
-                f"The proxy at {where} cannot reach the relay (HTTP {status}). Try again."
-            )
-        if status == 413:
-            return TooLarge(f"The proxy at {where} refuses a request this large. Send less.")
-        what = (
-            "a redirect, which is never followed"
-            if 300 <= status < 400
-            else f"HTTP {status}, not as a relay would"
-        )
-        return NotFound(
-            f"{where} answered with {what}. Set the relay's address with `brigade team set-url`."
-        )
 
-    async def call(self, endpoint: Endpoint[Q, R], request: Q, *, attempts: int = ATTEMPTS) -> R:
-        waits, deadline, unsettled = backoff(), anyio.current_time() + _RETRY_FOR_SECONDS, False
-        while True:
-            try:
-                response = await self._http.send(self._build(endpoint, request))
-                if response.status_code == 200:
-                    return endpoint.reply.model_validate_json(response.content)
-                error, arrived = self._refusal(response), True
-            except ValidationError:
-                raise self._refusal(response) from None
-            except httpx.HTTPError as failure:
-                error, arrived = (
-                    translate(failure, self.credentials.address),
-                    not never_left(failure),
-                )
-            if not isinstance(error, Unavailable) or error.retry_after:
-                raise error
-            unsettled, attempts = unsettled or arrived, attempts - 1
-            if (
-                not attempts
-                or anyio.current_time() > deadline
-                or (unsettled and not endpoint.repeatable)
-            ):
-                raise Unsettled(error.message) if unsettled else error
-            await anyio.sleep(next(waits))
+def _fill_path(path: str, fields: dict[str, Any]) -> str:
+    """Move the fields that the path names out of `fields`, and into the path."""
+    for name in list(fields):
+        placeholder = f"{{{name}}}"
+        if placeholder in path:
+            value = fields.pop(name)
+            if "/" in value or not value.strip("."):
+                raise InvalidInput(f"That is no {name.replace('_', ' ')}: it would read as a path.")
+            path = path.replace(placeholder, quote(value, safe=""))
+    return path
 
-    async def events(
-        self, endpoint: Endpoint[Q, StreamEvent], request: Q
-    ) -> AsyncGenerator[StreamEvent]:
-        """One connection's events. It ends only by raising, `Unavailable` once the stream is cut or falls silent."""
-        try:
-            with anyio.fail_after(_RETRY_FOR_SECONDS):
-                response = await self._http.send(
-                    self._build(endpoint, request, httpx.Timeout(4, read=None)), stream=True
-                )
-            try:
-                lines, silence = response.aiter_lines(), float(_RETRY_FOR_SECONDS)
-                if response.status_code != 200:
-                    with anyio.fail_after(silence):
-                        await response.aread()
-                    raise self._refusal(response)
-                while True:
-                    with anyio.fail_after(silence):
-                        while not (line := await anext(lines)).startswith("data:"):
-                            pass
-                    if line.startswith('data: {"error"') and (error := _as_error(line[5:])):
-                        raise error
-                    event = StreamEvent.model_validate_json(line[5:])
-                    if event.heartbeat_seconds:
-                        silence = 1.5 * event.heartbeat_seconds + 1
-                    yield event
-            finally:
-                with anyio.CancelScope(shield=True):
-                    await response.aclose()
-        except httpx.HTTPError as failure:
-            raise translate(failure, self.credentials.address) from None
-        except (TimeoutError, StopAsyncIteration, ValidationError):
-            raise Unavailable(
-                f"The stream from {self.credentials.address.url} was cut or fell silent."
-            ) from None
+
+def _parse(endpoint: Endpoint[Any, R], response: httpx.Response) -> R | None:
+    """The endpoint's reply, or None if the response is something else."""
+    if response.status_code != 200:
+        return None
+    try:
+        return endpoint.reply.model_validate_json(response.content)
+    except ValidationError:
+        return None

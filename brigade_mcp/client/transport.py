@@ -1,95 +1,164 @@
-"""How a connection to a relay is made and trusted, and what its failures mean."""
+"""How a connection to a relay is made, and what its failures mean.
 
-import hashlib
-import os
+This is the one boundary at which httpx's errors, and the answers of proxies, become Brigade's.
+"""
+
+import socket
 import ssl
+from collections.abc import Iterator
+from urllib.request import getproxies
 
 import httpx
+from pydantic import ValidationError
 
-from brigade_mcp import __version__
+from brigade_mcp.client import trust
+from brigade_mcp.client.proxies import proxy_for
 from brigade_mcp.local.credentials import http_allowed
 from brigade_mcp.wire.address import RelayAddress
-from brigade_mcp.wire.errors import BrigadeError, InvalidInput, Unauthorized, Unavailable
+from brigade_mcp.wire.errors import (
+    BY_CODE,
+    BrigadeError,
+    InvalidInput,
+    NotFound,
+    RateLimited,
+    TooLarge,
+    Unavailable,
+)
+from brigade_mcp.wire.model import ErrorReply
 
-TIMEOUT = httpx.Timeout(10, connect=4)
-_LIMITS = httpx.Limits(max_connections=32, max_keepalive_connections=4, keepalive_expiry=55)
+# httpx counts these between two reads, so a large reply may take as long as its link needs.
+CONNECT_SECONDS = 4
+SILENCE_SECONDS = 10
 
-
-class WrongCertificate(ssl.SSLCertVerificationError):
-    pass
-
-
-def _pinned(fingerprint: str) -> ssl.SSLContext:
-    class Pinned(ssl.SSLObject):
-        def do_handshake(self) -> None:
-            """Fails the handshake itself, so that no request is ever written to the wrong server."""
-            super().do_handshake()
-            if hashlib.sha256(self.getpeercert(binary_form=True) or b"").hexdigest() != fingerprint:
-                raise WrongCertificate
-
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-    context.sslobject_class = Pinned
-    return context
+_POOL = httpx.Limits(max_connections=32, max_keepalive_connections=4, keepalive_expiry=55)
 
 
-def _trust(address: RelayAddress) -> ssl.SSLContext:
-    if not address.is_encrypted:
-        return ssl.SSLContext(
-            ssl.PROTOCOL_TLS_CLIENT
-        )  # never used; loading authorities would only slow the start
-    if address.fingerprint:
-        return _pinned(address.fingerprint)
-    context = httpx.create_ssl_context()  # SSL_CERT_FILE, SSL_CERT_DIR, else certifi's
-    for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"):
-        if os.path.isfile(bundle := os.environ.get(name, "")):
-            context.load_verify_locations(bundle)
-    return context
+class ProxyBusy(RateLimited):
+    """A proxy answered 429. The relay never saw the request, so any request may be sent again."""
 
 
 def open_http(address: RelayAddress, *, allow_http: bool) -> httpx.AsyncClient:
+    """A pool of connections to the relay, through the proxy that the environment names."""
     if not (address.is_encrypted or address.is_local or allow_http or http_allowed()):
         raise InvalidInput(
-            f"{address.url} is plain HTTP, so your token and mail would cross the network readable. "
-            "Use https, or opt in with --allow-http or BRIGADE_ALLOW_HTTP=1."
+            f"{address.url} is plain HTTP, so your token and mail would cross the network "
+            "readable. Use https, or opt in with --allow-http or BRIGADE_ALLOW_HTTP=1."
         )
     try:
-        return httpx.AsyncClient(
-            verify=_trust(address),
-            trust_env=not address.is_local,  # a proxy cannot reach this machine's loopback, and would see the token
-            follow_redirects=False,
-            timeout=TIMEOUT,
-            limits=_LIMITS,
-            headers={"user-agent": f"brigade/{__version__}"},
-        )
-    except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
-        kind = type(error).__name__
+        context = trust.tls_context(address)
+    except OSError as error:
         raise InvalidInput(
-            f"A proxy or CA variable cannot be used ({kind}). Check *_PROXY and SSL_CERT_*."
+            f"The authorities in a CA variable cannot be read ({type(error).__name__}). "
+            "Check SSL_CERT_FILE, SSL_CERT_DIR, *_CA_BUNDLE and NODE_EXTRA_CA_CERTS."
+        ) from None
+    try:
+        return httpx.AsyncClient(
+            verify=context,
+            proxy=proxy_for(address.url, getproxies()),
+            trust_env=False,
+            follow_redirects=False,
+            limits=_POOL,
+        )
+    except (ValueError, ImportError, httpx.InvalidURL):
+        # The variable's value may hold a password, so it is not shown.
+        raise InvalidInput(
+            "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used. "
+            "Give it as http://host:port, or put the relay in NO_PROXY."
         ) from None
 
 
 def never_left(error: httpx.HTTPError) -> bool:
+    """Whether it is certain that the relay got nothing of the request."""
     return isinstance(
         error, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout | httpx.ProxyError
     )
 
 
+def relay_error(content: bytes | str) -> BrigadeError | None:
+    """The error in a reply or an event, if the relay itself wrote one."""
+    try:
+        detail = ErrorReply.model_validate_json(content).error
+    except ValidationError:
+        return None
+    kind = BY_CODE.get(detail.code, Unavailable)
+    return kind(detail.message, retry_after=detail.retry_after)
+
+
+def refusal(response: httpx.Response, address: RelayAddress) -> BrigadeError:
+    """What a response means that is not the expected reply. Its body must have been read."""
+    error = relay_error(response.content)
+    if error:
+        return error
+    status = response.status_code
+    if status == 429:
+        return _proxy_busy(address, response.headers.get("retry-after", ""))
+    if status == 407:
+        return _proxy_refused(address, status)
+    if status == 413:
+        return TooLarge(f"The proxy at {address.url} refuses a request this large. Send less.")
+    if status >= 500 or status == 408:
+        return Unavailable(
+            f"The proxy at {address.url} cannot reach the relay (HTTP {status}). "
+            "Try again, and tell your admin if it lasts."
+        )
+    if 300 <= status < 400:
+        answer = "a redirect, which is never followed"
+    else:
+        answer = f"HTTP {status}, not as a relay would"
+    return NotFound(
+        f"{address.url} answered with {answer}. Set the relay's address with "
+        "`brigade team set-url`."
+    )
+
+
 def translate(error: httpx.HTTPError, address: RelayAddress) -> BrigadeError:
-    cause: BaseException | None = error
-    while cause:
-        if isinstance(cause, WrongCertificate):
-            return Unauthorized(
-                f"The certificate at {address.url} does not have the pinned fingerprint, so nothing was sent. "
-                "Ask your admin whether it has changed."
-            )
+    """What it means that no response came."""
+    for cause in _causes(error):
         if isinstance(cause, ssl.SSLCertVerificationError):
-            return Unauthorized(
-                f"The certificate at {address.url} is not trusted ({cause.verify_message}), so nothing was sent. "
-                "For a private authority, set SSL_CERT_FILE."
-            )
-        cause = cause.__cause__ or cause.__context__
+            return trust.explain(cause, address)
+    if isinstance(error, httpx.ProxyError):
+        # httpx gives a proxy's answer to CONNECT only as text, such as "429 Too Many Requests".
+        status = str(error).partition(" ")[0]
+        if status == "429":
+            return _proxy_busy(address, retry_after="")
+        if status.isdecimal():
+            return _proxy_refused(address, int(status))
     return Unavailable(
-        f"Cannot reach the relay at {address.url} ({type(error).__name__}). "
-        "Check that it is running; `brigade doctor` says more."
+        f"Cannot reach the relay at {address.url} ({_symptom(error)}). Check your network or "
+        "VPN, then ask your team's admin whether it is up. `brigade doctor` says more."
+    )
+
+
+def _causes(error: BaseException) -> Iterator[BaseException]:
+    cause: BaseException | None = error
+    while cause is not None:
+        yield cause
+        cause = cause.__cause__ or cause.__context__
+
+
+def _symptom(error: httpx.HTTPError) -> str:
+    if isinstance(error, httpx.TimeoutException):
+        return "no answer came in time"
+    for cause in _causes(error):
+        if isinstance(cause, socket.gaierror):
+            return "a host's name cannot be looked up"
+        if isinstance(cause, ConnectionRefusedError):
+            return "the connection was refused"
+    return "no connection could be made" if never_left(error) else "the connection was cut"
+
+
+def _proxy_busy(address: RelayAddress, retry_after: str) -> ProxyBusy:
+    return ProxyBusy(
+        f"A proxy on the way to {address.url} is limiting requests (HTTP 429). Try again shortly.",
+        retry_after=float(retry_after) if retry_after.isdecimal() else None,
+    )
+
+
+def _proxy_refused(address: RelayAddress, status: int) -> Unavailable:
+    if status == 407:
+        remedy = "It wants a login: give it in the proxy variable, as http://user:password@host."
+    else:
+        remedy = "If the relay is on your own network, put it in NO_PROXY."
+    return Unavailable(
+        f"Cannot reach the relay at {address.url}: your proxy answered HTTP {status}. {remedy}"
     )
