@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from brigade_mcp.bridge.monitor import Monitor
 from brigade_mcp.bridge.prompt import render
 from brigade_mcp.bridge.queue import Response, failure, success
-from brigade_mcp.host import agents, hooks
-from brigade_mcp.host.agents import AgentEvent
+from brigade_mcp.host.claude_code import agents, hooks
+from brigade_mcp.host.claude_code.agents import AgentEvent
 from brigade_mcp.wire.errors import BrigadeError
 
 V = TypeVar("V")

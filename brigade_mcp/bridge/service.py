@@ -8,7 +8,7 @@ from brigade_mcp.bridge.agent_hooks import AgentHooks, ticket
 from brigade_mcp.bridge.folder import Folder
 from brigade_mcp.bridge.monitor import Monitor
 from brigade_mcp.bridge.queue import Queue, failure, success
-from brigade_mcp.host.agents import AgentEvent, strip_metadata
+from brigade_mcp.host.claude_code.agents import AgentEvent, strip_metadata
 from brigade_mcp.wire.errors import InvalidInput, Unavailable
 
 

@@ -1,9 +1,20 @@
-"""A folder's repository and branch, read from git's files: cheap enough to do every second, and it runs nothing."""
+"""A folder's repository and branch, read from git's own files.
+
+That runs no program, and is cheap enough to do every second.
+"""
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 _ORIGIN = re.compile(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*(\S.*?)\s*$', re.MULTILINE)
+_SHORT_HASH_CHARS = 8
+
+
+class _Worktree(NamedTuple):
+    root: Path
+    git_folder: Path
+    shared_git_folder: Path  # In a linked worktree, this is the main worktree's.
 
 
 def _read(path: Path) -> str:
@@ -13,36 +24,61 @@ def _read(path: Path) -> str:
         return ""
 
 
-def _git_folders(folder: Path) -> tuple[Path, Path, Path] | None:
-    """The work tree's root, its own git folder, and the one that it shares with other worktrees."""
+def _find_worktree(folder: Path) -> _Worktree | None:
     for root in (folder, *folder.parents):
-        git = root / ".git"
-        if (pointer := _read(git)).startswith("gitdir:"):
-            git = root / pointer.removeprefix("gitdir:").strip()
-        if _read(git / "HEAD"):
-            shared = _read(git / "commondir")
-            return root, git, (git / shared).resolve() if shared else git
+        git_folder = root / ".git"
+        pointer = _read(git_folder)
+        if pointer.startswith("gitdir:"):
+            git_folder = root / pointer.removeprefix("gitdir:").strip()
+        if _read(git_folder / "HEAD"):
+            common = _read(git_folder / "commondir")
+            shared = (git_folder / common).resolve() if common else git_folder
+            return _Worktree(root=root, git_folder=git_folder, shared_git_folder=shared)
     return None
 
 
 def main_worktree(folder: Path) -> Path | None:
-    found = _git_folders(folder)
-    return found[2].parent if found and found[1] != found[2] else None
+    """The root of the main worktree, if the folder is in a linked one."""
+    worktree = _find_worktree(folder)
+    if worktree is None or worktree.git_folder == worktree.shared_git_folder:
+        return None
+    return worktree.shared_git_folder.parent
+
+
+def repository_root(folder: Path) -> Path | None:
+    """The root of the main worktree, if the folder is in any worktree of a repository."""
+    worktree = _find_worktree(folder)
+    if worktree is None:
+        return None
+    if worktree.git_folder == worktree.shared_git_folder:
+        return worktree.root
+    return worktree.shared_git_folder.parent
 
 
 def repository_and_branch(folder: Path) -> tuple[str | None, str | None]:
-    """The name is the last part of `origin`, so that clones agree on it; else the folder's. Never a path or a URL."""
-    if not (found := _git_folders(folder)):
+    """The repository's name, which is never a path or a URL, and the branch or commit."""
+    worktree = _find_worktree(folder)
+    if worktree is None:
         return None, None
-    root, git, shared = found
+    return _name(worktree), _branch(worktree)
+
+
+def _name(worktree: _Worktree) -> str:
+    """The last part of `origin`, so that clones agree on it, or else the folder's name."""
+    shared = worktree.shared_git_folder
     origin = _ORIGIN.search(_read(shared / "config"))
-    name = (
-        re.split(r"[/:\\@]", re.split("[?#]", origin[1])[0].rstrip('/"'))[-1].removesuffix(".git")
-        if origin
-        else ""
-    )
-    head = _read(git / "HEAD")
-    branch = head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else head[:8]
-    return name or (
-        shared.parent if shared.name == ".git" else root
-    ).name, None if branch == ".invalid" else branch
+    if origin:
+        url = re.split("[?#]", origin[1])[0].rstrip('/"')
+        name = re.split(r"[/:\\@]", url)[-1].removesuffix(".git")
+        if name:
+            return name
+    return shared.parent.name if shared.name == ".git" else worktree.root.name
+
+
+def _branch(worktree: _Worktree) -> str | None:
+    head = _read(worktree.git_folder / "HEAD")
+    if not head.startswith("ref:"):
+        return head[:_SHORT_HASH_CHARS]
+    branch = head.removeprefix("ref: refs/heads/")
+    # A repository that keeps its references in a reftable has this placeholder in the file.
+    return None if branch == ".invalid" else branch

@@ -1,117 +1,187 @@
-"""Carries out the policy: posts to the host's socket, checks what the hook shows, and writes hook context."""
+"""Carries out the policy: it makes posts, checks those that a hook shows, and writes context."""
 
 import logging
-import os
 import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import anyio
 
-from brigade_mcp.host import hooks, inbox
-from brigade_mcp.host.session import HostSession
-from brigade_mcp.host.settings import accepts_peer_messages
+from brigade_mcp.host.protocol import Host
 from brigade_mcp.local.files import home
-from brigade_mcp.pump import frame
+from brigade_mcp.pump import frame, sizing
+from brigade_mcp.pump.intake import Intake
 from brigade_mcp.pump.mailbox import Handover, Mailbox
-from brigade_mcp.pump.policy import Policy, Post, Rules, fitting
+from brigade_mcp.pump.policy import Item, Policy, Post, fitting
 from brigade_mcp.pump.receipts import Receipts
 from brigade_mcp.wire.ids import digest
 
 log = logging.getLogger(__name__)
 
+_POINTER_CHARS = 200  # This is room for the line that counts the mail which did not fit.
 
-def host_rules() -> Rules:
-    burst = os.environ.get("BRIGADE_POST_BURST", "")
-    return Rules(
-        burst=max(1, int(burst)) if burst.isdecimal() else inbox.BURST,
-        refill_seconds=inbox.REFILL_SECONDS,
-        queue=inbox.QUEUE,
-        post_chars=inbox.POST_CHARS,
-    )
+
+def marker_prefix(host: Host) -> str:
+    """The start of every post's marker. A restarted server makes the same one."""
+    return digest(str(home()), *(host.post_address or "").split("\0"))[:8]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """The text for one hook's answer, and the mail in it."""
+
+    text: str
+    marker: str
+    handover: Handover
 
 
 class Courier:
+    """Takes mail to the host by the two ways that need no tool call: posts and context."""
+
     def __init__(
-        self, host: HostSession, policy: Policy, mailbox: Mailbox, receipts: Receipts
+        self,
+        *,
+        host: Host,
+        policy: Policy,
+        intake: Intake,
+        mailbox: Mailbox,
+        receipts: Receipts,
+        clock: Callable[[], float] = anyio.current_time,
     ) -> None:
-        self._host, self._policy, self._mailbox, self._receipts = host, policy, mailbox, receipts
+        self._host = host
+        self._policy = policy
+        self._intake = intake
+        self._mailbox = mailbox
+        self._receipts = receipts
+        self._clock = clock
         self._posts: dict[str, Post] = {}
-        # A restarted server makes the same prefix, and so knows the posts that its predecessor left queued.
-        self._prefix = digest(
-            str(home()), *((host.inbox.path, host.inbox.token) if host.inbox else ())
-        )[:8]
+        self._prefix = marker_prefix(host)
 
     def observe(self) -> None:
-        self._policy.observe(
-            anyio.current_time(), hooks_fire=self._host.hooks_fire, busy=self._host.busy
-        )
+        """Take in the host's state."""
+        state = self._host.state
+        self._policy.observe(self._clock(), hooks_fire=state.hooks_fire, busy=state.busy)
         if self._mailbox:
             self._mailbox.changed.set()
 
     async def run(self) -> None:
         self.observe()
         while True:
-            plan = self._policy.plan(anyio.current_time())
-            if plan.held:
-                self._receipts.report(plan.held, "held")
-            # All are written up before any is sent, as a wait for the socket lets the mailbox change.
-            for post, marker, text in [self._write_up(post) for post in plan.posts]:
-                await self._post(post, marker, text)
-            self._posts = {
-                key: post for key, post in self._posts.items() if self._mailbox.has_any(post.ids)
-            }
-            await self._mailbox.changed.wait(
-                None if plan.again_at is None else plan.again_at - anyio.current_time()
-            )
+            again_at = await self.post_what_is_due()
+            seconds = None if again_at is None else again_at - self._clock()
+            await self._mailbox.changed.wait(seconds)
 
-    def _write_up(self, post: Post) -> tuple[Post, str, str]:
-        marker = self._prefix + secrets.token_hex(6)
-        return post, marker, frame.render(self._mailbox.mails(post.ids), marker)
+    async def post_what_is_due(self) -> float | None:
+        """Return when to do this again, if the mailbox does not change before."""
+        plan = self._policy.plan(self._clock())
+        if plan.held:
+            held = [item for item in self._policy.waiting() if item.id in plan.held]
+            is_allowed = self._host.accepts_mail()
+            self._mailbox.report_obstacle(held, "unconfirmed" if is_allowed else "host_setting")
+        if plan.obstacle:
+            self._mailbox.report_obstacle(plan.waiting, plan.obstacle)
 
-    async def _post(self, post: Post, marker: str, text: str) -> None:
-        assert self._host.inbox, "the policy posts only where there is a socket"
-        self._posts[marker] = post
-        try:
-            await self._host.inbox.post(text)
-        except OSError as error:
-            log.warning("cannot post to Claude Code's inbox: %s", error)
-            self._policy.write_failed(anyio.current_time(), post)
-            self._mailbox.changed.set()
-            return
-        if post.blind:
-            self._receipts.report(list(post.ids), "posted" if accepts_peer_messages() else "held")
+        # All are framed before any is sent, because the mailbox can change during a write.
+        framed = []
+        for post in plan.posts:
+            marker = self._prefix + secrets.token_hex(6)
+            framed.append((post, marker, self._render(post.ids, marker)))
+        for post, marker, text in framed:
+            await self._post(post, marker, text)
 
-    def own_markers(self, prompt: str) -> list[str]:
-        return [marker for marker in frame.markers(prompt) if marker.startswith(self._prefix)]
+        for marker, post in list(self._posts.items()):
+            if not self._mailbox.has_any(post.ids):
+                del self._posts[marker]
+        return plan.again_at
 
-    def admit(self, markers: list[str]) -> bool:
-        """A hook shows these posts on their way to the model. False if they are stale or out of order."""
-        admitted = False
+    def report_refusal(self) -> None:
+        """Tell senders at once if the host's settings keep their posts out. This reads files."""
+        posted = [item for item in self._policy.waiting() if item.post and not item.obstacle]
+        if posted and not self._host.accepts_mail():
+            self._mailbox.report_obstacle(posted, "host_setting")
+
+    def admit(self, markers: Sequence[str], *, can_turn_away: bool) -> bool:
+        """A hook shows these posts on their way to the model. Return whether to let them in."""
+        is_admitted = False
         for marker in markers:
             post = self._posts.pop(marker, None)
-            if post and self._policy.shown(post):
+            if post and self._policy.shown(self._clock(), post, can_turn_away=can_turn_away):
                 self._mailbox.delivered(post.ids)
-                admitted = True
+                is_admitted = True
         self._mailbox.changed.set()
-        return admitted
+        return is_admitted
 
-    def context(self, *, turn_is_ending: bool) -> tuple[str, Handover] | None:
-        """The frames that fit in one hook's answer."""
-        lanes = self._policy.for_context(anyio.current_time(), turn_is_ending=turn_is_ending)
-        if not lanes:
+    def turn_away(self, markers: Sequence[str]) -> None:
+        """These posts are kept from the model, whatever they hold."""
+        for marker in markers:
+            post = self._posts.pop(marker, None)
+            if post:
+                self._policy.recall(post)
+
+    def context(self, *, turn_is_ending: bool) -> Context | None:
+        """The frames that fit in one hook's answer and in the intake limits."""
+        now = self._clock()
+        queues = self._policy.for_context(now, turn_is_ending=turn_is_ending)
+        if not queues:
             return None
-        if not accepts_peer_messages():
-            self._receipts.report([item.id for items in lanes for item in items], "held")
+        if not self._host.accepts_mail():
+            for items in queues:
+                self._mailbox.report_obstacle(items, "host_setting")
             return None
-        room, frames, ids = hooks.CONTEXT_CHARS - 200, [], []
-        for items in lanes:
-            if chosen := list(fitting(items, room - frame.OVERHEAD)):
-                room -= frame.OVERHEAD + sum(item.size for item in chosen)
-                frames.append(
-                    frame.render(
-                        self._mailbox.mails([item.id for item in chosen]), secrets.token_hex(10)
-                    )
-                )
-                ids += [item.id for item in chosen]
-        if left := sum(map(len, lanes)) - len(ids):
-            frames.append(frame.more_waiting(left))
-        return "\n".join(frames), self._mailbox.hand_over(ids)
+
+        marker = secrets.token_hex(10)
+        frames: list[str] = []
+        ids: list[str] = []
+        readable_count = 0
+        for items in queues:
+            used = sum(sizing.text_size(text) + len("\n") for text in frames)
+            chosen = [item.id for item in self._fit_context(now, items, used=used)]
+            if chosen:
+                frames.append(self._render(chosen, marker))
+                ids += chosen
+            readable_count += self._leave_out(now, items[len(chosen) :], used=used)
+
+        charge = self._intake.take(now, sizing.text_size("\n".join(frames)))
+        handover = self._mailbox.hand_over(ids, on_lost=lambda: self._intake.refund(charge))
+        if readable_count:
+            frames.append(frame.more_waiting(readable_count))
+        if not frames:
+            return None
+        return Context(text="\n".join(frames), marker=marker, handover=handover)
+
+    def _context_room(self) -> int:
+        return self._host.limits.context_chars - _POINTER_CHARS - frame.OVERHEAD
+
+    def _fit_context(self, now: float, items: list[Item], *, used: int) -> list[Item]:
+        promised = self._policy.promised_chars() + used
+        first_size = frame.OVERHEAD + items[0].size
+        if self._intake.obstacle(now, first_size, promised=promised):
+            return []
+        intake_room = max(self._intake.room(now, promised=promised), first_size) - frame.OVERHEAD
+        return list(fitting(items, min(intake_room, self._context_room() - used)))
+
+    def _leave_out(self, now: float, items: list[Item], *, used: int) -> int:
+        """Tell the sender why this mail waits. Return how much of it the model could ask for."""
+        if not items:
+            return 0
+        if self._intake.is_over_hour(now, used + frame.OVERHEAD + items[0].size):
+            self._mailbox.report_obstacle(items, "hourly_limit")
+            return 0
+        is_too_long = items[0].size > self._context_room()
+        self._mailbox.report_obstacle(items, "too_long" if is_too_long else "request_full")
+        return len(items)
+
+    def _render(self, ids: Sequence[str], marker: str) -> str:
+        return frame.render(self._mailbox.mails(ids), marker, self._host.wording)
+
+    async def _post(self, post: Post, marker: str, text: str) -> None:
+        self._posts[marker] = post
+        try:
+            await self._host.post(text)
+        except OSError as error:
+            log.warning("cannot post to %s: %s", self._host.name, error)
+            self._policy.write_failed(self._clock(), post)
+            self._mailbox.changed.set()
+            return
+        if post.blind and self._host.accepts_mail():
+            self._receipts.report(post.ids, "posted")

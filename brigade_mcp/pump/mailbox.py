@@ -1,94 +1,174 @@
-"""The mail that has reached this process and not yet the model, and the tool calls that wait for some of it."""
+"""The mail that has reached this process, and has not yet reached the model."""
 
 import itertools
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-
-import anyio
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from brigade_mcp.local.seen import Seen
 from brigade_mcp.pump import frame
-from brigade_mcp.pump.policy import Item, Policy
+from brigade_mcp.pump.policy import EARLIER_POST, Item, Policy
 from brigade_mcp.pump.receipts import Receipts
 from brigade_mcp.pump.signal import Signal
-from brigade_mcp.wire.messages import Mail
+from brigade_mcp.wire.messages import Mail, Obstacle
+
+_REMEMBERED_SENDERS = 1000
+_BEYOND_THE_MODEL = ("hourly_limit", "host_setting", "unconfirmed")
 
 
 @dataclass(frozen=True)
 class Entry:
+    """A waiting message, and the policy's record of it."""
+
     mail: Mail
     item: Item
-    returned: bool = False  # acknowledged, then given back: the relay no longer lists it
+
+    returned: bool = False
+    """Whether it came back after it was acknowledged, so that the relay no longer lists it."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Handover:
-    """Mail on its way out in a call's result. It is delivered once that is written, and comes back if it is not."""
+    """Mail on its way to the host, in a result or as context.
+
+    Call `sent` once the host has it, and `lost` if the host has dropped it, which may come later.
+    """
 
     mails: list[Mail]
     sent: Callable[[], None]
     lost: Callable[[], None]
 
 
-Pick = Callable[[list[Entry]], list[Entry]]
-
-
-@dataclass(eq=False)
-class Waiter:
-    own: Pick  # mail meant for this call alone, which it gets ahead of every other call
-    shared: Pick
-    done: anyio.Event = field(default_factory=anyio.Event)
-    handover: Handover | None = None
-
-    def collect(self) -> Handover | None:
-        """Take charge of the mail. What is not collected goes back when the wait ends."""
-        handover, self.handover = self.handover, None
-        return handover
-
-
 class Mailbox:
+    """Holds each message from its arrival until it is delivered, or the relay takes it back."""
+
     def __init__(self, policy: Policy, seen: Seen, receipts: Receipts) -> None:
         self.changed = Signal()
-        self._policy, self._seen, self._receipts = policy, seen, receipts
+        self.on_available: Callable[[], None] = lambda: None
+        """Called when mail has come or come back, ahead of any post that could take it."""
+
+        self._policy = policy
+        self._seen = seen
+        self._receipts = receipts
         self._entries: dict[str, Entry] = {}
         self._leaving: set[str] = set()
-        self._waiters: list[Waiter] = []
+        self._withdrawn_while_leaving: set[str] = set()
+        self._senders: OrderedDict[str, tuple[str, str]] = OrderedDict()
         self._order = itertools.count()
 
     def __len__(self) -> int:
         return len(self._entries)
 
-    def has_any(self, ids: Sequence[str]) -> bool:
-        return any(message_id in self._entries or message_id in self._leaving for message_id in ids)
+    def has_any(self, ids: Iterable[str]) -> bool:
+        return any(each in self._entries or each in self._leaving for each in ids)
 
     def mails(self, ids: Sequence[str]) -> list[Mail]:
         return [self._entries[message_id].mail for message_id in ids]
 
-    def receive(self, mails: Sequence[Mail]) -> None:
+    def entries(self) -> list[Entry]:
+        """All the waiting mail, oldest first."""
+        return [self._entries[item.id] for item in self._policy.waiting()]
+
+    def count_withheld(self) -> int:
+        """How many messages only the user can let in, by a prompt or by changing a setting."""
+        return sum(entry.item.obstacle in _BEYOND_THE_MODEL for entry in self._entries.values())
+
+    def sender_of(self, message_id: str) -> tuple[str, str] | None:
+        """The session and member from whom a recent message came, if it called for a turn."""
+        return self._senders.get(message_id)
+
+    def receive(self, mails: Sequence[Mail]) -> list[Mail]:
+        """Take in mail from the relay, and return that which is new and meant for the model."""
         if not mails:
-            return
+            return []
         self._seen.catch_up()
+        fresh = []
         for mail in mails:
-            message_id, status = mail.message_id, self._seen.status(mail.message_id) or mail.status
-            if self.has_any([message_id]):
-                continue
-            if status == "delivered" or mail.kind == "pong":
-                self._receipts.report([message_id], "delivered")
+            status = self._seen.status(mail.message_id) or mail.status
+            if self.has_any([mail.message_id]):
+                self._withdrawn_while_leaving.discard(mail.message_id)
+            elif status == "delivered" or mail.kind == "pong":
+                self._receipts.report([mail.message_id], "delivered")
             elif mail.kind == "ping":
                 self._receipts.answer_ping(mail)
             else:
-                post = 0 if status == "posted" else None
-                item = Item(
-                    next(self._order),
-                    message_id,
-                    mail.from_session_id,
-                    frame.size(mail),
-                    mail.wake,
-                    post,
-                )
-                self._add(Entry(mail, item))
-        self._offer()
+                self._add_new(mail, was_posted=status == "posted")
+                fresh.append(mail)
+        self._announce()
+        return fresh
+
+    def forget(self, ids: Iterable[str]) -> None:
+        """The relay has taken this mail back: it was held, refused, expired or moved elsewhere."""
+        gone = set(ids)
+        self._withdrawn_while_leaving |= gone & self._leaving
+        waiting = [each for each in gone & self._entries.keys() if not self._entries[each].returned]
+        if waiting:
+            self._remove(waiting)
+
+    def keep_only(self, ids: Iterable[str]) -> None:
+        self.forget((self._entries.keys() | self._leaving) - set(ids))
+
+    def delivered(self, ids: Sequence[str]) -> None:
+        self._receipts.report(ids, "delivered")
+        self._remove(ids)
+
+    def report_obstacle(self, items: Iterable[Item], obstacle: Obstacle) -> None:
+        """Tell the senders of this mail why it waits, unless they have been told so already."""
+        ids = []
+        for item in items:
+            if item.obstacle != obstacle:
+                item.obstacle = obstacle
+                ids.append(item.id)
+        if ids:
+            is_hosts_doing = obstacle in ("host_setting", "unconfirmed")
+            self._receipts.report(ids, "held" if is_hosts_doing else "waiting", obstacle)
+
+    def hand_over(self, ids: Sequence[str], *, on_lost: Callable[[], None]) -> Handover:
+        """Take mail out, so that nothing else can have it unless the handover is lost."""
+        entries = [self._entries[message_id] for message_id in ids]
+        self._remove(ids)
+        self._leaving.update(ids)
+        is_lost = False
+
+        def sent() -> None:
+            if not is_lost:
+                self._end_leaving(ids)
+                self._receipts.report(ids, "delivered")
+
+        def lost() -> None:
+            nonlocal is_lost
+            if is_lost:
+                return
+            is_lost = True
+            on_lost()
+            for entry in entries:
+                if entry.item.id not in self._withdrawn_while_leaving:
+                    self._put_back(entry)
+            self._end_leaving(ids)
+            self._announce()
+
+        return Handover(mails=[entry.mail for entry in entries], sent=sent, lost=lost)
+
+    def _add_new(self, mail: Mail, *, was_posted: bool) -> None:
+        item = Item(
+            order=next(self._order),
+            id=mail.message_id,
+            sender=mail.from_session_id,
+            size=frame.size(mail),
+            wake=mail.wake,
+            post=EARLIER_POST if was_posted else None,
+        )
+        self._add(Entry(mail, item))
+        if mail.wake and mail.kind != "notice":
+            self._senders[mail.message_id] = (mail.from_session_id, mail.from_member)
+            if len(self._senders) > _REMEMBERED_SENDERS:
+                self._senders.popitem(last=False)
+
+    def _put_back(self, entry: Entry) -> None:
+        status = self._seen.status(entry.item.id)
+        if status != "posted":
+            entry.item.post = None  # A post that held it may have been turned away meanwhile.
+        self._add(replace(entry, returned=status == "delivered"))
 
     def _add(self, entry: Entry) -> None:
         self._entries[entry.item.id] = entry
@@ -100,64 +180,10 @@ class Mailbox:
             self._entries.pop(message_id, None)
         self.changed.set()
 
-    def forget(self, ids: Iterable[str]) -> None:
-        """The relay has taken this mail back: it was held, refused, expired or given to another session."""
-        if known := [
-            key for key in ids if key in self._entries and not self._entries[key].returned
-        ]:
-            self._remove(known)
+    def _end_leaving(self, ids: Collection[str]) -> None:
+        self._leaving.difference_update(ids)
+        self._withdrawn_while_leaving.difference_update(ids)
 
-    def keep_only(self, ids: Iterable[str]) -> None:
-        self.forget(self._entries.keys() - set(ids))
-
-    def delivered(self, ids: Sequence[str]) -> None:
-        self._receipts.report(list(ids), "delivered")
-        self._remove(ids)
-
-    def hand_over(self, ids: Sequence[str]) -> Handover:
-        entries = [self._entries[message_id] for message_id in ids]
-        self._remove(ids)
-        self._leaving.update(ids)
-
-        def sent() -> None:
-            self._leaving.difference_update(ids)
-            self._receipts.report(list(ids), "delivered")
-
-        def lost() -> None:
-            self._leaving.difference_update(ids)
-            for entry in entries:
-                status = self._seen.status(entry.item.id)
-                if status != "posted":
-                    entry.item.post = (
-                        None  # a post that held it may have been turned away meanwhile
-                    )
-                self._add(replace(entry, returned=status == "delivered"))
-            self._offer()
-
-        return Handover([entry.mail for entry in entries], sent, lost)
-
-    def _offer(self) -> None:
-        """Waiting calls choose first. What they leave goes to the host."""
-        for waiter, pick in [(each, each.own) for each in self._waiters] + [
-            (each, each.shared) for each in self._waiters
-        ]:
-            if not self._entries:
-                break
-            if not waiter.done.is_set() and (
-                chosen := pick([self._entries[item.id] for item in self._policy.waiting()])
-            ):
-                waiter.handover = self.hand_over([entry.item.id for entry in chosen])
-                waiter.done.set()
+    def _announce(self) -> None:
+        self.on_available()
         self.changed.set()
-
-    @contextmanager
-    def waiting(self, *, own: Pick = lambda entries: [], shared: Pick) -> Iterator[Waiter]:
-        waiter = Waiter(own, shared)
-        self._waiters.append(waiter)
-        try:
-            self._offer()
-            yield waiter
-        finally:
-            self._waiters.remove(waiter)
-            if handover := waiter.collect():
-                handover.lost()

@@ -1,72 +1,106 @@
-"""The delivery policy: what to hand the host and when, as a function of events and a clock. No I/O.
+"""The delivery policy: what to hand the host and when, as a function of events and a clock.
 
-The host drops posts without a word, so a post counts only when a hook shows it on its way to the model. That hook can
-also turn a post away, which gives one rule for both order and duplicates: **a post is let in only if it holds exactly
-the oldest mail that its sender has waiting.** Posting again is therefore always safe.
+A host may drop a post without a word, so a post counts only when a hook shows it on its way to the
+model. That hook can also turn a post away, which gives one rule for both order and duplicates:
+**a post is let in only if it holds exactly the oldest mail that its sender has waiting.** Posting
+again is therefore always safe.
 
-Until a hook has fired there is no such evidence. Then each message is posted once, blind, and stays waiting.
+Until a hook has fired there is no such evidence. Each message is then posted once, which is called
+a blind post, and goes on waiting.
 """
 
 from bisect import insort
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from brigade_mcp.host.protocol import HostLimits
+from brigade_mcp.pump.frame import OVERHEAD
+from brigade_mcp.pump.intake import Intake
+from brigade_mcp.wire.messages import Obstacle
+
+EARLIER_POST = 0
+"""The number given to a post that an earlier process made."""
+
+_TRIES = 3
+_PATIENCE_SECONDS = 2.0  # An idle host gets this long to confirm a post, times the tries so far.
+_WRITE_RETRY_SECONDS = 5.0
+_QUIET_SECONDS = 2.5  # A host that is idle this long after it took mail has made its request.
+_QUIET_AFTER_FAILURE_SECONDS = 60.0
+
 
 @dataclass(frozen=True, kw_only=True)
-class Rules:
-    burst: int  # posts at once
-    refill_seconds: float  # then one more in each such time
-    queue: int  # senders with an unconfirmed post
-    post_chars: int  # a backlog is packed up to this size
-    tries: int = 3
-    patience_seconds: float = 2.0  # of an idle host, times the tries so far
-    socket_rest_seconds: float = 5.0
-
-
-@dataclass(frozen=True)
 class Post:
+    """Some of one sender's mail, handed to the host as one text."""
+
     number: int
     sender: str
     ids: tuple[str, ...]
+    size: int
     blind: bool
 
 
 @dataclass
 class Item:
+    """All that the policy knows of a waiting message."""
+
     order: int
     id: str
     sender: str
     size: int
     wake: bool
-    post: int | None = (
-        None  # the number of the unconfirmed post that holds it; 0 for an earlier process's
-    )
+
+    post: int | None = None
+    """The number of the unconfirmed post that holds it."""
+
     held: bool = False
+    """Whether the host has ignored every try to post it."""
 
-
-@dataclass
-class _Lane:
-    items: list[Item] = field(default_factory=list)
-    posted_at: float = 0.0
-    idle_for: float = 0.0  # how long the host has been idle since then, in all
-    tries: int = 0
-
-    @property
-    def in_flight(self) -> bool:
-        return any(item.post is not None for item in self.items)
+    obstacle: Obstacle | None = None
+    """The last reason for its wait that its sender was given."""
 
 
 @dataclass
 class Plan:
+    """What to do now."""
+
     posts: list[Post] = field(default_factory=list)
+
     held: list[str] = field(default_factory=list)
-    again_at: float | None = None  # when to plan again, if nothing happens before
+    """The mail that the policy has just given up posting."""
+
+    waiting: list[Item] = field(default_factory=list)
+    """The mail that would be posted but for `obstacle`."""
+
+    obstacle: Obstacle | None = None
+
+    again_at: float | None = None
+    """When to plan again, if nothing happens before."""
 
     def wait_until(self, moment: float) -> None:
-        self.again_at = moment if self.again_at is None else min(self.again_at, moment)
+        if self.again_at is None or moment < self.again_at:
+            self.again_at = moment
+
+
+@dataclass
+class _SenderQueue:
+    """One sender's waiting mail, oldest first, and the state of its latest post."""
+
+    items: list[Item] = field(default_factory=list)
+    posted_at: float = 0.0
+    idle_seconds: float = 0.0  # The host has been idle for this long in all since `posted_at`.
+    tries: int = 0
+
+    @property
+    def has_unconfirmed_post(self) -> bool:
+        return any(item.post is not None for item in self.items)
+
+    @property
+    def patience_left(self) -> float:
+        return round(_PATIENCE_SECONDS * max(1, self.tries) - self.idle_seconds, 3)
 
 
 def fitting(items: Iterable[Item], room: int) -> Iterator[Item]:
+    """The first items whose sizes add up to no more than `room`."""
     for item in items:
         room -= item.size
         if room < 0:
@@ -75,138 +109,222 @@ def fitting(items: Iterable[Item], room: int) -> Iterator[Item]:
 
 
 class Policy:
-    def __init__(self, rules: Rules, *, has_socket: bool) -> None:
-        self._rules = rules
-        self._lanes: dict[str, _Lane] = {}
-        self._posts = 0
-        self._hooks_fire = self._busy = False
-        self._counted_until = 0.0
-        self._allowance_full_at = float("-inf")
-        self._socket_usable_at = float("-inf") if has_socket else float("inf")
+    """Decides which waiting mail is posted or given as context. It does no I/O."""
 
-    # Events
+    def __init__(self, limits: HostLimits, intake: Intake, *, can_post: bool) -> None:
+        self._limits = limits
+        self._intake = intake
+        self._queues: dict[str, _SenderQueue] = {}
+        self._last_post_number = EARLIER_POST
+        self._hooks_fire = False
+        self._busy = False
+        self._last_turn_failed = False
+        self._idleness_counted_until = 0.0
+        self._allowance_full_at = float("-inf")
+        self._can_post_at = float("-inf") if can_post else float("inf")
+
+    # These methods take in events.
 
     def add(self, item: Item) -> None:
-        insort(
-            self._lanes.setdefault(item.sender, _Lane()).items, item, key=lambda each: each.order
-        )
+        queue = self._queues.setdefault(item.sender, _SenderQueue())
+        insort(queue.items, item, key=lambda each: each.order)
 
     def remove(self, ids: Collection[str]) -> None:
-        for sender, lane in list(self._lanes.items()):
-            lane.items = [item for item in lane.items if item.id not in ids]
-            if not lane.items:
-                del self._lanes[sender]
+        for sender, queue in list(self._queues.items()):
+            queue.items = [item for item in queue.items if item.id not in ids]
+            if not queue.items:
+                del self._queues[sender]
 
     def observe(self, now: float, *, hooks_fire: bool, busy: bool) -> None:
         self._count_idleness(now)
-        self._hooks_fire, self._busy = hooks_fire, busy
+        if hooks_fire and not self._hooks_fire:
+            # Blind posts were counted when they went. From now on each counts when it is shown.
+            self._intake.note_all_seen()
+            self._intake.note_person()
+        self._hooks_fire = hooks_fire
+        self._busy = busy
+        self._notice_quiet(now)
 
-    def _count_idleness(self, now: float) -> None:
-        """Short spells add up, or a session that takes a turn every second would never get a dropped post again."""
-        if self._hooks_fire and not self._busy:
-            for lane in self._lanes.values():
-                lane.idle_for += now - self._counted_until
-        self._counted_until = now
+    def turn_ended(self, *, failed: bool) -> None:
+        """A failed request has shown the model nothing, so its mail still fills the next one."""
+        self._last_turn_failed = failed
+        if not failed:
+            self._intake.note_all_seen()
 
-    def shown(self, post: Post) -> bool:
-        """A hook showed this post. True: let it in, and its mail is delivered. False: turn it away."""
-        lane = self._lanes.get(post.sender, _Lane())
-        lane.tries = 0
-        for (
-            each
-        ) in self._lanes.values():  # the host takes posts, so what it held deserves another go
-            for item in each.items:
-                item.held = False
-        if tuple(item.id for item in lane.items[: len(post.ids)]) != post.ids:
-            self._recall(post)
+    def shown(self, now: float, post: Post, *, can_turn_away: bool = True) -> bool:
+        """A hook shows this post. If this returns True it is let in, and its mail is delivered."""
+        queue = self._queues.get(post.sender, _SenderQueue())
+        queue.tries = 0
+        # The host evidently takes posts, so the mail that it ignored deserves another try.
+        for item in self._items():
+            item.held = False
+
+        oldest = tuple(item.id for item in queue.items[: len(post.ids)])
+        # A tool's result may have used up the room since the post was made.
+        is_over_limit = can_turn_away and self._intake.obstacle(now, post.size) is not None
+        if oldest != post.ids or is_over_limit:
+            self.recall(post)
             return False
+        self._intake.take(now, post.size)
         self.remove(set(post.ids))
         return True
 
     def write_failed(self, now: float, post: Post) -> None:
-        self._recall(post)
-        self._lanes.get(post.sender, _Lane()).tries = 0
-        self._socket_usable_at = now + self._rules.socket_rest_seconds
+        self.recall(post)
+        self._can_post_at = now + _WRITE_RETRY_SECONDS
 
-    def _recall(self, post: Post) -> None:
-        for item in self._lanes.get(post.sender, _Lane()).items:
+    def recall(self, post: Post) -> None:
+        """The post is known not to reach the model, so its mail can go again."""
+        queue = self._queues.get(post.sender, _SenderQueue())
+        queue.tries = 0
+        for item in queue.items:
             if item.post == post.number:
                 item.post = None
 
-    # Decisions
+    def _count_idleness(self, now: float) -> None:
+        """Short spells add up, or a host with a turn every second would never get a post again."""
+        if self._should_confirm_now():
+            for queue in self._queues.values():
+                queue.idle_seconds += now - self._idleness_counted_until
+        self._idleness_counted_until = now
+
+    def _quiet_at(self) -> float:
+        seconds = _QUIET_AFTER_FAILURE_SECONDS if self._last_turn_failed else _QUIET_SECONDS
+        return self._intake.last_taken_at + seconds
+
+    def _notice_quiet(self, now: float) -> None:
+        """No event ends a turn that is interrupted, or any turn of a host that has no hooks."""
+        if not self._busy and now >= self._quiet_at():
+            self._intake.note_all_seen()
+
+    # These methods make decisions.
 
     def plan(self, now: float) -> Plan:
         plan = Plan()
         self._count_idleness(now)
-        for lane in self._lanes.values():
-            if self._hooks_fire and not self._busy and lane.in_flight:
-                self._lose_patience(now, lane, plan)
-        # The sender who has waited longest goes first, so that a flood from one cannot starve another.
-        for sender, lane in sorted(self._lanes.items(), key=lambda entry: entry[1].posted_at):
-            while (items := self._postable(lane)) and self._may_post(now, plan):
-                self._posts += 1
-                packed = list(fitting(items, self._rules.post_chars)) or items[:1]
-                for item in packed:
-                    item.post = self._posts
-                lane.posted_at, lane.idle_for, lane.tries = now, 0.0, lane.tries + self._hooks_fire
-                plan.posts.append(
-                    Post(
-                        self._posts, sender, tuple(item.id for item in packed), not self._hooks_fire
-                    )
-                )
-                if self._hooks_fire and not self._busy:
-                    plan.wait_until(now + self._patience_left(lane))
+        self._notice_quiet(now)
+        if self._should_confirm_now():
+            for queue in self._queues.values():
+                if queue.has_unconfirmed_post:
+                    self._check_patience(now, queue, plan)
+
+        # The sender who has waited longest goes first, so that a flood cannot starve the others.
+        for queue in sorted(self._queues.values(), key=lambda each: each.posted_at):
+            self._plan_posts(now, queue, plan)
+
+        if plan.obstacle == "hourly_limit":
+            plan.wait_until(self._intake.hour_eases_at())
+        elif plan.obstacle and not self._busy and now < self._quiet_at():
+            plan.wait_until(self._quiet_at())
         return plan
 
-    def _patience_left(self, lane: _Lane) -> float:
-        return round(self._rules.patience_seconds * max(1, lane.tries) - lane.idle_for, 3)
-
-    def _lose_patience(self, now: float, lane: _Lane, plan: Plan) -> None:
-        if (left := self._patience_left(lane)) > 0:
-            plan.wait_until(now + left)
-            return
-        for item in lane.items:
-            item.post = None
-            if lane.tries >= self._rules.tries and not item.held:
-                item.held = True
-                plan.held.append(item.id)
-        if lane.tries >= self._rules.tries:
-            lane.tries = 0
-
-    def _postable(self, lane: _Lane) -> list[Item]:
-        """Notes start no turn, but go along with mail that does."""
-        if self._hooks_fire and (lane.in_flight or self._queue_is_full()):
-            return []
-        items = [item for item in lane.items if item.post is None]
-        return items if any(item.wake and not item.held for item in items) else []
-
-    def _queue_is_full(self) -> bool:
-        return sum(lane.in_flight for lane in self._lanes.values()) >= self._rules.queue
-
-    def _may_post(self, now: float, plan: Plan) -> bool:
-        """Spends one post of the allowance, if the socket works and there is one."""
-        rules = self._rules
-        ready_at = max(
-            self._socket_usable_at,
-            self._allowance_full_at - (rules.burst - 1) * rules.refill_seconds,
-        )
-        if now < ready_at:
-            plan.wait_until(ready_at)
-            return False
-        self._allowance_full_at = max(self._allowance_full_at, now) + rules.refill_seconds
-        return True
-
     def waiting(self) -> list[Item]:
-        return sorted(
-            (item for lane in self._lanes.values() for item in lane.items),
-            key=lambda item: item.order,
-        )
+        """All the waiting mail, oldest first."""
+        return sorted(self._items(), key=lambda item: item.order)
 
     def for_context(self, now: float, *, turn_is_ending: bool) -> list[list[Item]]:
-        """Each sender's mail that may go in as hook context: all of it where there is no socket, else only notes."""
-        lanes = [lane.items for lane in self._lanes.values() if not lane.in_flight]
-        if any(item.held for lane in self._lanes.values() for item in lane.items):
-            return []  # the host turns mail away, and context must not go round it
-        if now >= self._socket_usable_at:
-            lanes = [items for items in lanes if not any(item.wake for item in items)]
-        return [items for items in lanes if not turn_is_ending or any(item.wake for item in items)]
+        """Each sender's mail that may go in as context: only notes, unless posts are impossible."""
+        if any(item.held for item in self._items()):
+            return []  # The host turns mail away, and context must not go round that.
+        can_post = now >= self._can_post_at
+        chosen = []
+        for queue in self._queues.values():
+            wakes = any(item.wake for item in queue.items)
+            if queue.has_unconfirmed_post or (wakes and can_post):
+                continue
+            if wakes or not turn_is_ending:
+                chosen.append(queue.items)
+        return chosen
+
+    def promised_chars(self) -> int:
+        """The size of the unconfirmed posts, all of which may join the model's next request."""
+        if not self._hooks_fire:
+            return 0
+        posted = [item for item in self._items() if item.post is not None]
+        frames = {(item.sender, item.post) for item in posted}
+        return sum(item.size for item in posted) + OVERHEAD * len(frames)
+
+    def _items(self) -> Iterator[Item]:
+        for queue in self._queues.values():
+            yield from queue.items
+
+    def _should_confirm_now(self) -> bool:
+        return self._hooks_fire and not self._busy
+
+    def _check_patience(self, now: float, queue: _SenderQueue, plan: Plan) -> None:
+        if queue.patience_left > 0:
+            plan.wait_until(now + queue.patience_left)
+            return
+        for item in queue.items:
+            item.post = None
+        if queue.tries < _TRIES:
+            return
+        queue.tries = 0
+        for item in queue.items:
+            if not item.held:
+                item.held = True
+                plan.held.append(item.id)
+
+    def _plan_posts(self, now: float, queue: _SenderQueue, plan: Plan) -> None:
+        while True:
+            items = self._postable(queue)
+            if not items:
+                return
+            if now < self._next_post_at():
+                plan.wait_until(self._next_post_at())
+                return
+
+            # Once one message waits, all do. Short ones could otherwise keep a long one out.
+            promised = self.promised_chars()
+            if not plan.obstacle:
+                first_size = OVERHEAD + items[0].size
+                plan.obstacle = self._intake.obstacle(now, first_size, promised=promised)
+            if plan.obstacle:
+                plan.waiting += items
+                return
+
+            room = self._intake.room(now, promised=promised) - OVERHEAD
+            packed = list(fitting(items, min(room, self._limits.post_chars))) or items[:1]
+            plan.posts.append(self._make_post(now, queue, packed))
+            if self._should_confirm_now():
+                plan.wait_until(now + queue.patience_left)
+
+    def _postable(self, queue: _SenderQueue) -> list[Item]:
+        """Notes start no turn, but they go along with mail that does."""
+        if self._hooks_fire and queue.has_unconfirmed_post:
+            return []
+        items = [item for item in queue.items if item.post is None]
+        if not any(item.wake and not item.held for item in items):
+            return []
+        if self._hooks_fire and self._host_queue_is_full():
+            return []
+        return items
+
+    def _host_queue_is_full(self) -> bool:
+        unconfirmed = sum(queue.has_unconfirmed_post for queue in self._queues.values())
+        return unconfirmed >= self._limits.unconfirmed_posts
+
+    def _next_post_at(self) -> float:
+        spare_seconds = (self._limits.post_burst - 1) * self._limits.post_refill_seconds
+        return max(self._can_post_at, self._allowance_full_at - spare_seconds)
+
+    def _make_post(self, now: float, queue: _SenderQueue, items: list[Item]) -> Post:
+        self._last_post_number += 1
+        post = Post(
+            number=self._last_post_number,
+            sender=items[0].sender,
+            ids=tuple(item.id for item in items),
+            size=OVERHEAD + sum(item.size for item in items),
+            blind=not self._hooks_fire,
+        )
+        for item in items:
+            item.post = post.number
+        queue.posted_at = now
+        queue.idle_seconds = 0.0
+        if post.blind:
+            self._intake.take(now, post.size)
+        else:
+            queue.tries += 1
+        refill_starts_at = max(self._allowance_full_at, now)
+        self._allowance_full_at = refill_starts_at + self._limits.post_refill_seconds
+        return post

@@ -1,12 +1,15 @@
-"""Keeps this session's lease alive and its row in the roster true."""
+"""Keeps this session's lease alive, and its row in the roster true."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Literal
 
 import anyio
 
+from brigade_mcp import __version__
 from brigade_mcp.client.relay import ATTEMPTS, RelayClient
-from brigade_mcp.host.session import HostSession
+from brigade_mcp.host.protocol import Host
 from brigade_mcp.local.identity import Identity
 from brigade_mcp.local.repository import repository_and_branch
 from brigade_mcp.pump.receipts import GATHER_SECONDS
@@ -17,82 +20,121 @@ from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.sessions import Departure, Presence, Session
 from brigade_mcp.wire.text import one_line, shorten
 
+_LIMITS = Limits()
+
 
 def _fit(text: str | None, length: int) -> str | None:
-    """For names that Brigade finds by itself. One that the user chose is refused if too long, never cut."""
+    """Cut a name that Brigade found by itself. One that the user chose is refused, never cut."""
     return shorten(one_line(text or ""), length) or None
 
 
-class Reporter:
-    def __init__(self, client: RelayClient, identity: Identity, host: HostSession) -> None:
-        self._client, self._identity, self._host = client, identity, host
-        self._place = repository_and_branch(host.folder)
+class PresenceReporter:
+    """Tells the relay how the session stands, whenever that changes and at each heartbeat."""
+
+    def __init__(
+        self,
+        client: RelayClient,
+        identity: Identity,
+        host: Host,
+        *,
+        is_over_intake: Callable[[], bool],
+    ) -> None:
+        self.relay_features: set[str] = set()
+        """What the relay's latest lease offers. The same set is updated in place."""
+
+        self._client = client
+        self._identity = identity
+        self._host = host
+        self._is_over_intake = is_over_intake
+        self._repo, self._branch = repository_and_branch(host.state.folder)
         self._reported: Presence | None = None
-        self._prompts = self._prompts_reported = 0
-        self._heartbeat = Limits().heartbeat
-        self._changed, self._one_at_a_time = Signal(), anyio.Lock()
+        self._prompts = 0
+        self._prompts_reported = 0
+        self._heartbeat_seconds = _LIMITS.heartbeat
+        self._changed = Signal()
+        self._one_at_a_time = anyio.Lock()
 
-    def _now(self) -> Presence:
-        host, limits, (repo, branch) = self._host, Limits(), self._place
-        chosen = one_line(os.environ.get("BRIGADE_SESSION_NAME", ""))
-        pushed, pulled = ("socket", "hooks") if host.hooks_fire else ("socket-unconfirmed", "inbox")
-        return Presence(
-            session_id=self._identity.session_id,
-            epoch=self._identity.epoch,
-            name=chosen
-            or _fit(host.name or repo or host.folder.name, limits.name_chars)
-            or "session",
-            repo=_fit(repo, limits.summary_chars),
-            branch=_fit(branch, limits.summary_chars),
-            status=self._identity.status,
-            busy=host.busy,
-            delivery=pushed if host.inbox else pulled,
-        )
+    def look_at_repository(self) -> None:
+        self._repo, self._branch = repository_and_branch(self._host.state.folder)
 
-    def observe(self, *, look_at_repository: bool = False) -> None:
-        if look_at_repository:
-            self._place = repository_and_branch(self._host.folder)
-        if self._reported and self._now() != self._reported:
+    def observe(self) -> None:
+        """Report soon, if anything has changed."""
+        if self._reported and self._describe() != self._reported:
             self._changed.set()
 
     def note_prompt(self) -> None:
+        """A person has typed a prompt, which resets the relay's count of automatic replies."""
         self._prompts += 1
         self._changed.set()
 
-    async def _report(self, attempts: int, **changes: object) -> Session:
-        presence, prompts = self._now().model_copy(update=changes), self._prompts
-        request = presence.model_copy(update={"prompted": prompts > self._prompts_reported})
-        lease = await self._client.call(api.PRESENCE, request, attempts=attempts)
-        self._reported, self._prompts_reported = presence, prompts
-        if lease.heartbeat_seconds != self._heartbeat:
-            self._heartbeat = lease.heartbeat_seconds
-            self._changed.set()
-        return lease.session
-
     async def report(self, *, attempts: int = ATTEMPTS) -> Session:
         async with self._one_at_a_time:
-            return await self._report(attempts)
+            return await self._send(self._describe(), attempts=attempts)
 
     async def settle(self) -> None:
-        """Before a send, the relay must know the session, and of any prompt that resets the loop count."""
+        """Before a send, the relay must know of the session and of the latest person's prompt."""
         if self._reported is None or self._prompts > self._prompts_reported:
             await self.report()
 
     async def set_status(self, status: str | None) -> Session:
         async with self._one_at_a_time:
-            session = await self._report(ATTEMPTS, status=status)
+            presence = self._describe().model_copy(update={"status": status})
+            session = await self._send(presence, attempts=ATTEMPTS)
             self._identity.save_status(status)
         return session
 
     async def run(self) -> None:
         while True:
-            await self._changed.wait(self._heartbeat)
+            await self._changed.wait(self._heartbeat_seconds)
             await anyio.sleep(GATHER_SECONDS)
-            with suppress(BrigadeError):  # the stream fails too, and reports as it comes back
+            # If this fails the stream fails too, and a report is made as that comes back.
+            with suppress(BrigadeError):
                 await self.report(attempts=2)
 
     async def depart(self, *, pass_on: bool) -> None:
         departure = Departure(
-            session_id=self._identity.session_id, epoch=self._identity.epoch, pass_on=pass_on
+            session_id=self._identity.session_id,
+            epoch=self._identity.epoch,
+            pass_on=pass_on,
         )
         await self._client.call(api.DEPART, departure, attempts=1)
+
+    def _describe(self) -> Presence:
+        state = self._host.state
+        chosen_name = one_line(os.environ.get("BRIGADE_SESSION_NAME", ""))
+        found_name = state.title or self._repo or state.folder.name
+        return Presence(
+            session_id=self._identity.session_id,
+            epoch=self._identity.epoch,
+            name=chosen_name or _fit(found_name, _LIMITS.name_chars) or "session",
+            repo=_fit(self._repo, _LIMITS.summary_chars),
+            branch=_fit(self._branch, _LIMITS.summary_chars),
+            status=self._identity.status,
+            busy=state.busy,
+            delivery=self._way_in(),
+            version=__version__,
+            host=self._host.name,
+            blocked=state.blocked or ("intake" if self._is_over_intake() else None),
+            one_shot=state.one_shot,
+        )
+
+    def _way_in(self) -> Literal["socket", "socket-unconfirmed", "hooks", "inbox"]:
+        state = self._host.state
+        if state.one_shot:
+            return "inbox"
+        if self._host.post_address:
+            return "socket" if state.hooks_fire else "socket-unconfirmed"
+        return "hooks" if state.hooks_fire else "inbox"
+
+    async def _send(self, presence: Presence, *, attempts: int) -> Session:
+        prompts = self._prompts
+        request = presence.model_copy(update={"prompted": prompts > self._prompts_reported})
+        lease = await self._client.call(api.PRESENCE, request, attempts=attempts)
+        self._reported = presence
+        self._prompts_reported = prompts
+        self.relay_features.clear()
+        self.relay_features.update(lease.features)
+        if lease.heartbeat_seconds != self._heartbeat_seconds:
+            self._heartbeat_seconds = lease.heartbeat_seconds
+            self._changed.set()
+        return lease.session

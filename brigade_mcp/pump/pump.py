@@ -1,109 +1,162 @@
-"""One session's pump: the only reader of its inbox."""
+"""One session's pump: the only reader of its inbox at the relay."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import aclosing, suppress
 
 import anyio
 
 from brigade_mcp.client.outbox import Outbox
 from brigade_mcp.client.relay import RelayClient, backoff
-from brigade_mcp.host.session import HostSession
+from brigade_mcp.host.protocol import Host
 from brigade_mcp.local.identity import Identity
-from brigade_mcp.pump.courier import Courier, host_rules
-from brigade_mcp.pump.mailbox import Mailbox
-from brigade_mcp.pump.policy import Policy
-from brigade_mcp.pump.presence import Reporter
+from brigade_mcp.pump.attention import Attention, Link
+from brigade_mcp.pump.delivery import Delivery
+from brigade_mcp.pump.intake import IntakeLimits
+from brigade_mcp.pump.presence import PresenceReporter
 from brigade_mcp.pump.receipts import Receipts
 from brigade_mcp.pump.signal import Signal
 from brigade_mcp.wire import api
-from brigade_mcp.wire.errors import BrigadeError, Conflict, Unavailable
-from brigade_mcp.wire.messages import InboxQuery
+from brigade_mcp.wire.errors import BrigadeError, Conflict, Unauthenticated, Unavailable
+from brigade_mcp.wire.messages import InboxQuery, Mail, StreamEvent
 from brigade_mcp.wire.sessions import AsSession
 
 log = logging.getLogger(__name__)
 
 _GOODBYE_SECONDS = 1.5
-_STEADY_SECONDS = 2  # a stream that lasted this long starts the backoff afresh
+_STEADY_SECONDS = 2  # A stream that lasted this long starts the backoff afresh.
 _REFUSED_SECONDS = 30
 
 
 class Pump:
-    def __init__(self, client: RelayClient, identity: Identity, host: HostSession) -> None:
-        policy = Policy(host_rules(), has_socket=host.inbox is not None)
-        self.client, self.identity, self.host = client, identity, host
+    """Follows the relay's stream for one session, and passes its mail to the host."""
+
+    def __init__(
+        self, *, client: RelayClient, identity: Identity, host: Host, attention: Attention
+    ) -> None:
+        self.client = client
+        self.identity = identity
+        self.host = host
+        self.attention = attention
         self.outbox = Outbox(client)
         self.receipts = Receipts(client, identity)
-        self.mailbox = Mailbox(policy, identity.seen, self.receipts)
-        self.courier = Courier(host, policy, self.mailbox, self.receipts)
-        self.presence = Reporter(client, identity, host)
+        self.delivery = Delivery(
+            host, identity.seen, self.receipts, IntakeLimits.from_environment()
+        )
+        self.mailbox = self.delivery.mailbox
+        self.calls = self.delivery.calls
+        self.presence = PresenceReporter(
+            client, identity, host, is_over_intake=self.delivery.is_over_hourly_limit
+        )
+        self.receipts.relay_features = self.presence.relay_features
+
         self.superseded: Conflict | None = None
-        self._session = AsSession(session_id=identity.session_id, epoch=identity.epoch)
-        self._retry_now, self._stream = Signal(), anyio.CancelScope()
-        self._scope, self.stopped = anyio.CancelScope(), anyio.Event()
+        """The relay's refusal, once a newer process has taken the session over."""
+
+        self.stopped = anyio.Event()
+        self._retry_now = Signal()
+        self._stream_scope = anyio.CancelScope()
+        self._run_scope = anyio.CancelScope()
+
+    def pushes_mail(self) -> bool:
+        """Whether new mail starts a turn with no tool call. This may read the host's settings."""
+        can_post = self.host.post_address is not None and not self.host.state.one_shot
+        return can_post and self.host.accepts_mail()
 
     async def run(self) -> None:
-        """Until stopped, cancelled or superseded. Then it says goodbye."""
+        """Run until stopped, cancelled or superseded, and then say goodbye to the relay."""
         async with self.client:
             try:
-                with self._scope:
-                    await self.host.until_connected()
+                with self._run_scope:
+                    await self.host.until_ready()
                     async with anyio.create_task_group() as tasks:
-                        for part in (
-                            self._follow,
-                            self.courier.run,
-                            self.receipts.run,
-                            self.presence.run,
-                        ):
-                            tasks.start_soon(part)
+                        tasks.start_soon(self._follow)
+                        tasks.start_soon(self.delivery.courier.run)
+                        tasks.start_soon(self.receipts.run)
+                        tasks.start_soon(self.presence.run)
             finally:
                 with anyio.move_on_after(_GOODBYE_SECONDS, shield=True), suppress(BrigadeError):
+                    # Mail can be passed on safely only once the relay has every receipt.
                     await self.receipts.flush()
-                    await self.presence.depart(
-                        pass_on=True
-                    )  # safe only once the relay has every receipt
+                    await self.presence.depart(pass_on=True)
                 self.identity.release()
                 self.stopped.set()
 
     def stop(self) -> None:
-        self._scope.cancel()
+        self._run_scope.cancel()
 
     def reconnect(self, *, even_if_connected: bool = False) -> None:
         self._retry_now.set()
         if even_if_connected:
-            self._stream.cancel()
-
-    async def _follow(self) -> None:
-        waits, last_problem = backoff(), ""
-        while True:
-            started, self._retry_now = anyio.current_time(), Signal()
-            try:
-                with anyio.CancelScope() as self._stream:
-                    await self.presence.report(attempts=1)
-                    await self._drain()
-            except Conflict as error:
-                self.superseded = error
-                return self.stop()
-            except BrigadeError as error:
-                if str(error) != last_problem:
-                    log.warning("%s", last_problem := str(error))
-                if anyio.current_time() > started + _STEADY_SECONDS:
-                    waits = backoff()
-                await self._retry_now.wait(
-                    next(waits) if isinstance(error, Unavailable) else _REFUSED_SECONDS
-                )
-
-    async def _drain(self) -> None:
-        async with aclosing(self.client.events(api.STREAM, self._session)) as events:
-            async for event in events:
-                if event.waiting is not None:
-                    self.mailbox.keep_only(event.waiting)
-                if event.gone:
-                    self.mailbox.forget(event.gone)
-                self.mailbox.receive(event.messages)
+            self._stream_scope.cancel()
 
     async def fetch(self) -> None:
         """Ask the relay outright, so that "no mail" is never said while the stream is down."""
         await self.presence.settle()
-        self.mailbox.receive(
-            (await self.client.call(api.INBOX, InboxQuery(**self._session.model_dump()))).messages
-        )
+        after = None
+        while True:
+            query = InboxQuery(
+                session_id=self.identity.session_id,
+                epoch=self.identity.epoch,
+                after=after,
+            )
+            page = await self.client.call(api.INBOX, query)
+            self._receive(page.messages)
+            after = page.next
+            # A page may hold only mail that was delivered and is not yet acknowledged.
+            if after is None or self.mailbox:
+                return
+
+    async def _follow(self) -> None:
+        waits = backoff()
+        last_problem = ""
+        while True:
+            started = anyio.current_time()
+            self._retry_now = Signal()
+            try:
+                with anyio.CancelScope() as self._stream_scope:
+                    await self.presence.report(attempts=1)
+                    await self._read_stream()
+            except Conflict as error:
+                self.superseded = error
+                self.attention.note_link(Link.REPLACED)
+                self.stop()
+                return
+            except BrigadeError as error:
+                self._note_failure(error)
+                if str(error) != last_problem:
+                    last_problem = str(error)
+                    log.warning("%s", last_problem)
+                if anyio.current_time() > started + _STEADY_SECONDS:
+                    waits = backoff()
+                seconds = next(waits) if isinstance(error, Unavailable) else _REFUSED_SECONDS
+                await self._retry_now.wait(error.retry_after or seconds)
+
+    def _note_failure(self, error: BrigadeError) -> None:
+        if isinstance(error, Unavailable):
+            self.attention.note_link(Link.CUT_OFF)
+        elif isinstance(error, Unauthenticated):
+            self.attention.note_link(Link.REVOKED)
+        else:
+            self.attention.note_link(Link.BROKEN, error.message)
+
+    async def _read_stream(self) -> None:
+        session = AsSession(session_id=self.identity.session_id, epoch=self.identity.epoch)
+        async with aclosing(self.client.events(api.STREAM, session)) as events:
+            async for event in events:
+                self.attention.note_link(Link.ONLINE)
+                self._take_in(event)
+
+    def _take_in(self, event: StreamEvent) -> None:
+        if event.waiting is not None:
+            self.mailbox.keep_only(event.waiting)
+        if event.gone:
+            self.mailbox.forget(event.gone)
+        self._receive(event.messages)
+        self.calls.note_updates(event.updates)
+        if event.overview:
+            self.attention.note_overview(event.overview)
+
+    def _receive(self, mails: Sequence[Mail]) -> None:
+        for mail in self.mailbox.receive(mails):
+            self.attention.note_arrival(mail)

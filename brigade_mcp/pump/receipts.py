@@ -1,5 +1,6 @@
-"""Recording what became of mail: on disk at once, and at the relay as soon as it can be reached."""
+"""Records what became of mail: on disk at once, and at the relay as soon as it can be reached."""
 
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 import anyio
@@ -7,7 +8,7 @@ import anyio
 from brigade_mcp.client.relay import RelayClient, backoff
 from brigade_mcp.local.identity import Identity
 from brigade_mcp.pump.signal import Signal
-from brigade_mcp.wire import api
+from brigade_mcp.wire import api, features
 from brigade_mcp.wire.errors import (
     BrigadeError,
     NotFound,
@@ -15,33 +16,78 @@ from brigade_mcp.wire.errors import (
     Unauthenticated,
     Unavailable,
 )
-from brigade_mcp.wire.messages import ACK_BATCH, Ack, Mail, Outcome, Send
+from brigade_mcp.wire.messages import ACK_BATCH, Ack, Mail, Obstacle, Outcome, Send
 
-GATHER_SECONDS = (
-    0.04  # lets a reply that is on its way out go first, and one request carry many receipts
-)
+GATHER_SECONDS = 0.04
+"""A pause that lets a reply on its way out go first, and one request carry many receipts."""
+
+_REFUSED_SECONDS = 30
 
 
 class Receipts:
+    """The acknowledgements, and the answers to pings, that this session owes the relay."""
+
     def __init__(self, client: RelayClient, identity: Identity) -> None:
-        self._client, self._identity = client, identity
-        self._owed: dict[str, Outcome] = {}
+        self.relay_features: Collection[str] = ()
+        self._client = client
+        self._identity = identity
+        self._owed: dict[str, tuple[Outcome, Obstacle | None]] = {}
         self._pings: list[Mail] = []
         self._work = Signal()
 
-    def report(self, message_ids: list[str], outcome: Outcome) -> None:
+    def report(
+        self, message_ids: Sequence[str], outcome: Outcome, obstacle: Obstacle | None = None
+    ) -> None:
+        if outcome == "waiting" and features.WAITING not in self.relay_features:
+            return
         seen = self._identity.seen
-        fresh = [message_id for message_id in message_ids if seen.status(message_id) != "delivered"]
-        if fresh and outcome != "held":
-            seen.record(fresh, outcome)
-        self._owed.update(dict.fromkeys(message_ids if outcome == "delivered" else fresh, outcome))
+        undelivered = [each for each in message_ids if seen.status(each) != "delivered"]
+        if undelivered and outcome in ("delivered", "posted"):
+            seen.record(undelivered, outcome)
+        # The relay may have missed an earlier `delivered`, so that one is always repeated.
+        for message_id in message_ids if outcome == "delivered" else undelivered:
+            self._owed[message_id] = (outcome, obstacle)
         self._work.set()
 
     def answer_ping(self, ping: Mail) -> None:
         self._pings.append(ping)
         self._work.set()
 
-    async def _pong(self) -> None:
+    async def flush(self) -> None:
+        while self._owed:
+            report = next(iter(self._owed.values()))
+            alike = [message_id for message_id, owed in self._owed.items() if owed == report]
+            outcome, obstacle = report
+            ack = Ack(
+                session_id=self._identity.session_id,
+                epoch=self._identity.epoch,
+                message_ids=alike[:ACK_BATCH],
+                status=outcome,
+                obstacle=obstacle,
+            )
+            await self._client.call(api.ACK, ack, attempts=1)
+            for message_id in ack.message_ids:
+                if self._owed.get(message_id) == report:
+                    del self._owed[message_id]
+
+    async def run(self) -> None:
+        waits = backoff()
+        retry_in = None
+        while True:
+            await self._work.wait(retry_in)
+            try:
+                await self._answer_pings()
+                await anyio.sleep(GATHER_SECONDS)
+                await self.flush()
+            except BrigadeError as error:
+                may_pass_soon = isinstance(error, Unavailable | Unauthenticated)
+                retry_in = next(waits) if may_pass_soon else _REFUSED_SECONDS
+                self._pings.clear()  # The next stream brings them again.
+            else:
+                waits = backoff()
+                retry_in = None
+
+    async def _answer_pings(self) -> None:
         while self._pings:
             ping_id = self._pings[0].message_id
             pong = Send(
@@ -52,37 +98,8 @@ class Receipts:
                 body="pong",
                 wake=False,
             )
-            with suppress(NotFound, RateLimited):  # whoever pinged has gone, or reads nothing
+            # Whoever pinged may have gone, or may read nothing.
+            with suppress(NotFound, RateLimited):
                 await self._client.call(api.SEND, pong, attempts=1)
             self._pings = [ping for ping in self._pings if ping.message_id != ping_id]
             self.report([ping_id], "delivered")
-
-    async def flush(self) -> None:
-        while self._owed:
-            outcome = next(iter(self._owed.values()))
-            ids = [message_id for message_id, owed in self._owed.items() if owed == outcome][
-                :ACK_BATCH
-            ]
-            ack = Ack(
-                session_id=self._identity.session_id,
-                epoch=self._identity.epoch,
-                message_ids=ids,
-                status=outcome,
-            )
-            await self._client.call(api.ACK, ack, attempts=1)
-            for message_id in ids:
-                if self._owed.get(message_id) == outcome:
-                    del self._owed[message_id]
-
-    async def run(self) -> None:
-        waits, retry_in = backoff(), None
-        while True:
-            await self._work.wait(retry_in)
-            try:
-                await self._pong()
-                await anyio.sleep(GATHER_SECONDS)
-                await self.flush()
-                waits, retry_in = backoff(), None
-            except BrigadeError as error:
-                retry_in = next(waits) if isinstance(error, Unavailable | Unauthenticated) else 30
-                self._pings.clear()  # the next stream brings them again

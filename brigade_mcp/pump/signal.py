@@ -4,6 +4,8 @@ import anyio
 
 
 class Signal:
+    """An event that clears itself each time that its one waiter wakes."""
+
     def __init__(self) -> None:
         self._event = anyio.Event()
 
@@ -11,9 +13,10 @@ class Signal:
         self._event.set()
 
     async def wait(self, seconds: float | None = None) -> bool:
-        """Whether it was set, before or during the wait. It is clear again afterwards."""
+        """Return whether it was set, before or during the wait."""
         with anyio.move_on_after(seconds):
             await self._event.wait()
-        if was_set := self._event.is_set():
+        was_set = self._event.is_set()
+        if was_set:
             self._event = anyio.Event()
         return was_set

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brigade_mcp.pump.keeper import Keeper
+from brigade_mcp.pump.supervisor import Supervisor
 from brigade_mcp.server.arguments import Arguments
 from brigade_mcp.server.fitting import NOTE_ROOM, RESULT_CHARS, describe_recipients, json_size
 from brigade_mcp.server.tool import Call, Result
@@ -29,8 +29,8 @@ def _row(record: Record) -> Result:
     return row | describe_recipients(record.recipients, _RECIPIENTS_ROOM)
 
 
-async def show_history(keeper: Keeper, arguments: HistoryArguments, call: Call) -> Result:
-    pump = await keeper.current()
+async def show_history(supervisor: Supervisor, arguments: HistoryArguments, call: Call) -> Result:
+    pump = await supervisor.current()
     await pump.receipts.flush()
     query = HistoryQuery.model_validate({name: value for name, value in arguments if value})
     history = await pump.client.call(api.HISTORY, query)

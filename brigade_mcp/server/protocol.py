@@ -11,7 +11,7 @@ from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
 from brigade_mcp import __version__
-from brigade_mcp.host.session import HostSession
+from brigade_mcp.host.protocol import Host
 from brigade_mcp.server.replies import Replies, Reply
 from brigade_mcp.server.stdio import Stdio
 from brigade_mcp.server.tool import Listing, Tool
@@ -46,7 +46,10 @@ class _Call:
         self.reply.watch(sent=sent, lost=lost)
 
 
-def _describe(tool: Tool[Any], listing: Listing) -> types.Tool:
+def _describe(tool: Tool[Any], listing: Listing, host: Host) -> types.Tool:
+    metadata = host.tool_metadata(
+        always_load=listing.always_load, returns_mail=listing.returns_mail
+    )
     return types.Tool(
         name=tool.name,
         title=listing.title,
@@ -58,7 +61,7 @@ def _describe(tool: Tool[Any], listing: Listing) -> types.Tool:
             idempotent_hint=listing.idempotent,
             open_world_hint=listing.open_world,
         ),
-        _meta={"anthropic/alwaysLoad": True} if listing.always_load else None,
+        _meta=metadata or None,
     )
 
 
@@ -86,16 +89,16 @@ async def _run(tool: Tool[Any], given: Mapping[str, Any], call: _Call) -> types.
     return _failure(failure)
 
 
-async def serve(tools: Sequence[Tool[Any]], *, instructions: str, host: HostSession) -> None:
+async def serve(tools: Sequence[Tool[Any]], *, instructions: str, host: Host) -> None:
     """Answer calls on standard input until it closes."""
     by_name = {tool.name: tool for tool in tools}
-    replies = Replies(cancels_only_unused=lambda: host.hooks_fire)
+    replies = Replies(cancels_only_unused=lambda: host.state.hooks_fire)
 
     async def list_tools(
         context: ServerRequestContext[Any], params: object
     ) -> types.ListToolsResult:
         host.note_request(is_listing=True)
-        listed = [_describe(tool, tool.listing) for tool in tools if tool.listing]
+        listed = [_describe(tool, tool.listing, host) for tool in tools if tool.listing]
         return types.ListToolsResult(tools=listed)
 
     async def call_tool(

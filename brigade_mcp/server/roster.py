@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from brigade_mcp.pump.keeper import Keeper
+from brigade_mcp.pump.supervisor import Supervisor
 from brigade_mcp.server.arguments import Arguments
 from brigade_mcp.server.fitting import NOTE_ROOM, RESULT_CHARS, json_size, take_fitting
 from brigade_mcp.server.tool import Call, Result
@@ -60,8 +60,8 @@ def _filter(sessions: list[Session], arguments: ListArguments) -> list[Session]:
     return sessions
 
 
-async def list_sessions(keeper: Keeper, arguments: ListArguments, call: Call) -> Result:
-    pump = await keeper.current()
+async def list_sessions(supervisor: Supervisor, arguments: ListArguments, call: Call) -> Result:
+    pump = await supervisor.current()
     me = await pump.presence.report()
     query = RosterQuery(include_offline=bool(arguments.include_offline))
     roster = await pump.client.call(api.ROSTER, query)
@@ -95,13 +95,13 @@ async def list_sessions(keeper: Keeper, arguments: ListArguments, call: Call) ->
     return result
 
 
-async def set_status(keeper: Keeper, arguments: StatusArguments, call: Call) -> Result:
+async def set_status(supervisor: Supervisor, arguments: StatusArguments, call: Call) -> Result:
     if len(arguments.status) > _STATUS_SCAN_CHARS:
         raise TooLarge(
             f"The status has {len(arguments.status):,} characters, far over the limit "
             "(summary_chars). Make it one line."
         )
     refuse_secrets(status=arguments.status)
-    pump = await keeper.current()
+    pump = await supervisor.current()
     session = await pump.presence.set_status(one_line(arguments.status) or None)
     return _row(session)

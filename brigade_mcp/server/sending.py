@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from brigade_mcp.pump.keeper import Keeper
 from brigade_mcp.pump.pump import Pump
+from brigade_mcp.pump.supervisor import Supervisor
 from brigade_mcp.server.arguments import Arguments
 from brigade_mcp.server.fitting import NOTE_ROOM, RESULT_CHARS, describe_recipients
 from brigade_mcp.server.tool import Call, Result
@@ -63,8 +63,8 @@ async def prepare(pump: Pump, arguments: MessageArguments, **fields: object) -> 
     return request
 
 
-async def send_message(keeper: Keeper, arguments: SendArguments, call: Call) -> Result:
-    pump = await keeper.current()
+async def send_message(supervisor: Supervisor, arguments: SendArguments, call: Call) -> Result:
+    pump = await supervisor.current()
     request = await prepare(
         pump,
         arguments,

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from brigade_mcp.pump.keeper import Keeper
+from brigade_mcp.pump.supervisor import Supervisor
 from brigade_mcp.server import history, roster, sending
 from brigade_mcp.server.tool import Listing, Tool
 
@@ -46,30 +46,30 @@ _SET_STATUS = Listing(
 )
 
 
-def team_tools(keeper: Keeper) -> list[Tool[Any]]:
+def team_tools(supervisor: Supervisor) -> list[Tool[Any]]:
     return [
         Tool(
             name="TeamListSessions",
             arguments=roster.ListArguments,
-            run=partial(roster.list_sessions, keeper),
+            run=partial(roster.list_sessions, supervisor),
             listing=_LIST_SESSIONS,
         ),
         Tool(
             name="TeamSendMessage",
             arguments=sending.SendArguments,
-            run=partial(sending.send_message, keeper),
+            run=partial(sending.send_message, supervisor),
             listing=_SEND_MESSAGE,
         ),
         Tool(
             name="TeamHistory",
             arguments=history.HistoryArguments,
-            run=partial(history.show_history, keeper),
+            run=partial(history.show_history, supervisor),
             listing=_HISTORY,
         ),
         Tool(
             name="TeamSetStatus",
             arguments=roster.StatusArguments,
-            run=partial(roster.set_status, keeper),
+            run=partial(roster.set_status, supervisor),
             listing=_SET_STATUS,
         ),
     ]

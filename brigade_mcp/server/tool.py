@@ -62,6 +62,7 @@ class Listing:
     idempotent: bool = False
     open_world: bool = True  # It deals with other people, or with other programs.
     always_load: bool = False  # Its definition is in every request, where a host loads on demand.
+    returns_mail: bool = False  # Its result may pass the usual size, to hold one message whole.
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from brigade_mcp.host.agents import strip_metadata
+from brigade_mcp.host.claude_code.agents import strip_metadata
 from tests.bridge.sessions import AGENT, SKILL, Script, ScriptWithoutHooks, conversation
 from tests.support import model
 from tests.support.claude import Claude, claude_command, copy_plugin

@@ -1,6 +1,6 @@
 import pytest
 
-from brigade_mcp.host.agents import strip_metadata
+from brigade_mcp.host.claude_code.agents import strip_metadata
 
 AGENT_ID = "agentId: a0123456789abcdef (use SendMessage with to: 'a0123456789abcdef' to continue this agent)"
 USAGE = "<usage>subagent_tokens: 2\ntool_uses: 0\nduration_ms: 132</usage>"

@@ -14,7 +14,7 @@ from brigade_mcp.cli.main import main
 from brigade_mcp.pump.courier import Courier
 
 async def post(self, post, marker, text):
-    await self._host.inbox.post(text.replace(marker, "0"))
+    await self._host.post(text.replace(marker, "0"))
     self._mailbox.delivered(post.ids)
 
 Courier._post = post

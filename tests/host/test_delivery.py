@@ -13,7 +13,7 @@ from tests.support.processes import ROOT, wait_for
 
 pytestmark = pytest.mark.host
 
-STOP_COPIES = 2  # the host itself quotes a Stop hook's reason twice in one request
+STOP_COPIES = 1
 
 
 def reply_call(text):

@@ -5,6 +5,7 @@ import unicodedata
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from brigade_mcp.host.claude_code.host import WORDING
 from brigade_mcp.pump import frame
 from brigade_mcp.wire.messages import Mail
 from brigade_mcp.wire.text import safe_json
@@ -90,7 +91,7 @@ def acts_on_a_terminal(text):
     )
 )
 def test_no_body_summary_or_name_forges_anything(mails):
-    text = frame.render(mails, MARKER)
+    text = frame.render(mails, MARKER, WORDING)
     labels = [("", "brigade")] * (len(mails) if len(mails) > 1 else 0)
     assert tags_as_read(text) == [
         ("", TAGS[0]),
@@ -109,7 +110,7 @@ def test_no_body_summary_or_name_forges_anything(mails):
 
 @given(ordinary)
 def test_ordinary_text_and_code_arrive_unchanged(body):
-    assert f"\n{body}\n<brigade " in frame.render([mail(body)], MARKER)
+    assert f"\n{body}\n<brigade " in frame.render([mail(body)], MARKER, WORDING)
 
 
 @settings(max_examples=300)
@@ -127,7 +128,7 @@ def test_the_gist_comes_first_and_brigades_words_are_short_and_complete():
         kind="question",
         reply_to="msg_" + "2" * 20,
     )
-    _, gist, body, words, _ = frame.render([longest], MARKER).splitlines()
+    _, gist, body, words, _ = frame.render([longest], MARKER, WORDING).splitlines()
     assert (gist, body) == ("The gist", "body") and len(words) <= 600
     for needed in (
         "m" * 64,

@@ -6,14 +6,21 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from brigade_mcp.pump.courier import host_rules
+from brigade_mcp.host.claude_code.host import LIMITS
+from brigade_mcp.pump.intake import Intake, IntakeLimits
 from brigade_mcp.pump.policy import Item, Policy
+
+
+def new_policy():
+    """The intake limits are out of the way here. test_promise.py covers them."""
+    intake = Intake(IntakeLimits(request_chars=10**12, hourly_chars=10**12))
+    return Policy(LIMITS, intake, can_post=True)
 
 
 class PolicyAndHost(RuleBasedStateMachine):
     @initialize(hooks_seen=st.booleans())
     def start(self, hooks_seen):
-        self.policy, self.now, self.again_at = Policy(host_rules(), has_socket=True), 0.0, None
+        self.policy, self.now, self.again_at = new_policy(), 0.0, None
         self.allowance, self.queue, self.busy, self.hooks_seen = 30.0, [], False, hooks_seen
         self.holding, self.parked, self.contended = False, [], False
         self.items, self.sent, self.seen = {}, defaultdict(list), defaultdict(list)
@@ -49,7 +56,7 @@ class PolicyAndHost(RuleBasedStateMachine):
         for post in queue:
             self.hooks_seen = True
             self.policy.observe(self.now, hooks_fire=True, busy=self.busy)
-            if self.policy.shown(post):
+            if self.policy.shown(self.now, post):
                 self.hand_to_model(post.sender, post.ids)
                 self.busy = True
 
@@ -148,7 +155,7 @@ TestPolicyAgainstTheHost.settings = settings(max_examples=120, stateful_step_cou
 
 
 def test_an_unconfirmed_post_waits_for_an_idle_host_is_tried_three_times_and_is_then_held():
-    policy = Policy(host_rules(), has_socket=True)
+    policy = new_policy()
     policy.observe(0, hooks_fire=True, busy=True)
     policy.add(Item(0, "m", "alice", 10, wake=True))
     assert [len(policy.plan(now).posts) for now in (0, 600)] == [1, 0]
@@ -161,7 +168,7 @@ def test_an_unconfirmed_post_waits_for_an_idle_host_is_tried_three_times_and_is_
 
 
 def test_a_dropped_post_goes_again_although_the_host_is_never_idle_for_long():
-    policy = Policy(host_rules(), has_socket=True)
+    policy = new_policy()
     policy.add(Item(0, "m", "alice", 10, wake=True))
     posts = []
     for now in range(6):

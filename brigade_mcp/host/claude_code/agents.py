@@ -1,15 +1,12 @@
 """How Claude Code runs a sub-agent: what its hooks take and give, and what it wraps round an answer."""
 
 import json
-import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from brigade_mcp.host import hooks
-
-_TRANSCRIPT_TAIL_BYTES = 2 * 1024 * 1024
+from brigade_mcp.host.claude_code import hooks
+from brigade_mcp.host.claude_code.transcript import turns_from_last
 
 _HAND_BACK = re.compile(
     r"\A(?: *\[harness: [^\n]*\n\s*)*\[Subagent hand-back\] [^\n]*The report follows:\n"
@@ -129,20 +126,11 @@ def strip_metadata(text: str) -> str:
     return re.sub(r"(?m)^  ", "", text) if framed else text
 
 
-def _turns_from_last(transcript: str) -> Iterator[dict[str, Any]]:
-    with suppress(OSError, ValueError), open(transcript, "rb") as file:
-        file.seek(max(os.fstat(file.fileno()).st_size - _TRANSCRIPT_TAIL_BYTES, 0))
-        for line in reversed(file.read(_TRANSCRIPT_TAIL_BYTES).split(b"\n")):
-            with suppress(ValueError, LookupError, TypeError):
-                if (entry := json.loads(line))["type"] in ("user", "assistant"):
-                    yield entry
-
-
 def whole_answer(last_assistant_message: str, transcript: str) -> str:
     """SubagentStop gives only the last text block, trimmed. The transcript has the rest, and is used if it agrees."""
     blocks: list[str] = []
     with suppress(LookupError, TypeError):
-        for entry in _turns_from_last(transcript):
+        for entry in turns_from_last(transcript):
             if entry["type"] != "assistant" or entry.get("isApiErrorMessage"):
                 break
             blocks[:0] = [
@@ -158,11 +146,11 @@ def was_refused(transcript: str) -> bool:
     with suppress(LookupError, AttributeError):
         return any(
             entry["message"].get("stop_reason") == "refusal"
-            for entry in _turns_from_last(transcript)
+            for entry in turns_from_last(transcript)
         )
     return False
 
 
 def has_met_an_error(transcript: str) -> bool:
     """A background agent whose prompt is too long ends with no hook, and its notice waits for the next tool result."""
-    return bool(next(_turns_from_last(transcript), {}).get("isApiErrorMessage"))
+    return bool(next(turns_from_last(transcript), {}).get("isApiErrorMessage"))

@@ -1,0 +1,49 @@
+"""Reads the end of a conversation's transcript, which is a file of JSON lines."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+_TAIL_BYTES = 2 * 1024 * 1024
+_INTERRUPTION = "[Request interrupted by user"
+
+
+def _tail(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            file.seek(max(size - _TAIL_BYTES, 0))
+            return file.read(_TAIL_BYTES)
+    except (OSError, ValueError):
+        return b""
+
+
+def _turns(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    for line in lines:
+        try:
+            entry = json.loads(line)
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(entry, dict) and entry.get("type") in ("user", "assistant"):
+            yield entry
+
+
+def turns_from_last(path: str) -> Iterator[dict[str, Any]]:
+    """The latest entries of the user and of the model, newest first."""
+    return _turns(reversed(_tail(path).split(b"\n")))
+
+
+def has_kept(path: str, marker: str) -> bool:
+    """Whether the prompt that carried `marker` can no longer be taken back.
+
+    Esc before any output removes a prompt and its context, and writes nothing to the transcript.
+    A prompt that stays is followed by the model's output, or by a record of the interruption.
+    """
+    _, found, rest = _tail(path).partition(marker.encode())
+    if not found:
+        return False
+    for entry in _turns(rest.split(b"\n")[1:]):
+        if entry["type"] == "assistant" or _INTERRUPTION in str(entry.get("message")):
+            return True
+    return False

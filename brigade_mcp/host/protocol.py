@@ -1,0 +1,234 @@
+"""What the pump needs of a host: the program that runs the MCP server and talks to a model.
+
+Mail reaches a model in three ways, and a host offers those that it can.
+
+- A *result*: the model calls TeamReadInbox or TeamAsk. Every host has this.
+- *Context*: the host calls the unlisted tool TeamHook at events in a turn, and adds the text in
+  the answer to the model's next request.
+- A *post*: Brigade hands the host a text that starts a turn. The post counts as delivered when the
+  host reports it as a `PROMPT` event.
+
+`PlainHost` offers only results, and is the base to build a new host on.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any, Protocol
+
+from brigade_mcp.wire.sessions import Blocked
+
+
+@dataclass(frozen=True, kw_only=True)
+class HostLimits:
+    """How much a host passes on whole. Sizes are in UTF-16 units of the text as it is written."""
+
+    result_chars: int = 45_000
+    """The size to which any tool's result is filled."""
+
+    largest_result_chars: int | None = None
+    """The size that a result may reach to carry a single message. None means no known limit."""
+
+    context_chars: int = 10_000
+    """The most context in one hook's answer."""
+
+    post_chars: int = 40_000
+    """The size to which a sender's backlog is packed into one post. One message always goes."""
+
+    post_burst: int = 25
+    """How many posts may go at once."""
+
+    post_refill_seconds: float = 2.2
+    """After a burst, one more post may go in each such time."""
+
+    unconfirmed_posts: int = 25
+    """How many posts may wait in the host's queue."""
+
+    turn_extensions: int = 5
+    """How many times in a row context may keep a turn from ending."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wording:
+    """The words that differ between hosts."""
+
+    instructions: str
+    """The MCP server's instructions to the model."""
+
+    frame_tag: str = "cross-session-message"
+    """The tag around a sender's mail. `wire.text.inert` must keep it out of the sender's text."""
+
+    reply: str = "To reply, call TeamSendMessage({arguments})"
+    """How the model replies. `{arguments}` stands for the call's arguments, as JSON."""
+
+    reconnect: str = "restart its MCP server"
+    """What the user does to start the server again."""
+
+
+@dataclass(kw_only=True)
+class SessionState:
+    """Who and where the session is, and how it stands. The host keeps this up to date."""
+
+    folder: Path
+    """The folder that the session works in now. It decides the team, repository and branch."""
+
+    conversation: str | None = None
+    """An id that is the same when the conversation is resumed. The session's address follows it."""
+
+    title: str | None = None
+    """The host's own name for the session."""
+
+    busy: bool = False
+    """Whether a turn is running."""
+
+    blocked: Blocked | None = None
+    """Why the model cannot answer now."""
+
+    one_shot: bool = False
+    """Whether this is a script's single run, which no person watches. Nothing is pushed into it."""
+
+    hooks_fire: bool = False
+    """Whether the host has reported an event, and so can be expected to confirm posts."""
+
+    listening: bool = False
+    """Whether the user has agreed that replies to teammates go out without asking."""
+
+
+class EventKind(Enum):
+    """The moments in the main conversation that matter to delivery."""
+
+    PROMPT = auto()
+    """A text is on its way to the model: a person's prompt, a post, or the host's own."""
+
+    TOOLS_DONE = auto()
+    """The tools that the model called have all returned, and its next request is about to go."""
+
+    TURN_END = auto()
+    """The model has finished. Context in the answer makes it go on."""
+
+    TURN_FAILED = auto()
+    """The model's request failed, and the turn is over."""
+
+    SEND_APPROVAL = auto()
+    """The host is about to ask its user whether a message may be sent."""
+
+    OTHER = auto()
+    """Anything else, such as an event inside a subagent."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class HostEvent:
+    """One call of the hook tool, in terms that all hosts share."""
+
+    kind: EventKind
+
+    text: str = ""
+    """A prompt's text. It is searched for posts, and is never kept."""
+
+    by_person: bool = False
+    """Whether a person at the keyboard wrote the prompt. This resets the limits on automation."""
+
+    starts_turn: bool = True
+    """False for a prompt that joins, or queues behind, a turn that is running."""
+
+    may_be_taken_back: bool = False
+    """Whether an interruption can still remove this prompt and its context. See `Host.has_kept`."""
+
+    reply_to: str = ""
+    """For `SEND_APPROVAL`: the id of the message that the send answers."""
+
+    recipients: tuple[str, ...] = ()
+    """For `SEND_APPROVAL`: every address that the send names."""
+
+    own_answer: Mapping[str, Any] | None = None
+    """For `OTHER`: an answer that the host has worked out by itself."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class HookAnswer:
+    """What Brigade wants done about an event."""
+
+    context: str = ""
+    """Text for the model's next request."""
+
+    notice: str = ""
+    """Lines for the user, which the model must not see."""
+
+    turn_away: str = ""
+    """If set, the prompt must not reach the model. It is the reason, for the user."""
+
+    approve: bool = False
+    """Whether the send may go without asking the user."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caller:
+    """Where the result of a tool call will go."""
+
+    is_subagent: bool = False
+    """A subagent's conversation is not the one that the user sees, so it gets no ordinary mail."""
+
+    ends_with_event: bool = False
+    """Whether `TOOLS_DONE` will follow. If not, the result is taken to have a request to itself."""
+
+
+class Host(Protocol):
+    """One running host, as its MCP server sees it.
+
+    No method may wait for the network. `read_event`, `write_answer`, `identify_caller` and `post`
+    run for every message or prompt, so they should not read files either.
+    """
+
+    name: str
+    """The host's name on the roster, such as `claude-code`."""
+
+    limits: HostLimits
+    wording: Wording
+    state: SessionState
+
+    post_address: str | None
+    """Names the queue that posts go to, or is None where the host takes none.
+
+    It must stay the same when the server restarts, so that the posts of the last one are known.
+    """
+
+    @property
+    def is_gone(self) -> bool:
+        """Whether the host has exited. The server then exits too."""
+
+    def refresh(self) -> None:
+        """Update what no event reports in `state`. This is called about once a second."""
+
+    def note_request(self, *, is_listing: bool) -> None:
+        """Learn that the host has listed the tools, or has called one."""
+
+    async def until_ready(self) -> None:
+        """Wait until the host could confirm a post. No mail is fetched before that."""
+
+    def tool_metadata(self, *, always_load: bool, returns_mail: bool) -> dict[str, Any]:
+        """The `_meta` with which a tool is listed."""
+
+    def identify_caller(self, metadata: Mapping[str, Any]) -> Caller:
+        """Say who made the tool call that came with this `_meta`."""
+
+    def accepts_mail(self) -> bool:
+        """False where the user's settings for the host keep other sessions' text from the model."""
+
+    async def post(self, text: str) -> None:
+        """Hand over a text that starts a turn, or joins one. Raise OSError if that is impossible.
+
+        Returning proves nothing. A post that no `PROMPT` event confirms is posted again.
+        """
+
+    def read_event(self, arguments: Mapping[str, Any]) -> HostEvent:
+        """Translate the arguments of a hook's call, and bring `state` up to date with them."""
+
+    def write_answer(self, event: HostEvent, answer: HookAnswer) -> Mapping[str, Any]:
+        """Translate the answer to a hook, and bring `state` up to date with its effect."""
+
+    def has_kept(self, marker: str) -> bool:
+        """Whether the text that holds `marker` is in the conversation for good.
+
+        This is asked only about an event that `may_be_taken_back`, until the turn moves on.
+        """

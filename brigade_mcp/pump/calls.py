@@ -1,0 +1,214 @@
+"""The tool calls that wait for mail, and the mail that each of them gets."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+
+import anyio
+
+from brigade_mcp.host.protocol import Caller, Host
+from brigade_mcp.pump import sizing
+from brigade_mcp.pump.intake import Charge, Intake
+from brigade_mcp.pump.mailbox import Entry, Handover, Mailbox
+from brigade_mcp.wire.messages import Obstacle, Sent
+
+
+@dataclass(eq=False, kw_only=True)
+class Waiter:
+    """One call's wait. Once `done` is set, it has mail, an `update` or an `obstacle`."""
+
+    caller: Caller
+
+    question_id: str | None = None
+    """The question whose answer it waits for. Without one it takes any mail."""
+
+    answering: str | None = None
+    """The question that this one asks back about, which therefore cannot interrupt it."""
+
+    done: anyio.Event = field(default_factory=anyio.Event)
+    handover: Handover | None = None
+
+    update: Sent | None = None
+    """The relay's news that the question cannot be answered now."""
+
+    obstacle: Obstacle | None = None
+    """Why mail for this call is not in its result."""
+
+    def collect(self) -> Handover | None:
+        """Take charge of the mail. What is not collected goes back when the wait ends."""
+        handover = self.handover
+        self.handover = None
+        return handover
+
+
+def _size(entry: Entry) -> int:
+    return sizing.result_size(sizing.mail_in_result(entry.mail)) + len(",")
+
+
+class WaitingCalls:
+    """Gives each waiting call as much mail as fits its result and the intake limits.
+
+    Calls choose before anything is posted, and an answer goes to its question's call first.
+    """
+
+    def __init__(
+        self,
+        host: Host,
+        mailbox: Mailbox,
+        intake: Intake,
+        *,
+        clock: Callable[[], float] = anyio.current_time,
+    ) -> None:
+        self._host = host
+        self._mailbox = mailbox
+        self._intake = intake
+        self._clock = clock
+        self._waiters: list[Waiter] = []
+        mailbox.on_available = self.offer
+
+    def reading(self, caller: Caller) -> AbstractContextManager[Waiter]:
+        """Wait for any mail, oldest first. A subagent gets none."""
+        return self._waiting(Waiter(caller=caller))
+
+    def asking(
+        self, caller: Caller, question_id: str, *, answering: str | None = None
+    ) -> AbstractContextManager[Waiter]:
+        """Wait for a question's answer, or for a teammate's question, which might be waiting too.
+
+        Enter this before sending, because the answer can overtake the relay's reply to the send.
+        """
+        return self._waiting(Waiter(caller=caller, question_id=question_id, answering=answering))
+
+    def room_for_text(self, caller: Caller) -> int:
+        """How much of other people's text, such as history, this call's result may hold."""
+        self._note_call(caller)
+        room = self._host.limits.result_chars - sizing.RESULT_RESERVE_CHARS
+        if caller.is_subagent:
+            return room
+        return max(0, min(room, self._intake.room(self._clock())))
+
+    def count_text(self, caller: Caller, chars: int) -> Charge:
+        """Count other people's text in a result towards the intake limits."""
+        if caller.is_subagent:
+            return self._intake.take_for_subagent(self._clock(), chars)
+        return self._intake.take(self._clock(), chars, as_result=True)
+
+    def note_updates(self, updates: Iterable[Sent]) -> None:
+        for update in updates:
+            for waiter in self._open_waiters():
+                if waiter.question_id == update.message_id:
+                    waiter.update = update
+                    waiter.done.set()
+
+    def offer(self) -> None:
+        """Let the calls take what they can of the waiting mail."""
+        for choose in (self._choose_answer, self._choose_other):
+            for waiter in self._open_waiters():
+                if not self._mailbox:
+                    return
+                entries = choose(waiter)
+                if entries:
+                    self._give(waiter, entries)
+
+    def _note_call(self, caller: Caller) -> None:
+        if caller.is_subagent:
+            return
+        if caller.ends_with_event:
+            self._intake.note_tool_call()
+        elif not self._waiters:
+            self._intake.note_all_seen()
+
+    @contextmanager
+    def _waiting(self, waiter: Waiter) -> Iterator[Waiter]:
+        self._note_call(waiter.caller)
+        self._waiters.append(waiter)
+        try:
+            self.offer()
+            yield waiter
+        finally:
+            self._waiters.remove(waiter)
+            handover = waiter.collect()
+            if handover:
+                handover.lost()
+
+    def _open_waiters(self) -> list[Waiter]:
+        return [waiter for waiter in self._waiters if not waiter.done.is_set()]
+
+    def _choose_answer(self, waiter: Waiter) -> list[Entry]:
+        if waiter.question_id:
+            for entry in self._mailbox.entries():
+                if entry.mail.reply_to == waiter.question_id:
+                    return [entry]
+        return []
+
+    def _choose_other(self, waiter: Waiter) -> list[Entry]:
+        if waiter.caller.is_subagent:
+            return []
+        if not waiter.question_id:
+            return self._mailbox.entries()
+        if self._host.state.one_shot:
+            return []
+        for entry in self._mailbox.entries():
+            if self._interrupts(entry, waiter):
+                return [entry] if self._host.accepts_mail() else []
+        return []
+
+    def _interrupts(self, entry: Entry, waiter: Waiter) -> bool:
+        if entry.mail.kind != "question" or entry.item.id == waiter.answering or entry.item.held:
+            return False
+        # A question that was posted blind has probably been read.
+        if entry.item.post is not None and not self._host.state.hooks_fire:
+            return False
+        return self._obstacle(waiter, _size(entry)) is None
+
+    def _obstacle(self, waiter: Waiter, size: int) -> Obstacle | None:
+        """What keeps a result from holding even one message of this size."""
+        largest = self._host.limits.largest_result_chars
+        if largest is not None and size > largest - sizing.RESULT_RESERVE_CHARS:
+            return "too_long"
+        if waiter.caller.is_subagent:
+            return "hourly_limit" if self._intake.is_over_hour(self._clock(), size) else None
+        return self._intake.obstacle(self._clock(), size)
+
+    def _give(self, waiter: Waiter, entries: list[Entry]) -> None:
+        chosen, total = self._fit(waiter, entries)
+        if not chosen:
+            # A full request empties only when the call returns, and an ask has no more to wait for.
+            if waiter.obstacle == "request_full" or waiter.question_id:
+                waiter.done.set()
+            return
+
+        charge = self.count_text(waiter.caller, total)
+        waiter.handover = self._mailbox.hand_over(
+            [entry.item.id for entry in chosen],
+            on_lost=lambda: self._intake.refund(charge),
+        )
+        waiter.done.set()
+
+    def _fit(self, waiter: Waiter, entries: list[Entry]) -> tuple[list[Entry], int]:
+        """The oldest entries that fit, and their size. The senders of the others are told why."""
+        result_room = self._host.limits.result_chars - sizing.RESULT_RESERVE_CHARS
+        room = min(result_room, self._intake.room(self._clock()))
+        chosen: list[Entry] = []
+        total = 0
+        stuck_senders = set()
+        waiter.obstacle = None
+        for position, entry in enumerate(entries):
+            if entry.item.sender in stuck_senders:
+                continue
+            size = _size(entry)
+            obstacle = self._obstacle(waiter, size)
+            if obstacle == "too_long":
+                # No result will ever hold it, so it must not keep other senders' mail back.
+                waiter.obstacle = obstacle
+                stuck_senders.add(entry.item.sender)
+                self._mailbox.report_obstacle([entry.item], obstacle)
+                continue
+            if obstacle or (chosen and total + size > room):
+                waiter.obstacle = obstacle or "request_full"
+                rest = [each.item for each in entries[position:] if each.item.post is None]
+                self._mailbox.report_obstacle(rest, waiter.obstacle)
+                break
+            chosen.append(entry)
+            total += size
+        return chosen, total

@@ -1,0 +1,90 @@
+"""Answers the host's events, with or without a pump. It never waits for the relay or the keyring.
+
+Events carry the user's prompts. They are searched for a post's marker, and nothing is kept.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import anyio
+
+from brigade_mcp.host.protocol import EventKind, HookAnswer, HostEvent
+from brigade_mcp.pump import frame
+from brigade_mcp.pump.courier import marker_prefix
+from brigade_mcp.pump.delivery import NO_RESPONSE, SKIPPED_POST, Response
+from brigade_mcp.pump.mailbox import Handover
+from brigade_mcp.pump.pump import Pump
+from brigade_mcp.pump.supervisor import Supervisor
+from brigade_mcp.wire.text import shorten
+
+_RECORD_LAG_SECONDS = 0.3  # A host records an interruption within this time.
+_SHOW_NOTICES = (EventKind.PROMPT, EventKind.TOOLS_DONE, EventKind.TURN_END)
+_LISTENING = {
+    True: "Brigade: Listening. Replies to teammates go out without asking, until your next prompt.",
+    False: "Brigade: No longer listening. Replies to teammates ask for permission as usual.",
+}
+
+
+class EventHandler:
+    """Turns each call of the hook tool into the host's own form of answer."""
+
+    def __init__(self, supervisor: Supervisor) -> None:
+        self._supervisor = supervisor
+        self._host = supervisor.host
+        self._marker_prefix = marker_prefix(self._host)
+        self._told_listening = False
+
+    async def handle(
+        self, arguments: Mapping[str, Any]
+    ) -> tuple[Mapping[str, Any], Handover | None]:
+        """Return the answer, and the mail in it."""
+        event = self._host.read_event(arguments)
+        if event.kind is EventKind.PROMPT and event.starts_turn:
+            await self._wait_for_record_of_last_turn()
+
+        pump = self._supervisor.running()
+        response = self._respond(event, pump)
+        answer = response.answer
+        if event.kind in _SHOW_NOTICES and not answer.turn_away:
+            notice = self._take_notice(event)
+            if notice:
+                answer = replace(answer, notice=notice)
+
+        output = self._host.write_answer(event, answer)
+        if pump:
+            pump.delivery.observe()
+            pump.presence.observe()
+        return output, response.handover
+
+    async def _wait_for_record_of_last_turn(self) -> None:
+        """This waits only after an interruption that may have taken mail back."""
+        pump = self._supervisor.running()
+        if pump and pump.delivery.is_in_doubt():
+            await anyio.sleep(_RECORD_LAG_SECONDS)
+
+    def _respond(self, event: HostEvent, pump: Pump | None) -> Response:
+        markers = frame.markers(event.text)
+        markers = [marker for marker in markers if marker.startswith(self._marker_prefix)]
+        is_paused = self._supervisor.notice_move()
+        if pump and event.by_person:
+            pump.presence.note_prompt()
+        if pump:
+            pump.delivery.courier.observe()
+            return pump.delivery.respond(event, markers, is_paused=is_paused)
+        # A post can still be queued in the host after its session has left the team.
+        if markers and not event.by_person:
+            return Response(HookAnswer(turn_away=SKIPPED_POST))
+        return NO_RESPONSE
+
+    def _take_notice(self, event: HostEvent) -> str:
+        state = self._host.state
+        if state.one_shot:
+            return ""
+        turn_is_ending = event.kind is EventKind.TURN_END
+        lines = self._supervisor.attention.take_lines(turn_is_ending=turn_is_ending)
+        if state.listening != self._told_listening:
+            self._told_listening = state.listening
+            lines = f"{_LISTENING[state.listening]}\n{lines}".strip()
+        # A character can take two of the units in which the host counts.
+        return shorten(lines, self._host.limits.context_chars // 2)
