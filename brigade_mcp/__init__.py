@@ -1,7 +1,56 @@
 """Brigade: messaging between the Claude Code sessions of different people.
 
-The Python API is what this module and `brigade_mcp.bridge` name in `__all__`. Every other module is internal.
+The Python API is what this module and `brigade_mcp.bridge` name in `__all__`. Every other module is
+internal.
+
+The launcher and the status line import this module too, the launcher on a Python as old as 3.8. So
+it imports nothing itself, and each name is loaded when it is first used. Type checkers and editors
+read the names from `__init__.pyi`.
 """
 
-__all__ = ["__version__"]
 __version__ = "0.2.0"
+
+__all__ = [
+    "BrigadeError",
+    "Conflict",
+    "History",
+    "InvalidInput",
+    "LoopDetected",
+    "Message",
+    "NoAnswer",
+    "NotFound",
+    "Pong",
+    "RateLimited",
+    "Recipient",
+    "Record",
+    "Sent",
+    "Session",
+    "Team",
+    "TooLarge",
+    "Unauthenticated",
+    "Unauthorized",
+    "Unavailable",
+    "__version__",
+]
+
+_MODULES = (
+    "brigade_mcp.wire.errors",
+    "brigade_mcp.wire.sessions",
+    "brigade_mcp.wire.messages",
+    "brigade_mcp.client.message",
+    "brigade_mcp.client.team",
+)
+
+
+def __getattr__(name):
+    if name in __all__:
+        from importlib import import_module
+
+        for module in map(import_module, _MODULES):
+            if hasattr(module, name):
+                return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__():
+    return sorted({*globals(), *__all__})

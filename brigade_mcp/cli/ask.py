@@ -1,27 +1,60 @@
 """`brigade ask` and `brigade ping`."""
 
 import sys
+from dataclasses import asdict
+from typing import NoReturn
 
-import anyio
 import click
 
 from brigade_mcp.cli.common import (
     Duration,
     json_option,
     read_text,
+    run_by_person,
     team_option,
     terminal,
-    with_client,
+    with_team,
 )
 from brigade_mcp.cli.messaging import reply_to_option, summary_option
 from brigade_mcp.cli.output import emit, say
-from brigade_mcp.client.exchange import Exchange
+from brigade_mcp.client import exchange
+from brigade_mcp.client.message import Message, NoAnswer, Pong
+from brigade_mcp.client.receipts import Receipts
 from brigade_mcp.client.relay import RelayClient
-from brigade_mcp.host.settings import inside_claude_code
-from brigade_mcp.wire.errors import Unavailable
-from brigade_mcp.wire.messages import Mail, why_no_answer_soon
+from brigade_mcp.client.team import Team
 
 NO_ANSWER = 3
+
+
+def _show_answer(answer: Message, *, as_json: bool) -> None:
+    if as_json:
+        messages = [answer.model_dump()]
+        emit({"message_id": answer.reply_to, "status": "answered", "messages": messages})
+    elif sys.stdout.isatty() or not run_by_person():
+        say(answer.body)
+    else:
+        # A program that reads a pipe gets the answer exactly.
+        click.echo(answer.body.encode(), nl=not answer.body.endswith("\n"))
+    if answer.kind == "question":
+        command = f"brigade ask {answer.from_session_id} --reply-to {answer.message_id}"
+        say(f"{answer.from_member} asks back. Go on with: {command}", err=True)
+
+
+def _exit_pending(pending: NoAnswer, *, as_json: bool) -> NoReturn:
+    question_id = pending.sent.message_id
+    if as_json:
+        emit(
+            {
+                "message_id": question_id,
+                "status": "pending",
+                "messages": [],
+                "note": pending.message,
+                "recipients": [each.model_dump() for each in pending.sent.recipients],
+            }
+        )
+    hint = f"See `brigade inbox` and `brigade history {question_id}`."
+    say(f"brigade: pending: {pending.message} {hint}", err=True)
+    raise click.exceptions.Exit(NO_ANSWER)
 
 
 @click.command()
@@ -45,81 +78,35 @@ def ask(
 ) -> None:
     """Ask a session, and print its answer.
 
-    TO is as for `send`. With no BODY, standard input is sent. With no answer the exit status is 3, and a late one goes
-    to `brigade inbox`.
+    TO is as for `send`. With no BODY, standard input is sent. If no answer comes in time, or the
+    session is offline or blocked, the exit status is 3. A late answer goes to `brigade inbox`.
     """
-    fields = {
-        "to": to,
-        "body": read_text(body, "question"),
-        "summary": summary or None,
-        "reply_to": reply_to,
-    }
-    replies: list[Mail] = []
+    question = read_text(body, "question")
 
-    def show(reply: Mail) -> None:
-        replies.append(reply)
-        if reply.kind == "notice":
-            return
-        if as_json:
-            emit(
-                {
-                    "message_id": reply.reply_to,
-                    "status": "answered",
-                    "messages": [reply.model_dump()],
-                }
-            )
-        elif sys.stdout.isatty() or inside_claude_code():
-            say(reply.body)
-        else:
-            click.echo(
-                reply.body.encode(), nl=not reply.body.endswith("\n")
-            )  # a program gets it exactly
-        if reply.kind == "question":
-            say(
-                f"{reply.from_member} asks back. Go on with: "
-                f"brigade ask {reply.from_session_id} --reply-to {reply.message_id}",
-                err=True,
-            )
-
-    async def work(client: RelayClient) -> None:
-        exchange = Exchange(
-            client,
-            await terminal(client),
-            **fields,
-            kind="question",
-            prompted=not inside_claude_code(),
+    async def work(connected: Team) -> None:
+        answer = await connected.ask(
+            to,
+            question,
+            summary=summary or None,
+            reply_to=reply_to,
+            timeout=timeout,
+            acknowledge=False,
         )
-        sent = await exchange.run(timeout, show)
-        if replies and replies[0].kind != "notice":
-            return
-        note = (
-            replies[0].body
-            if replies
-            else why_no_answer_soon(sent.recipients) or f"No answer within {timeout} s."
-        )
-        if as_json:
-            emit({"message_id": sent.message_id, "status": "pending", "messages": [], "note": note})
-        say(
-            f"brigade: pending: {note} See `brigade inbox` and `brigade history {sent.message_id}`.",
-            err=True,
-        )
-        raise click.exceptions.Exit(NO_ANSWER)
+        # The answer is acknowledged only once it is printed, so a broken pipe loses nothing.
+        _show_answer(answer, as_json=as_json)
+        await answer.acknowledge()
 
-    with_client(team, work)
+    try:
+        with_team(team, work)
+    except NoAnswer as pending:
+        _exit_pending(pending, as_json=as_json)
 
 
-async def round_trip(client: RelayClient, to: str, seconds: float) -> tuple[Mail, float]:
-    """The reply to a ping, and the milliseconds that it took."""
-    exchange = Exchange(client, await terminal(client), to=to, body="ping", kind="ping", wake=False)
-    replies: list[tuple[Mail, float]] = []
-    sent = await exchange.run(
-        seconds, lambda mail: replies.append((mail, anyio.current_time() - exchange.sent_at))
-    )
-    if not replies:
-        raise Unavailable(
-            f"No reply to the ping: {sent.recipients[0].reason or f'nothing came within {seconds} s'}."
-        )
-    return replies[0][0], round(replies[0][1] * 1000, 1)
+async def round_trip(client: RelayClient, to: str, seconds: float) -> tuple[Pong, float]:
+    """Ping over a client that is already open. Returns the pong, and the milliseconds it took."""
+    receipts = Receipts(client, await terminal(client))
+    pong = await exchange.ping(client, receipts, to, timeout=seconds)
+    return pong, pong.milliseconds
 
 
 @click.command()
@@ -131,14 +118,8 @@ async def round_trip(client: RelayClient, to: str, seconds: float) -> tuple[Mail
 @json_option
 def ping(to: str, timeout: int, team: str | None, as_json: bool) -> None:
     """Check that a session can be reached. Its model is not woken."""
-    pong, milliseconds = with_client(team, lambda client: round_trip(client, to, timeout))
+    pong = with_team(team, lambda connected: connected.ping(to, timeout=timeout))
     if as_json:
-        emit(
-            {
-                "session_id": pong.from_session_id,
-                "member": pong.from_member,
-                "milliseconds": milliseconds,
-            }
-        )
+        emit(asdict(pong))
     else:
-        say(f"pong from {pong.from_member} ({pong.from_session_id}) in {milliseconds} ms")
+        say(f"pong from {pong.member} ({pong.session_id}) in {pong.milliseconds} ms")

@@ -1,4 +1,7 @@
-"""`brigade demo`: the real parts, in a folder that is thrown away. It touches no keyring and no Claude Code."""
+"""`brigade demo`: the real parts, in a folder that is thrown away.
+
+It touches no keyring and no coding agent.
+"""
 
 import json
 import os
@@ -9,6 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import anyio
 import click
@@ -16,24 +20,25 @@ import click
 from brigade_mcp.cli.output import say
 from brigade_mcp.wire.errors import Unavailable
 
+if TYPE_CHECKING:
+    from brigade_mcp.server.remote import CallTool
+
 _BRIGADE = [sys.executable, "-P", str(Path(__file__).resolve().parents[1] / "__main__.py")]
+_INHERITED = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")
 _QUESTION = "I am renaming Client.fetch() to Client.get(). Do you call it?"
 _ANSWER = "Yes, in two places. I will switch them now."
 
 
-def _person(folder: Path, name: str, project: str) -> dict[str, str]:
-    (folder / name).mkdir()
-    inherited = {
-        key: os.environ[key]
-        for key in ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")
-        if key in os.environ
-    }
-    own = {
-        "BRIGADE_HOME": str(folder / name),
-        "BRIGADE_KEYRING": "off",
-        "BRIGADE_SESSION_NAME": project,
-    }
-    return {**inherited, **own, "HOME": str(folder / name)}
+def _make_home(folder: Path, *, person: str, project: str) -> dict[str, str]:
+    """Make a person's home folder, and return the environment that they run Brigade in."""
+    home = folder / person
+    home.mkdir()
+    env = {key: os.environ[key] for key in _INHERITED if key in os.environ}
+    env["HOME"] = str(home)
+    env["BRIGADE_HOME"] = str(home)
+    env["BRIGADE_KEYRING"] = "off"
+    env["BRIGADE_SESSION_NAME"] = project
+    return env
 
 
 def _run(env: dict[str, str], *arguments: str, stdin: str = "") -> str:
@@ -52,23 +57,20 @@ def _run(env: dict[str, str], *arguments: str, stdin: str = "") -> str:
 
 @contextmanager
 def _relay(env: dict[str, str]) -> Iterator[str]:
-    command = [
-        *_BRIGADE,
-        "serve",
-        "--port",
-        "0",
-        "--team",
-        "demo",
-        "--admin",
-        "alice",
-        "--log-level",
-        "warning",
-    ]
+    """Run a relay on a free port, and yield its URL."""
+    flags = ["--port=0", "--team=demo", "--admin=alice", "--log-level=warning"]
     with subprocess.Popen(
-        command, env=env, cwd=env["HOME"], stdout=subprocess.PIPE, text=True
+        [*_BRIGADE, "serve", *flags],
+        env=env,
+        cwd=env["HOME"],
+        # With no terminal to ask at, the relay makes no offer to set this machine up.
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        text=True,
     ) as relay:
         try:
-            if not (greeting := relay.stdout and relay.stdout.readline()):
+            greeting = relay.stdout.readline() if relay.stdout else ""
+            if not greeting:
                 raise Unavailable("The demo's relay did not start.")
             yield greeting.split()[-1]
         finally:
@@ -76,55 +78,62 @@ def _relay(env: dict[str, str]) -> Iterator[str]:
             relay.wait()
 
 
-async def _converse(alices: dict[str, str], bobs: dict[str, str]) -> None:
-    from brigade_mcp.server.remote import CallTool, start_server
+async def _read_one(session: "CallTool") -> dict[str, str]:
+    inbox = await session("TeamReadInbox", {"wait_seconds": 20})
+    if not inbox["messages"]:
+        raise Unavailable("The demo's message did not arrive.")
+    return dict(inbox["messages"][0])
 
-    async def read(call: CallTool) -> dict[str, str]:
-        if not (messages := (await call("TeamReadInbox", {"wait_seconds": 20}))["messages"]):
-            raise Unavailable("The demo's message did not arrive.")
-        return dict(messages[0])
 
+async def _converse(alice: "CallTool", bob: "CallTool") -> None:
+    await bob("TeamSetStatus", {"status": "upgrading dependencies"})
+    roster = await alice("TeamListSessions", {})
+    (peer,) = roster["sessions"]
+    name = f"{peer['member']}/{peer['name']}"
+    say("3. Each starts an MCP server. alice calls TeamListSessions:")
+    say(f"     {peer['session_id']}  {name}  {peer['state']}  {peer['status']}")
+
+    started = time.perf_counter()
+    arguments = {"recipient_session_id": peer["session_id"], "body": _QUESTION}
+    sent = await alice("TeamSendMessage", arguments)
+    mail = await _read_one(bob)
+    milliseconds = round((time.perf_counter() - started) * 1000)
+    say(f"4. alice calls TeamSendMessage: {sent['status']}. bob has it {milliseconds} ms later:")
+    say(f"     {mail['from_member']}: {mail['body']}")
+
+    await bob("TeamSendMessage", {"reply_to": mail["message_id"], "body": _ANSWER})
+    reply = await _read_one(alice)
+    say("5. bob sends a reply, and alice reads it:")
+    say(f"     {reply['from_member']}: {reply['body']}")
+
+    history = await alice("TeamHistory", {})
+    say("6. TeamHistory shows what became of each:")
+    for record in history["messages"]:
+        say(f"     {record['message_id']}  from {record['from_member']}: {record['status']}")
+
+
+async def _start_sessions(alice_env: dict[str, str], bob_env: dict[str, str]) -> None:
+    # The MCP SDK is slow to load, and `brigade --help` imports this module.
+    from brigade_mcp.server.remote import start_server
+
+    command = [*_BRIGADE, "mcp"]
     async with (
-        start_server([*_BRIGADE, "mcp"], alices, Path(alices["HOME"])) as alice,
-        start_server([*_BRIGADE, "mcp"], bobs, Path(bobs["HOME"])) as bob,
+        start_server(command, alice_env, Path(alice_env["HOME"])) as alice,
+        start_server(command, bob_env, Path(bob_env["HOME"])) as bob,
     ):
-        await bob("TeamSetStatus", {"status": "upgrading dependencies"})
-        (peer,) = (await alice("TeamListSessions", {}))["sessions"]
-        say("3. Each starts an MCP server. alice calls TeamListSessions:")
-        say(
-            f"     {peer['session_id']}  {peer['member']}/{peer['name']}  {peer['state']}  {peer['status']}"
-        )
-        started = time.perf_counter()
-        sent = await alice(
-            "TeamSendMessage", {"recipient_session_id": peer["session_id"], "body": _QUESTION}
-        )
-        mail = await read(bob)
-        milliseconds = (time.perf_counter() - started) * 1000
-        say(
-            f"4. alice calls TeamSendMessage: {sent['status']}. bob has it {milliseconds:.0f} ms later:"
-        )
-        say(f"     {mail['from_member']}: {mail['body']}")
-        await bob("TeamSendMessage", {"reply_to": mail["message_id"], "body": _ANSWER})
-        reply = await read(alice)
-        say(
-            f"5. bob sends a reply, and alice reads it:\n     {reply['from_member']}: {reply['body']}"
-        )
-        say("6. TeamHistory shows what became of each:")
-        for record in (await alice("TeamHistory", {}))["messages"]:
-            say(f"     {record['message_id']}  from {record['from_member']}: {record['status']}")
+        await _converse(alice, bob)
 
 
 @click.command()
 def demo() -> None:
     """Watch two members exchange a message and a reply, on a throwaway relay."""
     with tempfile.TemporaryDirectory(prefix="brigade-demo-") as folder:
-        alice, bob = (
-            _person(Path(folder), "alice", "library"),
-            _person(Path(folder), "bob", "webapp"),
-        )
+        alice = _make_home(Path(folder), person="alice", project="library")
+        bob = _make_home(Path(folder), person="bob", project="webapp")
         with _relay(alice) as url:
             say(f"1. alice starts a relay at {url}")
-            _run(bob, "join", stdin=json.loads(_run(alice, "invite", "bob", "--json"))["invite"])
+            issued = json.loads(_run(alice, "invite", "bob", "--json"))
+            _run(bob, "join", stdin=issued["invite"])
             say("2. alice invites bob, and bob joins")
-            anyio.run(_converse, alice, bob)
+            anyio.run(_start_sessions, alice, bob)
     say("Nothing was kept. To run a real team: brigade serve")

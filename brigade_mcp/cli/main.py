@@ -1,4 +1,7 @@
-"""The `brigade` command: finds the subcommand, and turns every failure into a line on stderr."""
+"""The `brigade` command: finds the subcommand, and turns every failure into a line on stderr.
+
+Imports wait until they are needed, so that each command loads only its own modules.
+"""
 
 import os
 import sys
@@ -8,6 +11,8 @@ from typing import NoReturn
 import click
 
 from brigade_mcp import __version__
+
+_INTERRUPTED = 130
 
 # Each command is the attribute of its name in the module given here.
 COMMANDS = {
@@ -31,6 +36,7 @@ COMMANDS = {
     "project": "project",
     "member": "member",
     "audit": "member",
+    "activity": "activity",
     "token": "token",
     "team": "team",
     "backup": "database",
@@ -43,15 +49,16 @@ COMMANDS = {
 
 
 class _LazyGroup(click.Group):
+    """A group that imports a subcommand only when it is used."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(
-            import_module(f"brigade_mcp.cli.{COMMANDS[cmd_name]}"), cmd_name
-        )
+        module = import_module(f"brigade_mcp.cli.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
         return command
 
 
@@ -74,7 +81,7 @@ def _fail(error: BaseException) -> NoReturn:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     if isinstance(error, click.Abort | KeyboardInterrupt):
-        sys.exit(130)
+        sys.exit(_INTERRUPTED)
     if isinstance(error, click.UsageError) and error.ctx:
         text = f"{error.format_message()} See `{error.ctx.command_path} --help`."
     elif isinstance(error, ValidationError):
@@ -103,5 +110,5 @@ def main(args: list[str] | None = None) -> NoReturn:
 
 
 def mcp_main() -> NoReturn:
-    """`brigade-mcp` alone is the MCP server, as MCP clients expect. With arguments it is `brigade`."""
+    """`brigade-mcp` alone is the MCP server, as clients expect. With arguments it is `brigade`."""
     main(sys.argv[1:] or ["mcp"])

@@ -2,10 +2,11 @@
 
 import click
 
-from brigade_mcp.cli.common import call, confirm, json_option, team_option, yes_option
-from brigade_mcp.cli.output import emit, say, table, when
-from brigade_mcp.wire import api
-from brigade_mcp.wire.admin import AuditQuery, NewRole, Removal, Role
+from brigade_mcp.cli.common import call, confirm, json_option, team_option, with_client, yes_option
+from brigade_mcp.cli.output import counted, emit, say, table, when
+from brigade_mcp.client.relay import RelayClient
+from brigade_mcp.wire import api, features
+from brigade_mcp.wire.admin import AuditQuery, MemberInfo, NewRole, Removal, Removed, Role
 from brigade_mcp.wire.model import Empty
 
 
@@ -14,30 +15,73 @@ def member() -> None:
     """List and remove members, and change their roles."""
 
 
+def _devices(info: MemberInfo) -> str:
+    names = []
+    for device in info.devices:
+        version = info.versions.get(device)
+        names.append(f"{device} ({version})" if version else device)
+    return ", ".join(names)
+
+
 @member.command("list")
 @team_option
 @json_option
 def list_members(team: str | None, as_json: bool) -> None:
-    """List the members, with their devices."""
+    """List the members, with their devices and the version of Brigade on each."""
     found = call(team, api.MEMBERS, Empty())
-    rows = (
-        (m.member, m.role, m.sessions_online, when(m.last_used_at), ", ".join(m.devices))
-        for m in found.members
-    )
-    emit(found) if as_json else say(
-        table(["member", "role", "online", "last use", "devices"], rows, empty="")
-    )
+    if as_json:
+        emit(found)
+        return
+    rows = [
+        (each.member, each.role, each.sessions_online, when(each.last_used_at), _devices(each))
+        for each in found.members
+    ]
+    say(table(["member", "role", "online", "last use", "devices"], rows, empty=""))
+
+
+def show_revoked_tokens(removed: Removed) -> None:
+    """List the bot tokens that ended with a membership, so that someone replaces them."""
+    if not removed.revoked_tokens:
+        return
+    tokens = counted(len(removed.revoked_tokens), "bot token")
+    say(f"Revoked {tokens} that they had been shown. `brigade token create` makes new ones.")
+    rows = [
+        (token.token_id, token.member, when(token.last_used_at)) for token in removed.revoked_tokens
+    ]
+    say(table(["token", "bot", "last use"], rows, empty=""))
 
 
 @member.command()
 @click.argument("name")
+@click.option("--keep-bots", is_flag=True, help="Leave working the bot tokens that they have seen.")
 @team_option
 @yes_option
-def remove(name: str, team: str | None, yes: bool) -> None:
-    """Remove a member. Their tokens and streams end at once, and their unread mail is refused."""
+@json_option
+def remove(name: str, keep_bots: bool, team: str | None, yes: bool, as_json: bool) -> None:
+    """Remove a member. Their tokens and streams end at once, and their unread mail is refused.
+
+    Bot tokens whose value they were shown are revoked too, and listed.
+    """
     confirm(f"Remove {name}?", yes)
-    call(team, api.REMOVE, Removal(member=name))
-    say(f"Removed {name}.")
+
+    async def work(client: RelayClient) -> Removed:
+        me = await client.call(api.ME, Empty())
+        removed = await client.call(api.REMOVE, Removal(member=name, keep_bots=keep_bots))
+        # A removal is too urgent to wait for an upgrade, so an old relay only gets a warning.
+        if not keep_bots and features.REVOKE_BOTS not in me.features:
+            say(
+                f"brigade: This relay is too old to revoke the bot tokens that {name} was shown. "
+                "Check `brigade token list`, and upgrade the relay.",
+                err=True,
+            )
+        return removed
+
+    removed = with_client(team, work)
+    if as_json:
+        emit(removed)
+    else:
+        say(f"Removed {name}.")
+        show_revoked_tokens(removed)
 
 
 @member.command()
@@ -57,5 +101,8 @@ def role(name: str, new_role: Role, team: str | None) -> None:
 def audit(limit: int, team: str | None, as_json: bool) -> None:
     """Show who administered what, and when."""
     found = call(team, api.AUDIT, AuditQuery(limit=limit))
-    rows = ((when(entry.at), entry.actor, entry.action, entry.subject) for entry in found.entries)
-    emit(found) if as_json else say(table(["when", "who", "did", "to"], rows, empty="Nothing yet."))
+    if as_json:
+        emit(found)
+        return
+    rows = [(when(entry.at), entry.actor, entry.action, entry.subject) for entry in found.entries]
+    say(table(["when", "who", "did", "to"], rows, empty="Nothing yet."))

@@ -1,32 +1,23 @@
 """`brigade sessions`, `send`, `inbox` and `history`."""
 
+from collections.abc import Sequence
+
 import click
 
 from brigade_mcp.cli.common import (
-    call,
     json_option,
     read_text,
     require_person,
     team_option,
-    terminal,
     with_client,
+    with_team,
 )
-from brigade_mcp.cli.output import emit, fate, mail_text, record_text, roster_table, say
-from brigade_mcp.client.outbox import Outbox
-from brigade_mcp.client.relay import RelayClient
-from brigade_mcp.host.settings import inside_claude_code
-from brigade_mcp.wire import api
-from brigade_mcp.wire.messages import (
-    ACK_BATCH,
-    Ack,
-    HeldQuery,
-    HistoryQuery,
-    Inbox,
-    InboxQuery,
-    Record,
-    Sent,
-)
-from brigade_mcp.wire.sessions import RosterQuery
+from brigade_mcp.cli.mail_view import mail_text, receipt_line, record_text, roster_table
+from brigade_mcp.cli.output import emit, say
+from brigade_mcp.client import pages
+from brigade_mcp.client.team import Team
+from brigade_mcp.wire.messages import Inbox, Mail, Record, Sent
+from brigade_mcp.wire.sessions import Roster
 
 reply_to_option = click.option("--reply-to", metavar="ID", help="The message that this answers.")
 summary_option = click.option("--summary", help="One line for the recipient's terminal.")
@@ -40,8 +31,11 @@ summary_option = click.option("--summary", help="One line for the recipient's te
 @json_option
 def sessions(include_offline: bool, team: str | None, as_json: bool) -> None:
     """List the team's sessions."""
-    roster = call(team, api.ROSTER, RosterQuery(include_offline=include_offline))
-    emit(roster) if as_json else say(roster_table(roster.sessions))
+    found = with_team(team, lambda connected: connected.sessions(include_offline=include_offline))
+    if as_json:
+        emit(Roster(sessions=found))
+    else:
+        say(roster_table(found))
 
 
 @click.command()
@@ -50,6 +44,7 @@ def sessions(include_offline: bool, team: str | None, as_json: bool) -> None:
 @summary_option
 @reply_to_option
 @click.option("--wake/--no-wake", default=True, help="--no-wake leaves a note that starts no turn.")
+@click.option("--for-person", is_flag=True, help="Notify the person, and wake no model.")
 @click.option(
     "--key",
     metavar="TEXT",
@@ -63,6 +58,7 @@ def send(
     summary: str | None,
     reply_to: str | None,
     wake: bool,
+    for_person: bool,
     key: str | None,
     team: str | None,
     as_json: bool,
@@ -71,32 +67,32 @@ def send(
 
     TO is a session id, a name, @member, repo:NAME or @all. With no BODY, standard input is sent.
     """
-    fields = {
-        "to": to,
-        "body": read_text(body, "message"),
-        "summary": summary or None,
-        "reply_to": reply_to,
-    }
+    text = read_text(body, "message")
 
-    async def work(client: RelayClient) -> Sent:
-        outbox = Outbox(client)
-        return await outbox.send(
-            outbox.prepare(
-                **fields, wake=wake, idempotency_key=key, prompted=not inside_claude_code()
-            )
+    async def work(connected: Team) -> Sent:
+        return await connected.send(
+            to,
+            text,
+            summary=summary or None,
+            reply_to=reply_to,
+            wake=wake,
+            for_person=for_person,
+            key=key,
         )
 
-    sent = with_client(team, work)
+    sent = with_team(team, work)
     if as_json:
         emit(sent)
+        return
+    for recipient in sent.recipients:
+        say(receipt_line(sent.message_id, recipient, for_person=for_person))
+
+
+def _show_mail(mail: Sequence[Mail], *, empty: str, as_json: bool) -> None:
+    if as_json:
+        emit(Inbox(messages=list(mail)))
     else:
-        for each in sent.recipients:
-            where = (
-                f"{each.session_id}, {each.state}"
-                if each.session_id
-                else "waits for their next session"
-            )
-            say(f"{sent.message_id} to {each.member} ({where}): {fate(each)}")
+        say("\n\n".join(map(mail_text, mail)) or empty)
 
 
 @click.command()
@@ -105,58 +101,57 @@ def send(
 @team_option
 @json_option
 def inbox(peek: bool, held: bool, team: str | None, as_json: bool) -> None:
-    """Read mail sent to your terminal, and mail that waits for your next session."""
+    """Read mail sent to you or your terminal, and mail that waits for your next session.
 
-    def show(found: Inbox, empty: str) -> None:
-        emit(found) if as_json else say("\n\n".join(map(mail_text, found.messages)) or empty)
-
-    async def work(client: RelayClient) -> None:
-        session = await terminal(client)
-        mails = (await client.call(api.INBOX, InboxQuery(session_id=session.session_id))).messages
-        show(
-            Inbox(messages=[mail for mail in mails if mail.kind not in ("ping", "pong")]),
-            "No mail.",
-        )
-        # Only now that it is printed, so that a broken pipe loses nothing.
-        for start in range(0, 0 if peek else len(mails), ACK_BATCH):
-            ids = [mail.message_id for mail in mails[start : start + ACK_BATCH]]
-            await client.call(api.ACK, Ack(session_id=session.session_id, message_ids=ids))
-        if not as_json and (count := len((await client.call(api.HELD, HeldQuery())).messages)):
-            say(f"{count} held. `brigade inbox --held` shows them.")
-
+    Mail that was sent with --for-person is shown only outside a coding agent.
+    """
     if held:
         require_person("Reading held mail")
-        show(call(team, api.HELD, HeldQuery()), "No mail is held.")
-    else:
-        with_client(team, work)
+        _show_mail(with_client(team, pages.read_held), empty="No mail is held.", as_json=as_json)
+        return
+
+    async def work(connected: Team) -> None:
+        # The mail is acknowledged only once it is printed, so a broken pipe loses nothing.
+        async with connected.inbox(peek=peek) as mail:
+            _show_mail(mail, empty="No mail.", as_json=as_json)
+        if not as_json:
+            count = await connected.count_held()
+            if count:
+                say(f"{count} held. `brigade inbox --held` shows them.")
+
+    with_team(team, work)
 
 
 @click.command()
 @click.argument("message_id", required=False)
 @click.option("--member", metavar="NAME", help="Only traffic with this member.")
 @click.option("--limit", type=click.IntRange(1, 1000), default=20, show_default=True)
+@click.option("--full", is_flag=True, help="Do not fold long messages.")
 @team_option
 @json_option
 def history(
-    message_id: str | None, member: str | None, limit: int, team: str | None, as_json: bool
+    message_id: str | None,
+    member: str | None,
+    limit: int,
+    full: bool,
+    team: str | None,
+    as_json: bool,
 ) -> None:
     """Show your threads, and what became of each message.
 
-    With MESSAGE_ID, only that message's thread.
+    Long messages are folded. With MESSAGE_ID, that message's thread is shown whole.
     """
-    query = HistoryQuery(
-        message_id=message_id, member=member, limit=limit, unread_bodies=not inside_claude_code()
+    found = with_team(
+        team, lambda connected: connected.history(message_id, member=member, limit=limit)
     )
-    found = call(team, api.HISTORY, query)
     if as_json:
         emit(found)
         return
     threads: dict[str, list[Record]] = {}
     for record in found.messages:
         threads.setdefault(record.thread_id, []).append(record)
-    if found.more:
-        say("(Older messages lie beyond --limit.)\n")
-    say(
-        "\n\n".join("\n".join(map(record_text, thread)) for thread in threads.values())
-        or "No messages."
-    )
+    folded = not (full or message_id)
+    paragraphs = ["(Older messages lie beyond --limit.)"] if found.more else []
+    for thread in threads.values():
+        paragraphs.append("\n".join(record_text(record, folded=folded) for record in thread))
+    say("\n\n".join(paragraphs) or "No messages.")

@@ -35,15 +35,10 @@ def list_teams(as_json: bool) -> None:
     teams = load_settings().teams
     if as_json:
         emit({"teams": [each.model_dump(exclude={"token"}) for each in teams]})
-    else:
-        rows = ((each.team, each.team_id, each.member, each.address) for each in teams)
-        say(
-            table(
-                ["team", "id", "you", "relay"],
-                rows,
-                empty="You have joined no team. Run `brigade join`.",
-            )
-        )
+        return
+    rows = [(each.team, each.team_id, each.member, each.address) for each in teams]
+    empty = "You have joined no team. Run `brigade join`."
+    say(table(["team", "id", "you", "relay"], rows, empty=empty))
 
 
 @team.command()
@@ -53,7 +48,8 @@ def use(name: str) -> None:
     require_person("Switching teams")
     with edit_settings() as settings:
         chosen = settings.team_named(name)
-        settings.teams.sort(key=lambda each: each is not chosen)
+        settings.teams.remove(chosen)
+        settings.teams.insert(0, chosen)
     say(f"{chosen.team} is now the team of every folder that has no rule of its own.")
 
 
@@ -69,15 +65,16 @@ def set_url(url: str, unpin: bool, allow_http: bool, team: str | None) -> None:
     """
     require_person("Changing where your token goes")
     joined = membership_for(load_settings(), project_folder(), team)
-    old, address = credentials_of(joined), RelayAddress.parse(url)
+    old = credentials_of(joined)
+    address = RelayAddress.parse(url)
     if address.is_encrypted and not address.fingerprint and not unpin:
         address = replace(address, fingerprint=old.address.fingerprint)
 
-    async def try_it() -> None:
+    async def check_new_address() -> None:
         async with RelayClient(replace(old, address=address, allow_http=allow_http)) as client:
             await client.call(api.ME, Empty())
 
-    anyio.run(try_it)
+    anyio.run(check_new_address)
     membership.set_address(joined, address, allow_http=allow_http)
     say(f"{joined.team} is now reached at {address.url}.")
 

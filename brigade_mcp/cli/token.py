@@ -1,5 +1,8 @@
 """`brigade token`."""
 
+import json
+import shlex
+
 import click
 
 from brigade_mcp.cli.common import Duration, call, joined, json_option, team_option, with_client
@@ -7,8 +10,9 @@ from brigade_mcp.cli.output import emit, say, table, when
 from brigade_mcp.client import membership
 from brigade_mcp.client.relay import RelayClient
 from brigade_mcp.wire import api
+from brigade_mcp.wire.address import RelayAddress
 from brigade_mcp.wire.admin import IssuedToken, NewToken, Rotation, TokenRef
-from brigade_mcp.wire.errors import InvalidInput
+from brigade_mcp.wire.errors import BrigadeError, InvalidInput
 from brigade_mcp.wire.model import Empty
 from brigade_mcp.wire.text import fold
 
@@ -18,16 +22,48 @@ def token() -> None:
     """List, create, rotate and revoke tokens."""
 
 
-def _show(issued: IssuedToken, client: RelayClient, as_json: bool) -> None:
-    url = issued.address or str(client.credentials.address)
+async def _curl_line(client: RelayClient, address: RelayAddress, bearer: str) -> str:
+    """A shell command that sends the caller a message. `bearer` is a token or a variable."""
+    # Only this command needs the cryptography library, which is slow to load.
+    from brigade_mcp.client.curl import curl_options
+
+    own = client.credentials
+    # The public address may not be reachable from here, and one certificate has one key.
+    source = own.address if own.address.fingerprint == address.fingerprint else address
+    options = await curl_options(source, allow_http=own.allow_http)
+    caller = own.membership or await client.call(api.ME, Empty())
+
+    url = f"{address.url}{api.SEND.path}"
+    # Without --globoff, curl reads the brackets of an IPv6 address as a range.
+    globbing = ["--globoff"] if "[" in url else []
+    command = shlex.join(["curl", "-sS", *globbing, *options, url])
+    message = json.dumps({"to": f"@{caller.member}", "body": "Hello from curl.", "wake": False})
+    # The shell makes up the idempotency key, so that the line can be edited and run again.
+    before_key = shlex.quote(message.removesuffix("}") + ', "idempotency_key": "')
+    data = before_key + '"$(date +%s)-$$-$RANDOM"' + shlex.quote('"}')
+    return f'{command} -H "Authorization: Bearer {bearer}" -d {data}'
+
+
+async def _show(issued: IssuedToken, client: RelayClient, *, as_json: bool) -> None:
+    address = RelayAddress.parse(issued.address) if issued.address else client.credentials.address
+    try:
+        # As text the line goes to stderr, which is often a log, and so it only names the variable.
+        curl = await _curl_line(client, address, issued.token if as_json else "$BRIGADE_TOKEN")
+    except BrigadeError as error:
+        # The token is shown only once, so nothing may keep it from being printed.
+        say(f"brigade: There is no curl line. {error.message}", err=True)
+        curl = None
+
     if as_json:
-        emit({**issued.model_dump(exclude={"address"}), "url": url})
-    else:
-        say(
-            f"{issued.token_id} for {issued.member}, expires {when(issued.expires_at)}. It is shown only once:",
-            err=True,
-        )
-        say(f"BRIGADE_URL={url}\nBRIGADE_TOKEN={issued.token}")
+        emit({**issued.model_dump(exclude={"address"}), "url": str(address), "curl": curl})
+        return
+    expires = when(issued.expires_at)
+    heading = f"{issued.token_id} for {issued.member}, expires {expires}."
+    say(f"{heading} It is shown only once:", err=True)
+    say(f"BRIGADE_URL={address}")
+    say(f"BRIGADE_TOKEN={issued.token}")
+    if curl:
+        say(f"With those set, this sends you a note:\n{curl}", err=True)
 
 
 async def _id_of(client: RelayClient, wanted: str) -> str:
@@ -36,8 +72,8 @@ async def _id_of(client: RelayClient, wanted: str) -> str:
         raise InvalidInput(
             "That is the token itself. Give its id, which `brigade token list` shows."
         )
-    tokens = (await client.call(api.TOKENS, Empty())).tokens
-    named = [each.token_id for each in tokens if fold(wanted) == fold(each.name)]
+    found = await client.call(api.TOKENS, Empty())
+    named = [each.token_id for each in found.tokens if fold(wanted) == fold(each.name)]
     if len(named) > 1:
         raise InvalidInput(f"Several tokens have that name. Give one of: {', '.join(named)}.")
     return named[0] if named else fold(wanted)
@@ -49,20 +85,21 @@ async def _id_of(client: RelayClient, wanted: str) -> str:
 def list_tokens(team: str | None, as_json: bool) -> None:
     """List tokens with their last use: an admin sees the team's, a member their own."""
     found = call(team, api.TOKENS, Empty())
-    rows = (
+    if as_json:
+        emit(found)
+        return
+    rows = [
         (
-            t.token_id,
-            t.member,
-            t.name,
-            "send-only" if t.send_only else t.kind,
-            when(t.last_used_at),
-            when(t.expires_at),
+            each.token_id,
+            each.member,
+            each.name,
+            "send-only" if each.send_only else each.kind,
+            when(each.last_used_at),
+            when(each.expires_at),
         )
-        for t in found.tokens
-    )
-    emit(found) if as_json else say(
-        table(["token", "member", "name", "kind", "last use", "expires"], rows, empty="")
-    )
+        for each in found.tokens
+    ]
+    say(table(["token", "member", "name", "kind", "last use", "expires"], rows, empty=""))
 
 
 @token.command()
@@ -73,12 +110,21 @@ def list_tokens(team: str | None, as_json: bool) -> None:
 @json_option
 def create(name: str, expires: int, send_only: bool, team: str | None, as_json: bool) -> None:
     """Create a token for CI or a bot, which sends as NAME."""
+    request = NewToken(name=name, send_only=send_only, expires_seconds=expires)
 
     async def work(client: RelayClient) -> None:
-        request = NewToken(name=name, send_only=send_only, expires_seconds=expires)
-        _show(await client.call(api.NEW_TOKEN, request), client, as_json)
+        issued = await client.call(api.NEW_TOKEN, request)
+        await _show(issued, client, as_json=as_json)
 
     with_client(team, work)
+
+
+async def _rotate_own(client: RelayClient, *, as_json: bool) -> None:
+    token_id = await membership.rotate(client, joined(client))
+    if as_json:
+        emit({"token_id": token_id})
+    else:
+        say(f"This device now uses {token_id}. The old token is revoked.")
 
 
 @token.command()
@@ -96,18 +142,15 @@ def rotate(bot_token: str | None, grace: int, team: str | None, as_json: bool) -
     """Replace this device's token, or a bot's. Running sessions carry on."""
 
     async def work(client: RelayClient) -> None:
-        token_id = bot_token and await _id_of(client, bot_token)
-        if token_id and token_id != (await client.call(api.ME, Empty())).token_id:
-            _show(
-                await client.call(api.ROTATE, Rotation(token_id=token_id, grace_seconds=grace)),
-                client,
-                as_json,
-            )
-        else:
-            token_id = await membership.rotate(client, joined(client))
-            emit({"token_id": token_id}) if as_json else say(
-                f"This device now uses {token_id}. The old token is revoked."
-            )
+        if bot_token:
+            token_id = await _id_of(client, bot_token)
+            me = await client.call(api.ME, Empty())
+            if token_id != me.token_id:
+                rotation = Rotation(token_id=token_id, grace_seconds=grace)
+                issued = await client.call(api.ROTATE, rotation)
+                await _show(issued, client, as_json=as_json)
+                return
+        await _rotate_own(client, as_json=as_json)
 
     with_client(team, work)
 
@@ -119,7 +162,8 @@ def revoke(wanted: str, team: str | None) -> None:
     """Revoke a token. Its streams end at once."""
 
     async def work(client: RelayClient) -> None:
-        await client.call(api.REVOKE, TokenRef(token_id=await _id_of(client, wanted)))
+        token_id = await _id_of(client, wanted)
+        await client.call(api.REVOKE, TokenRef(token_id=token_id))
 
     with_client(team, work)
     say("Revoked.")

@@ -1,1 +1,1 @@
-"""The relay's HTTP client."""
+"""The relay's HTTP client, and the public `Team` that is built on it."""

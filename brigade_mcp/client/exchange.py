@@ -1,63 +1,105 @@
-"""Sending from a terminal, and waiting there for the reply."""
+"""Sending a question or a ping, and waiting for what comes of it."""
 
-from collections.abc import Callable
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
 
 import anyio
+from anyio.abc import TaskGroup
 
+from brigade_mcp.client.message import Pong
 from brigade_mcp.client.outbox import Outbox
-from brigade_mcp.client.relay import RelayClient, backoff
-from brigade_mcp.wire import api
+from brigade_mcp.client.receipts import Receipts
+from brigade_mcp.client.receiver import Receiver
+from brigade_mcp.client.relay import RelayClient
 from brigade_mcp.wire.errors import Unavailable
 from brigade_mcp.wire.ids import message_id
-from brigade_mcp.wire.messages import Ack, Mail, Sent, why_no_answer_soon
-from brigade_mcp.wire.sessions import AsSession
+from brigade_mcp.wire.messages import Mail, Send, Sent, why_no_answer_soon
 
 
-class Exchange:
-    """Any number can share one terminal's inbox, as each takes only the reply to its own message."""
+@dataclass(frozen=True)
+class Outcome:
+    """What came of a question: its reply, or else a sentence that says why there is none."""
 
-    def __init__(self, client: RelayClient, terminal: AsSession, **message: object) -> None:
-        self._client, self._terminal, self._outbox = client, terminal, Outbox(client)
-        self._request = self._outbox.prepare(**message)
-        self._id = message_id(terminal.session_id, self._request.idempotency_key)
-        self.sent: Sent | None = None
-        self.sent_at = 0.0
+    sent: Sent
+    reply: Mail | None = None
+    why_not: str = ""
+    seconds: float = 0.0
 
-    async def run(self, seconds: float, use: Callable[[Mail], None]) -> Sent:
-        """Send, and give the reply to `use` if one comes in time. It is acknowledged only after that."""
-        waits, reply = backoff(), None
-        with anyio.CancelScope() as patience:
-            while True:
-                try:
-                    reply = await self._listen(patience, seconds)
-                    break
-                except Unavailable:
-                    if self.sent is None:
-                        raise
-                    await anyio.sleep(next(waits))
-        if reply:
-            use(reply)
-            await self._client.call(
-                api.ACK, Ack(session_id=self._terminal.session_id, message_ids=[reply.message_id])
-            )
-        assert self.sent
-        return self.sent
 
-    async def _listen(self, patience: anyio.CancelScope, seconds: float) -> Mail | None:
-        # The stream opens first, so that the recipient sees the asker as online.
-        async with aclosing(self._client.events(api.STREAM, self._terminal)) as events:
-            async for event in events:
-                if self.sent is None:
-                    self.sent_at = anyio.current_time()
-                    self.sent = await self._outbox.send(self._request)
-                    patience.deadline = anyio.current_time() + seconds
-                    if why_no_answer_soon(self.sent.recipients):
-                        break
-                for mail in event.messages:
-                    if self._id in (
-                        mail.reply_to,
-                        mail.message_id,
-                    ):  # a ping to oneself is its own reply
-                        return mail
-        return None
+@contextmanager
+def _ungrouped() -> Iterator[None]:
+    try:
+        yield
+    except BaseExceptionGroup as group:
+        if len(group.exceptions) > 1:
+            raise
+        error = group.exceptions[0]
+    else:
+        return
+    # Raised outside the handler, the error keeps its own cause and context.
+    raise error
+
+
+@asynccontextmanager
+async def background_tasks() -> AsyncIterator[TaskGroup]:
+    """Tasks that end with the block. Its error comes out as it is, and not in a group."""
+    with _ungrouped():
+        async with anyio.create_task_group() as tasks:
+            yield tasks
+            tasks.cancel_scope.cancel()
+
+
+@asynccontextmanager
+async def at_terminal(
+    client: RelayClient, receipts: Receipts, *, attended: bool
+) -> AsyncIterator[Receiver]:
+    """Follow the terminal's inbox, which any number of waiting questions can share."""
+    receiver = Receiver(client, receipts, attended=attended)
+    async with background_tasks() as tasks:
+        tasks.start_soon(receiver.run)
+        # The stream opens before anything is sent, so that the recipient sees the asker online.
+        await receiver.wait_for(lambda: receiver.is_connected)
+        yield receiver
+
+
+async def exchange(outbox: Outbox, receiver: Receiver, request: Send, *, timeout: float) -> Outcome:
+    """Send, and wait for as long as a reply can be expected. The reply is not acknowledged."""
+    question_id = message_id(receiver.receipts.session.session_id, request.idempotency_key)
+    with receiver.expecting_reply(question_id):
+        started = anyio.current_time()
+        sent = await outbox.send(request)
+        news = receiver.news_of(question_id)
+        # A session answers a ping by itself, even when its model cannot answer a question.
+        if request.kind == "ping":
+            is_hopeless = all(each.status == "refused" for each in sent.recipients)
+        else:
+            is_hopeless = why_no_answer_soon(sent.recipients) is not None
+        if news is None and not is_hopeless:
+            with anyio.move_on_after(timeout):
+                news = await receiver.wait_for(lambda: receiver.news_of(question_id))
+
+    if isinstance(news, Mail):
+        return Outcome(sent=sent, reply=news, seconds=anyio.current_time() - started)
+    sent = news or sent
+    why_not = why_no_answer_soon(sent.recipients)
+    if why_not is None and news:
+        why_not = f"It cannot be answered now ({sent.recipients[0].reason})."
+    return Outcome(sent=sent, why_not=why_not or f"No answer within {timeout:g} s.")
+
+
+async def ping(client: RelayClient, receipts: Receipts, to: str, *, timeout: float) -> Pong:
+    """Time a round trip from the terminal, whose receipts are given, to a session."""
+    outbox = Outbox(client)
+    request = outbox.prepare(to=to, body="ping", kind="ping", wake=False)
+    async with at_terminal(client, receipts, attended=False) as receiver:
+        outcome = await exchange(outbox, receiver, request, timeout=timeout)
+    if outcome.reply is None:
+        reason = outcome.sent.recipients[0].reason or f"nothing came within {timeout:g} s"
+        raise Unavailable(f"No reply to the ping: {reason}.")
+    await receipts.acknowledge(outcome.reply.message_id)
+    return Pong(
+        session_id=outcome.reply.from_session_id,
+        member=outcome.reply.from_member,
+        milliseconds=round(outcome.seconds * 1000, 1),
+    )

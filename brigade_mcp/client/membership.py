@@ -74,6 +74,7 @@ def finish_join(invite: Invite, me: Me, *, allow_http: bool = False) -> Membersh
             address=str(invite.address),
             allow_http=allow_http,
             token=place,
+            admins=me.admins,
         )
         settings.teams[index : index + 1] = [membership]
         settings.used_invites.append(invite_hash)
@@ -137,6 +138,12 @@ async def rotate(client: RelayClient, membership: Membership) -> str:
 
 def set_address(membership: Membership, address: RelayAddress, *, allow_http: bool = False) -> None:
     _update(membership, address=str(address), allow_http=allow_http)
+
+
+def remember_admins(membership: Membership, admins: list[str]) -> None:
+    """Save whom to ask about the relay. The first release's relay names nobody."""
+    if admins and admins != membership.admins:
+        _update(membership, admins=admins)
 
 
 def forget(membership: Membership) -> None:

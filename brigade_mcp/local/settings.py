@@ -38,6 +38,8 @@ class Membership(BaseModel):
     address: str
     allow_http: bool = False
     token: TokenPlace
+    # These are the people to ask when the relay is down, as last heard from it.
+    admins: list[str] = []
 
 
 @dataclass(frozen=True)
