@@ -12,7 +12,7 @@ from brigade_mcp.cli.text_input import read_text as read_text
 from brigade_mcp.client.connection import Connection
 from brigade_mcp.client.relay import RelayClient
 from brigade_mcp.client.team import Team
-from brigade_mcp.host.settings import inside_claude_code, project_folder
+from brigade_mcp.host.commands import is_run_by_agent, project_folder
 from brigade_mcp.local.credentials import find_credentials
 from brigade_mcp.local.settings import Membership
 from brigade_mcp.wire import api, features
@@ -58,7 +58,7 @@ class Duration(click.ParamType[int]):
 
 def run_by_person() -> bool:
     """False where a coding agent started this command, so that a model may read its output."""
-    return not inside_claude_code()
+    return not is_run_by_agent()
 
 
 def require_person(what: str) -> None:

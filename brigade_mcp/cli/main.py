@@ -97,7 +97,7 @@ def _fail(error: BaseException) -> NoReturn:
 
 
 def main(args: list[str] | None = None) -> NoReturn:
-    from brigade_mcp.host.settings import drop_project_variables
+    from brigade_mcp.host.commands import drop_project_variables
 
     try:
         drop_project_variables()

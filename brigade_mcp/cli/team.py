@@ -11,7 +11,7 @@ from brigade_mcp.cli.join import leave
 from brigade_mcp.cli.output import emit, say, table
 from brigade_mcp.client import membership
 from brigade_mcp.client.relay import RelayClient
-from brigade_mcp.host.settings import project_folder
+from brigade_mcp.host.commands import project_folder
 from brigade_mcp.local.credentials import credentials_of, membership_for
 from brigade_mcp.local.settings import edit_settings, load_settings
 from brigade_mcp.wire import api
