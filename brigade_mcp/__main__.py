@@ -1,13 +1,46 @@
-"""Entry point for `python -m brigade_mcp`, and for the launcher, which runs this file by its path."""
+"""The entry point of `python -m brigade_mcp`, of the wheel's commands and of the launcher."""
 
 import os
 import sys
 
+_ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
+def _put_own_modules_first() -> None:
+    """Move PYTHONPATH to the end, so that a user's `mcp.py` or pydantic cannot replace ours."""
+    named = os.environ.get("PYTHONPATH")
+    if not named or sys.flags.ignore_environment:
+        return
+    theirs = {os.path.abspath(folder) for folder in named.split(os.pathsep)}
+    theirs -= {_ROOT, os.path.dirname(os.__file__)}
+    sys.path.sort(key=lambda folder: os.path.abspath(folder) in theirs)
+
+
+def main() -> None:
+    """The `brigade` command."""
+    _put_own_modules_first()
+    if sys.argv[1:] == ["statusline"]:
+        from brigade_mcp.local.status_line import show
+
+        show()
+        return
+
+    from brigade_mcp.cli import main as commands
+
+    commands.main()
+
+
+def mcp_main() -> None:
+    """The `brigade-mcp` command."""
+    _put_own_modules_first()
+
+    from brigade_mcp.cli import main as commands
+
+    commands.mcp_main()
+
+
 if __name__ == "__main__":
-    root = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    if root not in sys.path:
-        sys.path.insert(0, root)
-
-    from brigade_mcp.cli.main import main
-
+    # The launcher runs this file by its path, from a folder that is not installed anywhere.
+    if _ROOT not in sys.path:
+        sys.path.insert(0, _ROOT)
     main()

@@ -18,6 +18,9 @@ _INTERRUPTED = 130
 COMMANDS = {
     "serve": "serve",
     "invite": "invite",
+    "setup": "setup",
+    "upgrade": "upgrade",
+    "uninstall": "uninstall",
     "join": "join",
     "leave": "join",
     "mcp": "mcp",

@@ -3,9 +3,9 @@
 import getpass
 import os
 import re
-import shlex
-import shutil
+import subprocess
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import fields
@@ -15,18 +15,23 @@ from typing import Any
 import click
 import uvloop
 
+import brigade_mcp
 from brigade_mcp.cli.common import database_option
 from brigade_mcp.cli.join import default_team_hint
-from brigade_mcp.cli.output import say
+from brigade_mcp.cli.offers import command_name
+from brigade_mcp.cli.output import interactive, say
 from brigade_mcp.client import membership
+from brigade_mcp.host.connectors import CONNECTORS
+from brigade_mcp.install.downloads import downloads
 from brigade_mcp.local.files import default_database
 from brigade_mcp.local.settings import Membership, load_settings
+from brigade_mcp.local.system.keyboard import Keyboard
 from brigade_mcp.relay import logs
 from brigade_mcp.relay.http import server
 from brigade_mcp.relay.http.app import create_app
 from brigade_mcp.relay.listening import Listener, listen
 from brigade_mcp.relay.node import Node
-from brigade_mcp.relay.services import invites, meta, teams
+from brigade_mcp.relay.services import meta, teams
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.opening import open_store, sqlite_path
 from brigade_mcp.relay.store.sqlite import lock_for_serving
@@ -35,25 +40,27 @@ from brigade_mcp.wire.admin import IssuedInvite
 from brigade_mcp.wire.limits import Limits
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_Command = Callable[..., None]
 
 
-def _setting(name: str, **options: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def _setting(name: str, **options: Any) -> Callable[[_Command], _Command]:
+    """An option that can also be given as a variable: --log-level as BRIGADE_LOG_LEVEL."""
     variable = f"BRIGADE_{name.upper().replace('-', '_')}"
     return click.option(
         f"--{name}", envvar=variable, show_envvar=True, show_default=True, **options
     )
 
 
-def _limit_options(command: Callable[..., None]) -> Callable[..., None]:
+def _limit_options(command: _Command) -> _Command:
     for limit in reversed(fields(Limits)):
-        kind, meaning = click.IntRange(1, 2**31 - 1), limit.metadata["meaning"]
-        command = _setting(
+        add_option = _setting(
             limit.name.replace("_", "-"),
-            type=kind,
+            type=click.IntRange(1, 2**31 - 1),
             default=limit.default,
             metavar="N",
-            help=meaning,
-        )(command)
+            help=limit.metadata["meaning"],
+        )
+        command = add_option(command)
     return command
 
 
@@ -65,61 +72,64 @@ def _login_name() -> str:
 
 
 async def _enrol(node: Node, listener: Listener, team: str, admin: str) -> Membership | None:
-    """Record where the relay is. On an empty database, also create the team, with this user as its admin."""
+    """Record where the relay is. On an empty database, also create the team and join it."""
 
     def prepare(tx: Tx) -> tuple[str | None, IssuedInvite | None]:
-        before = meta.get(tx, meta.LOCAL_ADDRESS)
+        earlier_address = meta.get(tx, meta.LOCAL_ADDRESS)
         meta.put(tx, meta.LOCAL_ADDRESS, str(listener.local))
         meta.put(tx, meta.PUBLIC_ADDRESS, str(listener.public or ""))
-        return before, None if teams.list_teams(tx) else teams.create(tx, node.limits, team, admin)
+        if teams.list_teams(tx):
+            return earlier_address, None
+        return earlier_address, teams.create(tx, node.limits, team, admin)
 
-    known = load_settings().teams
-    before, issued = await node.store.write(prepare)
+    memberships = load_settings().teams
+    earlier_address, issued = await node.store.write(prepare)
     if issued:
         invite = Invite(listener.local, issued.secret)
-        request = membership.begin_join(invite)
-        return membership.finish_join(
-            invite, await node.store.write(lambda tx: invites.join(tx, node.limits, request))
-        )
+        me = await node.join(membership.begin_join(invite))
+        return membership.finish_join(invite, me)
     hosted = {row["id"] for row in await node.store.read(teams.list_teams)}
-    for own in known:
+    for own in memberships:
         # The operator's own membership follows the relay to a new port, or from HTTP to TLS.
-        moved = own.address == before or RelayAddress.parse(own.address).is_local
-        if own.team_id in hosted and moved and own.address != str(listener.local):
+        is_direct = own.address == earlier_address or RelayAddress.parse(own.address).is_local
+        if own.team_id in hosted and is_direct and own.address != str(listener.local):
             membership.set_address(own, listener.local, allow_http=own.allow_http)
     return None
 
 
 def _announce(listener: Listener, enrolled: Membership | None) -> None:
-    root = Path(__file__).resolve().parents[2]
-    checkout = (root / ".claude-plugin").is_dir()
-    program = (
-        "brigade"
-        if shutil.which("brigade") or not checkout
-        else shlex.quote(str(root / "bin" / "brigade"))
-    )
     address = listener.public or listener.local
     say(f"Brigade's relay is listening at {address.url}")
     if address.fingerprint:
         say(f"Invites carry its certificate's fingerprint: {address.fingerprint}")
     if enrolled:
-        say(
-            f"Created the team '{enrolled.team}'. You are its admin, {enrolled.member}. In another terminal:\n\n"
-            "  1. Add the plugin to Claude Code:\n"
-            f"       claude plugin marketplace add {shlex.quote(str(root)) if checkout else 'PATH_OR_URL_OF_A_CLONE'}\n"
-            "       claude plugin install brigade@brigade-mcp\n"
-            f"  2. Invite a teammate:  {program} invite NAME\n"
-            f"  3. See who is online:  {program} sessions\n"
-        )
-        if hint := default_team_hint(enrolled):
+        program = command_name()
+        say(f"Created the team '{enrolled.team}'. You are its admin, {enrolled.member}.")
+        say("In another terminal:\n")
+        say(f"  1. Connect your coding agent:  {program} setup")
+        say(f"  2. Invite a teammate:          {program} invite NAME")
+        say(f"  3. See who is online:          {program} sessions\n")
+        hint = default_team_hint(enrolled)
+        if hint:
             say(hint)
     if not listener.public:
         say("Only this machine can reach it. For teammates elsewhere, restart with --host 0.0.0.0.")
     elif not address.is_encrypted and not address.is_local:
-        say(
-            "This address is plain HTTP: each teammate must opt in with `brigade join --allow-http`."
-        )
+        say("This address is plain HTTP: each teammate must opt in with --allow-http.")
     sys.stdout.flush()
+
+
+def _offer_setup(stack: ExitStack) -> None:
+    """Offer a new admin `brigade setup`, in a process of its own so that the relay never waits."""
+    keyboard = Keyboard.find() if interactive() and sys.stdout.isatty() else None
+    if keyboard is None or not keyboard.is_in_foreground:
+        return
+    if not any(connector.is_present() for connector in CONNECTORS):
+        return
+    program = Path(brigade_mcp.__file__).with_name("__main__.py")
+    setup = subprocess.Popen([sys.executable, "-I", program, "setup", "--ask-first"])
+    threading.Thread(target=setup.wait, daemon=True).start()
+    stack.callback(setup.terminate)
 
 
 @click.command()
@@ -158,14 +168,15 @@ def serve(
 ) -> None:
     """Run the team's relay.
 
-    On an empty database it creates the team and makes you its admin. Set BRIGADE_METRICS_TOKEN to serve /metrics.
+    On an empty database it creates the team and makes you its admin. Set BRIGADE_METRICS_TOKEN to
+    serve /metrics.
     """
     if (tls_key and not tls_cert) or (tls_cert and tls != "auto"):
         raise click.UsageError("--tls-key needs --tls-cert, which takes the place of --tls.")
     database = database or str(default_database())
     logs.configure(log_level)
 
-    async def run(node: Node) -> None:
+    async def run(node: Node, stack: ExitStack) -> None:
         listener = await listen(
             node.store,
             host,
@@ -175,13 +186,21 @@ def serve(
             key=tls_key,
             public_url=public_url,
         )
-        _announce(listener, await _enrol(node, listener, team, admin or _login_name()))
+        enrolled = await _enrol(node, listener, team, admin or _login_name())
         app = create_app(
-            node, prefix=listener.prefix, metrics_token=os.environ.get("BRIGADE_METRICS_TOKEN")
+            node,
+            prefix=listener.prefix,
+            metrics_token=os.environ.get("BRIGADE_METRICS_TOKEN"),
+            downloads=downloads(),
         )
+        _announce(listener, enrolled)
+        if enrolled:
+            _offer_setup(stack)
         await server.serve(node, app, listener.socket, listener.tls)
 
     with ExitStack() as stack:
-        if path := sqlite_path(database):
+        path = sqlite_path(database)
+        if path:
             stack.enter_context(lock_for_serving(path))
-        uvloop.run(run(Node(stack.enter_context(closing(open_store(database))), Limits(**limits))))
+        store = stack.enter_context(closing(open_store(database)))
+        uvloop.run(run(Node(store, Limits(**limits)), stack))

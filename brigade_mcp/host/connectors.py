@@ -1,0 +1,6 @@
+"""The coding agents that `brigade setup` can connect."""
+
+from brigade_mcp.host.claude_code.setup import ClaudeCodeConnector
+from brigade_mcp.host.connector import Connector
+
+CONNECTORS: tuple[Connector, ...] = (ClaudeCodeConnector(),)
