@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.claude import Claude, claude_program
 from tests.support.processes import wait_for
+from tests.support.terminal import Terminal
 
 
 @pytest.fixture(autouse=True)
@@ -10,18 +11,29 @@ def _needs_claude():
 
 
 @pytest.fixture
-def claude(team, closing):
-    """Starts a person's Claude Code, and waits until its session is online. `id` is that session's."""
+def start_online(team, closing):
+    """Starts a host, and waits until its session is online. The host's `id` is that session's."""
 
     def online():
-        return {
-            session["session_id"] for session in team.alice.api("GET", "/v1/sessions")["sessions"]
-        }
+        sessions = team.alice.api("GET", "/v1/sessions")["sessions"]
+        return {session["session_id"] for session in sessions}
 
-    def start(person, *args, env=None, **options):
+    def start(kind, person, *args, env=None, **options):
         before = online()
-        host = closing(Claude(person.env | (env or {}), *args, **options))
-        (host.id,) = wait_for(lambda: online() - before, 60)
+        host = closing(kind(person.env | (env or {}), *args, **options))
+        (host.id,) = wait_for(lambda: online() - before, 90)
         return host
 
     return start
+
+
+@pytest.fixture
+def claude(start_online):
+    """Starts a person's long-lived `claude -p`."""
+    return lambda *args, **options: start_online(Claude, *args, **options)
+
+
+@pytest.fixture
+def terminal(start_online):
+    """Starts a person's Claude Code in a terminal."""
+    return lambda *args, **options: start_online(Terminal, *args, **options)

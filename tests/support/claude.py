@@ -16,10 +16,28 @@ from tests.support.processes import ROOT, missing, stop, wait_for
 TOOLS = "mcp__plugin_brigade_team,Bash"
 PLUGIN_PARTS = (".claude-plugin", "agents", "bin", "brigade_mcp", "hooks", "skills")
 
+# The kernel may put tunnel devices, which lead nowhere, in a new network namespace.
+_HARMLESS_DEVICES = ("lo", "tunl", "sit", "ip6", "gre", "erspan")
+
+# This runs a command with a private /etc, in which /etc/claude-code is the folder in "$1".
+_WITH_MANAGED_FOLDER = """
+set -e
+mkdir "$1.etc"
+mount --rbind /etc "$1.etc"
+mount -t tmpfs tmpfs /etc
+for entry in "$1.etc"/*; do
+    [ "${entry##*/}" = claude-code ] || ln -s "$entry" /etc/
+done
+cp -r "$1" /etc/claude-code
+shift
+exec "$@"
+"""
+
 
 def scripted_env(model, runtime):
     return {
-        **dict.fromkeys(("TMPDIR", "XDG_RUNTIME_DIR"), runtime),
+        "TMPDIR": runtime,
+        "XDG_RUNTIME_DIR": runtime,
         "ANTHROPIC_BASE_URL": model.url,
         "ANTHROPIC_API_KEY": "scripted-model",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -31,12 +49,10 @@ def claude_program():
     program = os.environ.get("BRIGADE_TEST_CLAUDE")
     if not program:
         missing("no private copy of Claude Code: scripts/test fetches one where npm is installed")
-    if any(
-        not name.startswith(("lo", "tunl", "sit", "ip6", "gre", "erspan"))
-        for _, name in socket.if_nameindex()
-    ):
+    if any(not name.startswith(_HARMLESS_DEVICES) for _, name in socket.if_nameindex()):
         missing(
-            "Claude Code runs only with no network but loopback: scripts/test sees to that where unshare works"
+            "Claude Code runs only with no network but loopback: "
+            "scripts/test sees to that where unshare works"
         )
     return program
 
@@ -52,6 +68,7 @@ def copy_plugin(target):
 
 
 def claude_command(env, *args):
+    """Run a subcommand that needs no model, and return what it prints."""
     done = subprocess.run(
         [claude_program(), *map(str, args)],
         env=env | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"},
@@ -64,8 +81,32 @@ def claude_command(env, *args):
     return done.stdout
 
 
+def run_once(env, script, prompt):
+    """Run `claude -p PROMPT`, as a script would. The finished process also has its `model`."""
+    model = Model(script)
+    try:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as runtime:
+            done = subprocess.run(
+                [claude_program(), "-p", prompt, "--plugin-dir", ROOT, "--allowedTools", TOOLS],
+                env=scripted_env(model, runtime) | env,
+                cwd=env["HOME"],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=120,
+            )
+    finally:
+        model.close()
+    done.model = model
+    return done
+
+
 class Claude:
-    """One long-lived `claude -p`. With `plugin=None` it loads whatever is installed in its home."""
+    """One long-lived `claude -p`, whose input and output are streams of JSON.
+
+    With `plugin=None` it loads whatever is installed in its home. `managed` is a folder of managed
+    settings, which only this process sees.
+    """
 
     def __init__(
         self,
@@ -76,15 +117,23 @@ class Claude:
         plugin=ROOT,
         folder="project",
         allowed=TOOLS,
+        managed=None,
     ):
-        program, project = claude_program(), Path(env["HOME"]) / folder
+        command = [claude_program(), "-p", "--verbose", "--allowedTools", allowed]
+        command += ["--input-format", "stream-json", "--output-format", "stream-json"]
+        if plugin:
+            command += ["--plugin-dir", plugin]
+        if managed:
+            private_mounts = ["unshare", "--mount", "--propagation", "private"]
+            command = [*private_mounts, "sh", "-c", _WITH_MANAGED_FOLDER, "sh", managed, *command]
+        project = Path(env["HOME"]) / folder
         project.mkdir(exist_ok=True)
-        self.model, self.events = Model(script), []
-        self._runtime = tempfile.TemporaryDirectory()  # short, as a socket's path must be
-        streams = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
-        options = ["--allowedTools", allowed, *(["--plugin-dir", plugin] if plugin else [])]
+
+        self.model = Model(script)
+        self.events = []
+        self._runtime = tempfile.TemporaryDirectory()  # A socket's path must be short.
         self.process = subprocess.Popen(
-            [program, "-p", *streams, *options, *args],
+            [*command, *args],
             cwd=project,
             env=scripted_env(self.model, self._runtime.name) | env,
             stdin=subprocess.PIPE,

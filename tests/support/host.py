@@ -120,3 +120,9 @@ class FakeHost:
 
 def context_of(output):
     return output.get("hookSpecificOutput", {}).get("additionalContext") or output.get("reason", "")
+
+
+def roster(team):
+    """The sessions that are online, by id."""
+    sessions = team.alice.api("GET", "/v1/sessions")["sessions"]
+    return {session["session_id"]: session for session in sessions}

@@ -45,6 +45,17 @@ def news(request):
     return text_of(messages[last + 1 :])
 
 
+def tool_results(request):
+    """The text of each tool's result in the conversation, oldest first."""
+    results = []
+    for message in request["messages"]:
+        for block in message["content"]:
+            if isinstance(block, dict) and block["type"] == "tool_result":
+                content = block["content"]
+                results.append(content if isinstance(content, str) else content[0]["text"])
+    return results
+
+
 def _events(reply, model):
     parts = reply if isinstance(reply, list) else [reply]
     usage = {"input_tokens": 1, "output_tokens": 1}
