@@ -1,10 +1,9 @@
 """Commands that work on the relay's database itself, and so are the operator's alone."""
 
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import anyio
 import click
@@ -15,41 +14,47 @@ from brigade_mcp.cli.output import emit, say, table, when
 from brigade_mcp.local.files import default_database
 from brigade_mcp.relay.services import meta, teams
 from brigade_mcp.relay.store import copying
-from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.interface import NO_TEAM, Store
 from brigade_mcp.relay.store.opening import open_store, sqlite_path
 from brigade_mcp.wire.address import RelayAddress
 from brigade_mcp.wire.admin import IssuedInvite
 from brigade_mcp.wire.errors import Conflict, InvalidInput
 from brigade_mcp.wire.limits import Limits
 
-T = TypeVar("T")
+_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def _sqlite_file(database: str | None) -> Path:
-    if path := sqlite_path(database or str(default_database())):
-        return path
-    raise InvalidInput(
-        "This works on a SQLite database. For PostgreSQL, use pg_dump and pg_restore."
-    )
+    path = sqlite_path(database or str(default_database()))
+    if path is None:
+        raise InvalidInput(
+            "This works on a SQLite database. For PostgreSQL, use pg_dump and pg_restore."
+        )
+    return path
 
 
-def _write(database: str | None, job: Callable[[Tx], T]) -> T:
+@contextmanager
+def _existing_store(database: str | None) -> Iterator[Store]:
     database = database or str(default_database())
-    if path := sqlite_path(database):
+    path = sqlite_path(database)
+    if path:
         copying.require_file(path)
     with closing(open_store(database)) as store:
-        return anyio.run(store.write, job)
+        yield store
 
 
-def _invite(database: str | None, job: Callable[[Tx], IssuedInvite], as_json: bool) -> None:
-    def with_address(tx: Tx) -> tuple[IssuedInvite, RelayAddress]:
-        if not (address := meta.get(tx, meta.LOCAL_ADDRESS)):
-            raise Conflict(
-                "No relay has run on this database, so an invite would lead nowhere. Run `brigade serve`."
-            )
-        return job(tx), RelayAddress.parse(address)
-
-    show_invite(*_write(database, with_address), as_json)
+def _invite(
+    store: Store, team_id: str, issue: Callable[[Batch], IssuedInvite], as_json: bool
+) -> None:
+    address = anyio.run(store.read, partial(meta.get, key=meta.LOCAL_ADDRESS))
+    if not address:
+        raise Conflict(
+            "No relay has run on this database, so an invite would lead nowhere. "
+            "Run `brigade serve`."
+        )
+    issued = anyio.run(store.write, issue, team_id)
+    show_invite(issued, RelayAddress.parse(address), as_json)
 
 
 @click.command()
@@ -61,17 +66,31 @@ def _invite(database: str | None, job: Callable[[Tx], IssuedInvite], as_json: bo
 @json_option
 def create(name: str, admin: str, database: str | None, as_json: bool) -> None:
     """Operator: add a team to the relay, and print its admin's invite."""
-    _invite(database, partial(teams.create, limits=Limits(), name=name, admin=admin), as_json)
+    with _existing_store(database) as store:
+        issue = partial(teams.create, limits=Limits(), name=name, admin=admin)
+        _invite(store, NO_TEAM, issue, as_json)
 
 
 @click.command()
 @click.argument("name")
 @click.option("--team", metavar="NAME", help="Needed where the relay has several.")
+@click.option(
+    "--keep-role",
+    is_flag=True,
+    help="For a member who lost every device: they come back as they were, not as an admin.",
+)
 @database_option
 @json_option
-def recover(name: str, team: str | None, database: str | None, as_json: bool) -> None:
-    """Operator: make NAME an admin, and print an invite for them."""
-    _invite(database, partial(teams.recover, limits=Limits(), team_name=team, admin=name), as_json)
+def recover(
+    name: str, team: str | None, keep_role: bool, database: str | None, as_json: bool
+) -> None:
+    """Operator: print an invite for NAME, who becomes an admin unless --keep-role is given."""
+    with _existing_store(database) as store:
+        team_id = anyio.run(store.read, partial(teams.team_named, name=team)).id
+        issue = partial(
+            teams.recover, limits=Limits(), team_id=team_id, name=name, keep_role=keep_role
+        )
+        _invite(store, team_id, issue, as_json)
 
 
 @click.command()
@@ -79,18 +98,13 @@ def recover(name: str, team: str | None, database: str | None, as_json: bool) ->
 @json_option
 def hosted(database: str | None, as_json: bool) -> None:
     """Operator: list the teams on the relay."""
-    rows = _write(database, teams.list_teams)
+    with _existing_store(database) as store:
+        found = anyio.run(store.read, teams.list_teams)
     if as_json:
-        emit(
-            {
-                "teams": [
-                    {"team_id": row["id"], "team": row["name"], "members": row["members"]}
-                    for row in rows
-                ]
-            }
-        )
+        rows = [{"team_id": team.id, "team": team.name, "members": team.members} for team in found]
+        emit({"teams": rows})
     else:
-        cells = ((row["name"], row["members"], when(row["created_at"])) for row in rows)
+        cells = [(team.name, team.members, when(team.created_at)) for team in found]
         say(table(["team", "members", "created"], cells, empty="No teams."))
 
 
@@ -106,17 +120,17 @@ def move(url: str, database: str | None, as_json: bool) -> None:
         counts = anyio.run(copying.move, _sqlite_file(database), target)
     if as_json:
         emit({"rows": counts})
-    else:
-        moved = ", ".join(
-            f"{counts[name]} {name}" for name in ("teams", "members", "tokens", "messages")
-        )
-        say(
-            f"Copied {moved}. Start the relay with that URL as --database. The SQLite file is unchanged."
-        )
+        return
+    shown = ("teams", "members", "tokens", "messages")
+    moved = ", ".join(f"{counts[name]} {name}" for name in shown)
+    say(
+        f"Copied {moved}. Start the relay with that URL as --database. "
+        "The SQLite file is unchanged."
+    )
 
 
 @click.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=_FILE)
 @database_option
 def backup(file: Path, database: str | None) -> None:
     """Copy the relay's SQLite database to FILE, while it runs."""
@@ -125,9 +139,14 @@ def backup(file: Path, database: str | None) -> None:
 
 
 @click.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=_FILE)
 @database_option
 def restore(file: Path, database: str | None) -> None:
     """Make the relay's SQLite database from a backup."""
     copying.restore(file, _sqlite_file(database))
     say("Restored. Start the relay with `brigade serve`.")
+    say(
+        "Removals and revocations made since the backup are undone: those tokens and invites "
+        "work again. Check `brigade member list`, `brigade token list` and "
+        "`brigade invite --list`, and repeat them."
+    )

@@ -32,7 +32,7 @@ from brigade_mcp.relay.http.app import create_app
 from brigade_mcp.relay.listening import Listener, listen
 from brigade_mcp.relay.node import Node
 from brigade_mcp.relay.services import meta, teams
-from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.opening import open_store, sqlite_path
 from brigade_mcp.relay.store.sqlite import lock_for_serving
 from brigade_mcp.wire.address import Invite, RelayAddress
@@ -74,7 +74,7 @@ def _login_name() -> str:
 async def _enrol(node: Node, listener: Listener, team: str, admin: str) -> Membership | None:
     """Record where the relay is. On an empty database, also create the team and join it."""
 
-    def prepare(tx: Tx) -> tuple[str | None, IssuedInvite | None]:
+    def prepare(tx: Batch) -> tuple[str | None, IssuedInvite | None]:
         earlier_address = meta.get(tx, meta.LOCAL_ADDRESS)
         meta.put(tx, meta.LOCAL_ADDRESS, str(listener.local))
         meta.put(tx, meta.PUBLIC_ADDRESS, str(listener.public or ""))
@@ -88,7 +88,7 @@ async def _enrol(node: Node, listener: Listener, team: str, admin: str) -> Membe
         invite = Invite(listener.local, issued.secret)
         me = await node.join(membership.begin_join(invite))
         return membership.finish_join(invite, me)
-    hosted = {row["id"] for row in await node.store.read(teams.list_teams)}
+    hosted = await node.store.read(teams.team_ids)
     for own in memberships:
         # The operator's own membership follows the relay to a new port, or from HTTP to TLS.
         is_direct = own.address == earlier_address or RelayAddress.parse(own.address).is_local

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import ifaddr
 
 from brigade_mcp.relay.certificates import ReloadingContext, load_context
-from brigade_mcp.relay.store.base import Store
+from brigade_mcp.relay.store.interface import Store
 from brigade_mcp.wire.address import RelayAddress, is_loopback
 from brigade_mcp.wire.errors import InvalidInput, Unavailable
 

@@ -1,104 +1,115 @@
-"""One running relay: its store, its open streams, and the chores that it does by itself."""
+"""One running relay, as the HTTP routes see it."""
 
 import asyncio
-import logging
-from collections.abc import Awaitable, Callable, Collection
-from functools import partial
-from typing import cast
+import time
+from collections.abc import Awaitable, Collection
+from contextlib import suppress
 
+from brigade_mcp.relay.chores import Chores
 from brigade_mcp.relay.hub import Hub
-from brigade_mcp.relay.services import access, invites, overview, retention, rules, sending, streams
-from brigade_mcp.relay.services.context import ACCESS, Caller
-from brigade_mcp.relay.store.base import Store
+from brigade_mcp.relay.services import access, invites, rules, streams, topics
+from brigade_mcp.relay.services.context import Caller
+from brigade_mcp.relay.services.names import identifier
+from brigade_mcp.relay.services.overview import Headcounts
+from brigade_mcp.relay.services.streams import Ticket
+from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.interface import Store
 from brigade_mcp.wire import api
 from brigade_mcp.wire.admin import Join, Me
 from brigade_mcp.wire.api import Endpoint, Q, R
-from brigade_mcp.wire.errors import BrigadeError
+from brigade_mcp.wire.errors import Unavailable
 from brigade_mcp.wire.limits import Limits
-from brigade_mcp.wire.messages import Send
 from brigade_mcp.wire.sessions import AsSession
 
-log = logging.getLogger(__name__)
-
-_SWEEP_SECONDS = 300
-_RENEWALS_A_WRITE = 500
+# Every stream of a team looks again when its headcount changes. In a large team that happens all
+# the time, so the wake-up is put off in proportion to the team's streams, and covers many changes.
+_HEADCOUNT_DELAY_A_STREAM = 0.005
 
 
 class Node:
+    """A store with its open streams. Whatever serves requests reaches the rules through this."""
+
     def __init__(self, store: Store, limits: Limits) -> None:
-        self.store, self.limits, self.hub = store, limits, Hub()
-        self.tickets: dict[str, streams.Ticket] = {}
-        self.callers: dict[
-            str, Caller
-        ] = {}  # by token; emptied before any change of access is answered
-        self.headcounts = overview.Headcounts()
+        self.store = store
+        self.limits = limits
+        self.hub = Hub()
+        self.headcounts = Headcounts()
+        # This node's open streams, by holder. Their leases are renewed for as long as they stay.
+        self.tickets: dict[str, Ticket] = {}
+        self._callers: dict[str, Caller] = {}
+        self._delayed_topics: set[str] = set()
         store.on_wake = self._wake
 
     async def identify(self, token: str, version: str | None = None) -> Caller:
-        caller = await self.store.read(lambda tx: access.authenticate(tx, token, self.limits))
-        if not caller.last_used_at:
-            await self.store.write(lambda tx: access.record_use(tx, caller))
+        """Whose token this is. `version` is that of the Brigade which sent it, if one did.
+
+        The answer may come from memory, so it grants nothing: each transaction checks it again.
+        """
+        caller = self._callers.get(token)
+        if caller and access.use_is_recorded(caller, version, time.time()):
+            return caller
+        version = identifier(version)
+        found = await self.store.read(lambda tx: access.authenticate(tx, token, self.limits))
+        caller = found
+        if not access.use_is_recorded(found, version, time.time()):
+            # On a full disk, reading should still work.
+            with suppress(Unavailable):
+                caller = await self.store.write(
+                    lambda tx: access.record_use(tx, found, version), found.team_id
+                )
+        self._callers[token] = caller
         return caller
 
-    async def call(self, endpoint: Endpoint[Q, R], caller: Caller, request: Q) -> R:
-        access.authorize(caller, endpoint.access)
-        if isinstance(request, Send):
-            draft = sending.Draft(caller, request, recheck_token=True)
-            return cast(R, await self.store.write(draft.send, draft.foresee))
-        transact = self.store.read if endpoint.method == "GET" else self.store.write
-        return cast(R, await transact(lambda tx: rules.RULES[endpoint](tx, caller, request)))
+    def call(self, endpoint: Endpoint[Q, R], caller: Caller, request: Q) -> Awaitable[R]:
+        """Answer a request to any endpoint in `rules.CALLS`."""
+        return rules.run(self.store, endpoint, caller, request)
 
     async def join(self, request: Join) -> Me:
-        return await self.store.write(lambda tx: invites.join(tx, self.limits, request))
-
-    async def open_stream(self, caller: Caller, session: AsSession | None) -> streams.Ticket:
-        access.authorize(caller, api.STREAM.access)
-        return await self.store.write(lambda tx: streams.open_stream(tx, caller, session))
-
-    async def close_stream(self, ticket: streams.Ticket, linger: float = 0) -> None:
-        await self.store.write(lambda tx: streams.close_stream(tx, ticket))
-
-    def _wake(self, topics: Collection[str] | None) -> None:
-        if topics is None or any(topic.startswith(ACCESS) for topic in topics):
-            self.callers.clear()
-        self.hub.wake(topics)
-
-    async def run_chores(self) -> None:
-        await asyncio.gather(
-            self.store.listen(),
-            _repeat(self._sweep, min(_SWEEP_SECONDS, self.limits.retention_seconds / 4)),
-            _repeat(self._renew_streams, self.limits.heartbeat),
+        invite = await self.store.read(lambda tx: invites.with_secret(tx, request.secret))
+        return await self.store.write(
+            lambda tx: invites.join(tx, self.limits, request), invite.team_id
         )
 
-    async def _sweep(self) -> None:
-        while await self.store.write(partial(retention.expire, limits=self.limits)):
-            pass
-        after: int | None = 0
-        while after is not None:
-            after = await self.store.write(
-                partial(retention.forget_messages, limits=self.limits, after=after)
-            )
-        await self.store.write(partial(retention.forget_the_rest, limits=self.limits))
+    async def open_stream(self, caller: Caller, session: AsSession | None) -> Ticket:
+        def open_it(tx: Batch) -> Ticket:
+            return streams.open_stream(tx, access.recheck(tx, caller, api.STREAM.access), session)
 
-    async def _renew_streams(self) -> None:
-        holders = list(self.tickets)
-        for start in range(0, len(holders), _RENEWALS_A_WRITE):
-            if tickets := [
-                self.tickets[key]
-                for key in holders[start : start + _RENEWALS_A_WRITE]
-                if key in self.tickets
-            ]:
-                await self.store.write(partial(streams.renew, tickets=tickets))
+        return await self.store.write(open_it, caller.team_id)
 
+    async def close_stream(self, ticket: Ticket, linger: float = 0) -> None:
+        await self.store.write(
+            lambda tx: streams.close_stream(tx, ticket, linger), ticket.caller.team_id
+        )
 
-async def _repeat(chore: Callable[[], Awaitable[None]], seconds: float) -> None:
-    while True:
-        try:
-            await chore()
-        except BrigadeError as error:
-            log.warning(
-                "chore failed", extra={"fields": {"chore": chore.__name__, "error": error.message}}
-            )
-        except Exception:
-            log.exception("chore crashed")
-        await asyncio.sleep(seconds)
+    async def run_chores(self) -> None:
+        """Follow other nodes and do the chores, until cancelled."""
+        chores = Chores(self.store, self.limits, self.tickets)
+        await asyncio.gather(self.store.listen(), chores.run())
+
+    def _wake(self, woken: Collection[str] | None) -> None:
+        if woken is None:
+            self._callers.clear()
+            self.hub.wake(None)
+            return
+        at_once = []
+        for topic in woken:
+            if topic.startswith(topics.HEADCOUNT):
+                self._headcount_changed(topic)
+                continue
+            if topic.startswith(topics.ACCESS):
+                self._callers.clear()
+            at_once.append(topic)
+        self.hub.wake(at_once)
+
+    def _headcount_changed(self, topic: str) -> None:
+        self.headcounts.forget(topic.removeprefix(topics.HEADCOUNT))
+        followers = self.hub.followers(topic)
+        if followers and topic not in self._delayed_topics:
+            self._delayed_topics.add(topic)
+            delay = followers * _HEADCOUNT_DELAY_A_STREAM
+            asyncio.get_running_loop().call_later(delay, self._wake_delayed, topic)
+
+    def _wake_delayed(self, topic: str) -> None:
+        self._delayed_topics.remove(topic)
+        self.headcounts.forget(topic.removeprefix(topics.HEADCOUNT))
+        self.hub.wake([topic])

@@ -10,6 +10,8 @@ Role = Literal["admin", "member"]
 
 
 class Me(Model):
+    """Who a token is, and what its relay can do."""
+
     team_id: str
     team: str
     member_id: str
@@ -26,6 +28,8 @@ class Me(Model):
 
 
 class Join(Model):
+    """A request to trade an invite for membership."""
+
     secret: Word = Field(repr=False)
     token: Token = Field(
         description="Made by the joiner, so that a retry after a lost reply gets the same one."
@@ -40,12 +44,16 @@ class Join(Model):
 
 
 class NewInvite(Model):
+    """A request for an invite."""
+
     member: Word | None = Field(None, description="Default: another device of the caller's own.")
     role: Role = "member"
     expires_seconds: Seconds | None = None
 
 
 class InviteInfo(Model):
+    """An open invite, without its secret."""
+
     invite_id: str
     member: str
     role: str
@@ -55,19 +63,27 @@ class InviteInfo(Model):
 
 
 class IssuedInvite(InviteInfo):
+    """A new invite, with the secret that is shown only this once."""
+
     secret: str = Field(repr=False)
     address: str | None = Field(description="The relay's public address, where it knows one.")
 
 
 class Invites(Model):
+    """The open invites that the caller may see."""
+
     invites: list[InviteInfo]
 
 
 class InviteRef(Model):
+    """Names one invite."""
+
     invite: Word = Field(description="An invite's id, or the name that it was made for.")
 
 
 class MemberInfo(Model):
+    """A member, with their devices."""
+
     member: str
     role: str = Field(description="admin, member or bot")
     joined_at: float
@@ -80,10 +96,14 @@ class MemberInfo(Model):
 
 
 class Members(Model):
+    """The team's members, by name."""
+
     members: list[MemberInfo]
 
 
 class MemberRef(Model):
+    """Names one member."""
+
     member: Word
 
 
@@ -94,16 +114,22 @@ class Removal(MemberRef):
 
 
 class NewRole(MemberRef):
+    """A request to change a member's role."""
+
     role: Role
 
 
 class NewToken(Model):
+    """A request for a bot's token. It makes the bot, unless one has that name."""
+
     name: Word = Field(description="The bot's name, as recipients will see it.")
     send_only: bool = False
     expires_seconds: Seconds = 90 * 86_400
 
 
 class TokenInfo(Model):
+    """A token, without its value."""
+
     token_id: str
     member: str
     name: str
@@ -115,11 +141,15 @@ class TokenInfo(Model):
 
 
 class IssuedToken(TokenInfo):
+    """A new token, with the value that is shown only this once."""
+
     token: str = Field(repr=False)
     address: str | None = Field(description="The relay's public address, where it knows one.")
 
 
 class Tokens(Model):
+    """The working tokens that the caller may see."""
+
     tokens: list[TokenInfo]
 
 
@@ -130,20 +160,28 @@ class Removed(Model):
 
 
 class TokenRef(Model):
+    """Names one token."""
+
     token_id: Word
 
 
 class Rotation(TokenRef):
+    """A request for a token's successor."""
+
     grace_seconds: Seconds | None = Field(
         None, description="End the old token after this. Default: leave it working."
     )
 
 
 class AuditQuery(Model):
+    """A request for the newest entries of the audit log."""
+
     limit: int = Field(100, ge=1, le=100_000)
 
 
 class AuditEntry(Model):
+    """One act of administration."""
+
     at: float
     actor: str
     action: str
@@ -151,4 +189,6 @@ class AuditEntry(Model):
 
 
 class Audit(Model):
+    """Part of the audit log."""
+
     entries: list[AuditEntry] = Field(description="Oldest first.")

@@ -24,7 +24,7 @@ def digest(*parts: str) -> str:
 
 
 def message_id(session_id: str, idempotency_key: str) -> str:
-    """A retry names the same message, and a sender knows its message's id before the relay has answered."""
+    """A retry names the same message, and a sender knows the id before the relay has answered."""
     return f"msg_{digest(session_id, idempotency_key)[:20]}"
 
 

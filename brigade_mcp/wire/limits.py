@@ -9,6 +9,9 @@ MINUTE = 60
 HOUR = 3600
 DAY = 86_400
 
+# The seconds by which two nodes' clocks may differ. A stored time further ahead is not believed.
+CLOCK_SKEW = 5
+
 
 def _limit(default: int, meaning: str) -> int:
     return field(default=default, metadata={"meaning": meaning})

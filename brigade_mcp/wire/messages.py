@@ -17,6 +17,8 @@ Obstacle = Literal["request_full", "hourly_limit", "too_long", "unconfirmed", "h
 
 
 class Send(Model):
+    """A message to send. A retry with the same idempotency key sends nothing new."""
+
     idempotency_key: Word
     from_session_id: SessionId | None = Field(
         None, description="Default: the member's terminal session."
@@ -37,6 +39,8 @@ class Send(Model):
 
 
 class Recipient(Model):
+    """One recipient of a message, and what has become of their copy."""
+
     session_id: str | None = Field(
         description="Null while the message waits for the member's next session."
     )
@@ -51,12 +55,16 @@ class Recipient(Model):
 
 
 class Sent(Model):
+    """The receipt for a message that the relay has stored."""
+
     message_id: str
     status: str = "accepted"
     recipients: list[Recipient]
 
 
 class Mail(Model):
+    """A message as its recipient gets it."""
+
     message_id: str
     from_session_id: str
     from_member: str
@@ -94,6 +102,8 @@ class Inbox(Model):
 
 
 class Ack(AsSession):
+    """A session's report of what became of mail in its inbox."""
+
     message_ids: list[Word] = Field(max_length=ACK_BATCH)
     status: Outcome = Field(
         "delivered", description="Only `delivered` takes mail out of the inbox."
@@ -109,11 +119,13 @@ class Ack(AsSession):
 
 
 class Changed(Model):
+    """How many messages a request applied to."""
+
     count: int
 
 
 class StreamEvent(Model):
-    """One `data:` line of an event stream. One with nothing in it only shows that the stream is alive."""
+    """One `data:` line of an event stream. An empty one only shows that the stream is alive."""
 
     messages: list[Mail] = Field([], description="New in the unacknowledged set, oldest first.")
     waiting: list[str] | None = Field(
@@ -130,6 +142,8 @@ class StreamEvent(Model):
 
 
 class HistoryQuery(Model):
+    """A request for the newest messages that the caller sent or received."""
+
     message_id: Word | None = Field(None, description="Only this message's thread.")
     member: Word | None = Field(None, description="Only traffic with this member.")
     limit: int = Field(20, ge=1, le=1000)
@@ -140,6 +154,8 @@ class HistoryQuery(Model):
 
 
 class Record(Model):
+    """A message in history. Its text is null where the caller may not read it there."""
+
     message_id: str
     thread_id: str
     from_session_id: str
@@ -149,6 +165,7 @@ class Record(Model):
     summary: str | None
     reply_to: str | None
     kind: str
+    for_person: bool = False
     sent_at: float
     status: str = Field(
         description="With several recipients, that of the one which has come least far."
@@ -157,20 +174,28 @@ class Record(Model):
 
 
 class History(Model):
+    """One page of history."""
+
     messages: list[Record] = Field(description="Oldest first.")
     more: bool = Field(description="Older messages did not fit. Ask for them with `before`.")
 
 
 class Inbound(Model):
+    """What the caller wants done with incoming mail."""
+
     policy: Literal["accept", "hold", "refuse"]
 
 
 class Mute(Model):
+    """A request to refuse one member's mail, or to stop refusing it."""
+
     member: Word
     muted: bool = True
 
 
 class Release(Model):
+    """A decision on mail that the caller holds for review."""
+
     message_ids: list[Word] | None = Field(
         None, max_length=ACK_BATCH, description="Default: all held mail."
     )

@@ -6,22 +6,30 @@ from pydantic import BaseModel, ConfigDict, Field
 
 
 class Model(BaseModel):
-    """Unknown fields are ignored, and replies type their states as `str`, so that a newer peer breaks nothing."""
+    """A request or a reply.
+
+    Unknown fields are ignored, and replies type their states as `str`, so that a newer peer breaks
+    nothing.
+    """
 
     model_config = ConfigDict(extra="ignore", defer_build=True)
 
 
 class Empty(Model):
-    pass
+    """A request or a reply with no fields."""
 
 
 class ErrorDetail(Model):
+    """What went wrong, and when to try again if that may help."""
+
     code: str
     message: str
     retry_after: float | None = None
 
 
 class ErrorReply(Model):
+    """The body of every refusal."""
+
     error: ErrorDetail
 
 

@@ -11,7 +11,10 @@ Blocked = Literal["approval", "quota", "mode", "intake"]
 
 
 class AsSession(Model):
-    """A request made as one of the caller's sessions. A process whose epoch is behind the session's is refused."""
+    """A request made as one of the caller's sessions.
+
+    Each process that takes a session over has a higher epoch. One with an older epoch is refused.
+    """
 
     session_id: SessionId
     epoch: Epoch = 0
@@ -37,12 +40,16 @@ class Presence(AsSession):
 
 
 class Departure(AsSession):
+    """A request to take a session offline."""
+
     pass_on: bool = Field(
         False, description="Give unread `@member` mail to the member's other or next session."
     )
 
 
 class Session(Model):
+    """One row of the roster."""
+
     session_id: str
     name: str
     member: str
@@ -62,14 +69,20 @@ class Session(Model):
 
 
 class Lease(Model):
+    """A session as the relay now shows it, and how soon to report again."""
+
     session: Session
     heartbeat_seconds: float
     features: list[str] = Field([], description="What this relay can do beyond the first release.")
 
 
 class RosterQuery(Model):
+    """A request for the team's sessions."""
+
     include_offline: bool = False
 
 
 class Roster(Model):
+    """The team's sessions."""
+
     sessions: list[Session] = Field(description="Online first, then the most recently active.")

@@ -1,107 +1,125 @@
-"""The stores themselves, and the rules that need a clock moved."""
+"""The stores themselves."""
 
 import asyncio
+import importlib
+import pkgutil
+import re
 import sqlite3
+import typing
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-import pytest
-
-from brigade_mcp.relay.services import access, invites, retention, sending, teams
+from brigade_mcp import relay
+from brigade_mcp.relay.services import meta
+from brigade_mcp.relay.store import copying, migrations, tables
 from brigade_mcp.relay.store.opening import open_store
-from brigade_mcp.wire.admin import Join, NewInvite
+from brigade_mcp.relay.store.select import Select, Table
+from brigade_mcp.relay.store.sqlite import SqliteStore, SqliteTx, connect
 from brigade_mcp.wire.errors import InvalidInput
-from brigade_mcp.wire.ids import new_key, new_token
-from brigade_mcp.wire.limits import DAY, Limits
-from brigade_mcp.wire.messages import Send
 from tests.support.checks import refused
 
-
-@pytest.fixture
-def write(store):
-    """Runs a rule as if some seconds had passed."""
-
-    def write(rule, *args, later=0):
-        def job(tx):
-            tx.now += later
-            return rule(tx, *args)
-
-        return asyncio.run(store.write(job))
-
-    return write
-
-
-def enrol(write, invite, limits):
-    write(
-        invites.join,
-        limits,
-        Join(secret=invite.secret, token=(token := new_token()), device="test"),
-    )
-    return write(access.authenticate, token, limits)
+COLUMN_TYPES = {"TEXT": str, "INTEGER": int, "BIGINT": int, "REAL": float, "BLOB": bytes}
 
 
 def test_a_job_that_fails_after_writing_spoils_nothing_in_its_batch(store):
     def job(tx, number):
-        tx.insert("meta", key=str(number), value="")
+        meta.put(tx, str(number), "")
         if number % 3 == 0:
             raise InvalidInput("refused")
         return number
 
     async def batch():
-        results = await asyncio.gather(
-            *(store.write(partial(job, number=n)) for n in range(7)), return_exceptions=True
+        writes = [store.write(partial(job, number=number)) for number in range(7)]
+        return await asyncio.gather(*writes, return_exceptions=True)
+
+    answered = [result for result in asyncio.run(batch()) if not isinstance(result, InvalidInput)]
+    keys = asyncio.run(store.read(lambda tx: tx.texts("SELECT key FROM meta")))
+    assert answered == sorted(map(int, keys)) == [1, 2, 4, 5]
+
+
+def test_a_read_sees_one_snapshot_and_cannot_write(store, database):
+    def write_elsewhere():
+        with closing(open_store(str(database))) as other:
+            asyncio.run(other.write(partial(meta.put, key="key", value="new")))
+
+    def read_twice(tx):
+        first = meta.get(tx, "key")
+        with ThreadPoolExecutor() as pool:
+            pool.submit(write_elsewhere).result()
+        return first, meta.get(tx, "key")
+
+    assert asyncio.run(store.read(read_twice)) == (None, None)
+    with refused("unavailable"):
+        asyncio.run(store.read(partial(meta.put, key="key", value="from a read")))
+    assert asyncio.run(store.read(partial(meta.get, key="key"))) == "new"
+
+
+def every_select():
+    modules = [
+        importlib.import_module(module.name)
+        for package in ("services", "store")
+        for module in pkgutil.iter_modules(
+            [f"{relay.__path__[0]}/{package}"], f"{relay.__name__}.{package}."
         )
-        return results, await store.read(
-            lambda tx: sorted(int(row[0]) for row in tx.all("SELECT key FROM meta"))
-        )
-
-    results, stored = asyncio.run(batch())
-    assert (
-        [result for result in results if not isinstance(result, InvalidInput)]
-        == stored
-        == [1, 2, 4, 5]
-    )
-
-
-def test_allowances_return_after_a_minute_and_history_goes_a_retention_after_expiry(write):
-    limits = Limits(session_sends_per_minute=1, identical_per_minute=1)
-    alice = enrol(write, write(teams.create, limits, "team", "alice"), limits)
-    enrol(write, write(invites.create, alice, NewInvite(member="bob")), limits)
-
-    def send(body, later):
-        write(
-            sending.Draft(alice, Send(idempotency_key=new_key(), to="@bob", body=body)).send,
-            later=later,
-        )
-
-    def sweep(days):
-        for rule, *args in (
-            (retention.expire,),
-            (retention.forget_messages, 0),
-            (retention.forget_the_rest,),
-        ):
-            write(rule, limits, *args, later=days * DAY)
-        spoken = "SELECT status FROM deliveries d JOIN messages m ON m.seq = d.seq WHERE kind = 'message'"
-        return [row[0] for row in write(lambda tx: tx.all(spoken))]
-
-    send("same", 0)
-    with refused("rate_limited"):
-        send("other", 50)
-    send("same", 61)
-    assert [sweep(days) for days in (29, 31, 60, 62)] == [
-        ["accepted"] * 2,
-        ["expired"] * 2,
-        ["expired"] * 2,
-        [],
     ]
-    sweep(93)
-    assert write(
-        lambda tx: (
-            tx.value("SELECT count(*) FROM messages"),
-            tx.value("SELECT sum(waiting) FROM lanes"),
-        )
-    ) == (0, 0)
+    return {
+        value for module in modules for value in vars(module).values() if isinstance(value, Select)
+    }
+
+
+def test_every_typed_query_names_columns_that_exist(store):
+    def run(tx, select):
+        grouping = f"GROUP BY {select.columns[0]}" if "count(" in select.columns[-1][:6] else ""
+        return select.all(tx, grouping)
+
+    selects = every_select()
+    assert tables.SESSIONS in selects
+    for select in selects:
+        assert asyncio.run(store.read(partial(run, select=select))) == []
+
+
+def test_the_type_of_each_field_is_that_of_its_column(tmp_path):
+    SqliteStore(tmp_path / "relay.db").close()
+    with closing(connect(tmp_path / "relay.db")) as database:
+        schema = {
+            table: {row["name"]: row for row in database.execute(f"PRAGMA table_info({table})")}
+            for table in SqliteTx(database).tables()
+        }
+    for select in every_select():
+        joins = re.findall(r"(LEFT )?JOIN (\w+) (\w)\b", f"JOIN {select.source}")
+        aliases = {alias: (table, bool(is_optional)) for is_optional, table, alias in joins}
+        hints = typing.get_type_hints(select.row_type)
+        for field, expression in zip(hints, select.columns, strict=True):
+            if not re.fullmatch(r"\w\.\w+", expression):
+                continue
+            alias, name = expression.split(".")
+            table, is_optional = aliases[alias]
+            column = schema[table][name]
+            expected = COLUMN_TYPES[column["type"]]
+            if is_optional or not (column["notnull"] or column["pk"]):
+                expected |= None
+            assert hints[field] == expected, (select.row_type, field)
+        if isinstance(select, Table):
+            assert set(schema[select.table]) - set(hints) <= {"seq"}, select.table
+
+
+def test_a_new_table_is_backed_up_and_moved_without_being_listed_anywhere(
+    monkeypatch, postgres, tmp_path
+):
+    pins = "CREATE TABLE pins (seq {serial}, words TEXT NOT NULL)"
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, pins])
+    add_pin = "INSERT INTO pins (words) VALUES (?)"
+    with closing(SqliteStore(tmp_path / "relay.db")) as source:
+        asyncio.run(source.write(lambda tx: tx.run(add_pin, "first")))
+    copying.snapshot(tmp_path / "relay.db", tmp_path / "backup.db")
+
+    with closing(open_store(postgres.new_database())) as target:
+        assert asyncio.run(copying.move(tmp_path / "backup.db", target))["pins"] == 1
+        asyncio.run(target.write(lambda tx: tx.run(add_pin, "second")))
+        rows = asyncio.run(target.read(lambda tx: tx.all("SELECT * FROM pins ORDER BY seq")))
+    assert rows == [(1, "first"), (2, "second")]
 
 
 def test_a_database_from_a_newer_version_is_refused_untouched(database):

@@ -1,1 +1,1 @@
-"""The relay's rules. Each is a plain function of one transaction, written once for every database."""
+"""The relay's rules. Each is a plain function of one transaction, for either database."""

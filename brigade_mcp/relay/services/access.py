@@ -1,56 +1,67 @@
 """Who is calling, and whether they may."""
 
+import re
+
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.tables import MEMBERS, TOKENS
+from brigade_mcp.relay.store.views import CREDENTIALS, Credential
 from brigade_mcp.wire.api import Access
 from brigade_mcp.wire.errors import Unauthenticated, Unauthorized
 from brigade_mcp.wire.ids import digest
-from brigade_mcp.wire.limits import Limits
+from brigade_mcp.wire.limits import MINUTE, Limits
 
-LAST_USE_PRECISION = 60  # seconds; recording every use would turn each read into a write
-LIVE_TOKEN = "t.revoked_at IS NULL AND (t.expires_at IS NULL OR t.expires_at > ?)"
+_UNKNOWN = "The relay does not know this token. Get an invite, then run `brigade join`."
 
 
 def authenticate(tx: Tx, token: str, limits: Limits) -> Caller:
-    row = tx.one(
-        "SELECT m.team_id, m.id, m.name, m.role, t.id, t.send_only, t.last_used_at, t.expires_at, t.revoked_at "
-        "FROM tokens t JOIN members m ON m.id = t.member_id WHERE t.hash = ?",
-        digest(token),
-    )
+    row = TOKENS.one(tx, "WHERE hash = ?", digest(token))
     if row is None:
-        raise Unauthenticated(
-            "The relay does not know this token. Get an invite, then run `brigade join`."
-        )
-    team_id, member_id, member, role, token_id, send_only, last_used_at, expires_at, revoked_at = (
-        row
-    )
-    check_token(tx, expires_at, revoked_at)
+        raise Unauthenticated(_UNKNOWN)
+    check_credential(tx, read_credential(tx, row.id))
+    member = MEMBERS.only(tx, "WHERE id = ?", row.member_id)
     return Caller(
-        team_id,
-        member_id,
-        member,
-        role,
-        token_id,
-        bool(send_only),
-        last_used_at,
-        expires_at,
-        limits,
+        team_id=member.team_id,
+        member_id=member.id,
+        member=member.name,
+        role=member.role,
+        token_id=row.id,
+        send_only=bool(row.send_only),
+        last_used_at=row.last_used_at,
+        version=row.version,
+        limits=limits,
     )
 
 
-def check_token(tx: Tx, expires_at: float | None, revoked_at: float | None) -> None:
-    if revoked_at is not None:
+def read_credential(tx: Tx, token_id: str) -> Credential | None:
+    return CREDENTIALS.one(tx, "WHERE t.id = ?", token_id)
+
+
+def check_credential(tx: Tx, credential: Credential | None) -> Credential:
+    """Refuse a token that is unknown, revoked or expired, or whose member was removed."""
+    if credential is None:
+        raise Unauthenticated(_UNKNOWN)
+    if credential.revoked_at is not None:
         raise Unauthenticated(
             "This token was revoked. Ask an admin for a new invite, then run `brigade join`."
         )
-    if expires_at is not None and expires_at <= tx.now:
+    if credential.expires_at is not None and credential.expires_at <= tx.now:
         raise Unauthenticated("This token has expired. Ask an admin for a new one.")
+    return credential
 
 
-def token_ends(tx: Tx, token_ids: list[str]) -> dict[str, tuple[float | None, float | None]]:
-    """A loader of what `check_token` takes."""
-    rows = tx.among("SELECT id, expires_at, revoked_at FROM tokens WHERE id IN", token_ids)
-    return {token_id: (expires_at, revoked_at) for token_id, expires_at, revoked_at in rows}
+def recheck(tx: Tx, caller: Caller, access: Access) -> Caller:
+    """The caller as this transaction finds them, if they still have that access.
+
+    A node identifies a caller before the transaction, often from memory. By now they may have been
+    removed or demoted.
+    """
+    credential = check_credential(tx, read_credential(tx, caller.token_id))
+    if credential.role != caller.role:
+        caller = caller._replace(role=credential.role)
+    authorize(caller, access)
+    return caller
 
 
 def authorize(caller: Caller, access: Access) -> None:
@@ -60,5 +71,30 @@ def authorize(caller: Caller, access: Access) -> None:
         raise Unauthorized("Only an admin of the team can do this.")
 
 
-def record_use(tx: Tx, caller: Caller) -> None:
-    tx.run("UPDATE tokens SET last_used_at = ? WHERE id = ?", tx.now, caller.token_id)
+def use_is_recorded(caller: Caller, version: str | None, now: float) -> bool:
+    """Whether the token's last use is known to the minute, and its version is up to date.
+
+    Recording every use would turn each read into a write. So would recording every change of
+    version, as old and new processes share a token after an upgrade.
+    """
+    if caller.last_used_at is None or abs(now - caller.last_used_at) >= MINUTE:
+        return False
+    if version is None or version == caller.version:
+        return True
+    return _version_numbers(version) <= _version_numbers(caller.version or "")
+
+
+def _version_numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall("[0-9]+", version)]
+
+
+def record_use(tx: Batch, caller: Caller, version: str | None) -> Caller:
+    caller = recheck(tx, caller, "sender")
+    version = version or caller.version
+    tx.run(
+        "UPDATE tokens SET last_used_at = ?, version = ? WHERE id = ?",
+        tx.now,
+        version,
+        caller.token_id,
+    )
+    return caller._replace(last_used_at=tx.now, version=version)

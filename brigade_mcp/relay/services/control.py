@@ -1,71 +1,110 @@
-"""What a member lets in. It is applied here, so held or refused mail never reaches a session at all."""
+"""What a member lets in. It is applied here, so held or refused mail never reaches a session."""
 
-from brigade_mcp.relay.services import deliveries
+from brigade_mcp.relay.services import deliveries, forwarding, pages, topics
 from brigade_mcp.relay.services.context import Caller
-from brigade_mcp.relay.services.directory import member_named, quoted
-from brigade_mcp.relay.services.sending import HELD, REFUSED
-from brigade_mcp.relay.store.base import Row, Tx
+from brigade_mcp.relay.services.deliveries import COPIES, IN_MEMBERS_INBOXES, WRITTEN, Copy
+from brigade_mcp.relay.services.directory import member_named
+from brigade_mcp.relay.services.names import quoted
+from brigade_mcp.relay.services.screening import screen_of
+from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.tables import MUTES, MuteRow
+from brigade_mcp.wire import reasons
 from brigade_mcp.wire.errors import InvalidInput, NotFound
 from brigade_mcp.wire.ids import normal_id
-from brigade_mcp.wire.messages import Changed, Inbound, Inbox, Mute, Release
+from brigade_mcp.wire.messages import Changed, HeldQuery, Inbound, Inbox, Mute, Release
 from brigade_mcp.wire.model import Empty
 
 
-def _on_its_way(tx: Tx, caller: Caller) -> list[Row]:
-    rows = deliveries.waiting_for_member(tx, caller.member_id)
-    return [
-        row
-        for row in rows
-        if row["kind"] in deliveries.SPOKEN
-        and row["stage"] == "ready"
-        and row["status"] != "posted"
-    ]
-
-
-def set_inbound(tx: Tx, caller: Caller, request: Inbound) -> Empty:
-    """Also applies to mail that is on its way. What is already held stays held until it is released."""
-    if not tx.run(
+def set_inbound(tx: Batch, caller: Caller, request: Inbound) -> Empty:
+    """This also applies to mail that is on its way. `accept` leaves held mail held."""
+    changed = tx.run(
         "UPDATE members SET inbound = ? WHERE id = ? AND inbound <> ?",
         request.policy,
         caller.member_id,
         request.policy,
-    ):
+    )
+    if not changed:
         return Empty()
     if request.policy == "hold":
-        deliveries.mark(tx, _on_its_way(tx, caller), "held", "held", HELD)
-    elif request.policy == "refuse":
-        deliveries.give_up(tx, _on_its_way(tx, caller), "refused", REFUSED)
+        on_its_way = [
+            copy
+            for copy in _unread(tx, caller)
+            if copy.stage == "ready" and copy.status != "posted"
+        ]
+        deliveries.mark(tx, on_its_way, stage="held", status="held", reason=reasons.HELD)
+    _refuse_unwanted(tx, caller)
     return Empty()
 
 
-def mute(tx: Tx, caller: Caller, request: Mute) -> Empty:
-    other = member_named(tx, caller.team_id, request.member)["id"]
-    if other == caller.member_id:
+def mute(tx: Batch, caller: Caller, request: Mute) -> Empty:
+    other = member_named(tx, caller.team_id, request.member)
+    if other.id == caller.member_id:
         raise InvalidInput("You cannot mute yourself. `brigade inbound refuse` stops all mail.")
-    tx.run("DELETE FROM mutes WHERE member_id = ? AND muted_id = ?", caller.member_id, other)
+    tx.run("DELETE FROM mutes WHERE member_id = ? AND muted_id = ?", caller.member_id, other.id)
     if request.muted:
-        tx.insert("mutes", member_id=caller.member_id, muted_id=other)
-        theirs = [row for row in _on_its_way(tx, caller) if row["from_member_id"] == other]
-        deliveries.give_up(tx, theirs, "refused", REFUSED)
+        MUTES.insert(tx, MuteRow(member_id=caller.member_id, muted_id=other.id))
+    _refuse_unwanted(tx, caller)
     return Empty()
 
 
-def held(tx: Tx, caller: Caller, _: Empty) -> Inbox:
-    condition, *values = deliveries.inboxes_of(caller.member_id)
-    rows = tx.all(f"{deliveries.MAIL} AND d.stage = 'held' AND {condition} ORDER BY d.seq", *values)
-    return Inbox(messages=list({row[0]: deliveries.as_mail(row) for row in rows}.values()))
+def _unread(tx: Tx, caller: Caller) -> list[Copy]:
+    copies = deliveries.waiting_for_member(tx, caller.member_id)
+    return [copy for copy in copies if copy.kind in WRITTEN]
 
 
-def release(tx: Tx, caller: Caller, request: Release) -> Changed:
-    rows = [
-        row for row in deliveries.waiting_for_member(tx, caller.member_id) if row["stage"] == "held"
+def _refuse_unwanted(tx: Batch, caller: Caller) -> None:
+    """Refuse the waiting mail, held or not, that the caller's controls would not let in now."""
+    screen = screen_of(tx, caller.member_id)
+    unwanted = [
+        copy
+        for copy in _unread(tx, caller)
+        if screen.inbound == "refuse" or copy.from_member_id in screen.muted
     ]
+    deliveries.give_up(tx, unwanted, status="refused", reason=reasons.REFUSED)
+    # What the caller's roster shows depends on their controls too.
+    tx.wake(topics.traffic(caller.member_id))
+
+
+def held(tx: Tx, caller: Caller, query: HeldQuery) -> Inbox:
+    return pages.page(
+        tx,
+        query.after,
+        caller.limits.page_bytes,
+        f"d.stage = 'held' AND {IN_MEMBERS_INBOXES}",
+        caller.member_id,
+        caller.member_id,
+    )
+
+
+def release(tx: Batch, caller: Caller, request: Release) -> Changed:
+    """Let held mail in, or discard it."""
+    # Brigade 0.1 kept mail on hold through a mute or a refusal, and some may still be there.
+    _refuse_unwanted(tx, caller)
+    copies = [copy for copy in _unread(tx, caller) if copy.stage == "held"]
     if request.message_ids is not None:
-        wanted = set(map(normal_id, request.message_ids))
-        if unknown := wanted - {row["id"] for row in rows}:
-            raise NotFound(
-                f"You hold no message {quoted(min(unknown))}. `brigade inbox --held` shows what you hold."
-            )
-        rows = [row for row in rows if row["id"] in wanted]
-    deliveries.mark(tx, rows, "ready", "accepted")
-    return Changed(count=len({row["id"] for row in rows}))
+        wanted = {normal_id(message_id) for message_id in request.message_ids}
+        _check_refused(tx, caller, wanted - {copy.message_id for copy in copies})
+        copies = [copy for copy in copies if copy.message_id in wanted]
+    if request.discard:
+        deliveries.give_up(tx, copies, status="refused", reason=reasons.DISCARDED)
+    else:
+        deliveries.mark(tx, copies, stage="ready", status="accepted")
+        forwarding.retry(tx, caller.team_id, IN_MEMBERS_INBOXES, caller.member_id, caller.member_id)
+    return Changed(count=len({copy.message_id for copy in copies}))
+
+
+def _check_refused(tx: Tx, caller: Caller, not_held: set[str]) -> None:
+    """Naming mail that a mute has since refused is no mistake. Naming any other mail is."""
+    refused = COPIES.among(
+        tx,
+        "WHERE d.member_id = ? AND d.status = 'refused' AND m.id IN",
+        list(not_held),
+        caller.member_id,
+    )
+    unknown = not_held - {copy.message_id for copy in refused}
+    if unknown:
+        raise NotFound(
+            f"You hold no message {quoted(min(unknown))}. "
+            "`brigade inbox --held` shows what you hold."
+        )

@@ -1,181 +1,222 @@
-"""A message's way into an inbox and out of it. The count of what waits in each lane changes only here."""
+"""A message's way into an inbox and out of it. A lane's count of waiting mail changes only here."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import ledger
-from brigade_mcp.relay.services.context import traffic_topic
-from brigade_mcp.relay.store.base import Row, Tx
-from brigade_mcp.relay.store.writes import Write
+from brigade_mcp.relay.services import topics
+from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.select import Select
+from brigade_mcp.relay.store.tables import MEMBERS, DeliveryRow, LaneRow, MessageRow
 from brigade_mcp.wire.ids import new_id
-from brigade_mcp.wire.messages import Mail
 
-COLUMNS = "d.*, m.id, m.kind, m.from_member_id FROM deliveries d JOIN messages m ON m.seq = d.seq"
-WAITING = f"SELECT {COLUMNS} WHERE d.stage IS NOT NULL"
-MAIL = (
-    "SELECT m.id, m.from_session_id, p.name, m.from_name, m.body, m.summary, m.reply_to, m.kind, m.wake, d.status, "
-    "m.created_at FROM deliveries d JOIN messages m ON m.seq = d.seq JOIN members p ON p.id = m.from_member_id "
-    "WHERE d.stage IS NOT NULL"
+# The kinds of message that someone wrote. The rest are pings, pongs and the relay's notices.
+WRITTEN = ("message", "question")
+IS_WRITTEN = "m.kind IN ('message', 'question')"
+
+# This takes a member's id twice. It goes by inbox so that the index of waiting mail serves it.
+IN_MEMBERS_INBOXES = (
+    "d.inbox IN (SELECT id FROM sessions WHERE member_id = ? UNION ALL SELECT CAST(? AS TEXT))"
 )
-SPOKEN = ("message", "question")  # the kinds that someone wrote; the rest are Brigade's own signals
+
+_RELAY = "relay"
 _IDS_A_NOTICE = 10
+_FIRST_STAGE = {"accepted": "ready", "held": "held", "refused": None}
+_UNANSWERABLE = ("held", "refused", "expired")
 
 
-class Message(NamedTuple):
-    id: str
-    from_session_id: str
-    from_member_id: str
-    from_name: str
-    address: str
+class Copy(NamedTuple):
+    """One recipient's copy of a message, without its text."""
+
+    seq: int
+    lane: str
+    inbox: str
+    member_id: str
+    sender: str
+    movable: int
+    repo: str | None
+    stage: str | None
+    status: str
+    message_id: str
     kind: str
-    wake: int
-    body: bytes
-    summary: bytes | None = None
-    reply_to: str | None = None
-    thread_id: str | None = None
-    fingerprint: int = 0
-    echo: int = 0
+    for_person: int
+    from_member_id: str
 
 
-_MESSAGE = Write("insert", "messages", ("seq", "created_at", *Message._fields))
-_DELIVERY = Write(
-    "insert",
-    "deliveries",
-    (
-        "seq",
-        "lane",
-        "inbox",
-        "member_id",
-        "sender",
-        "movable",
-        "stage",
-        "status",
-        "reason",
-        "created_at",
-    ),
+COPIES = Select(
+    Copy,
+    "deliveries d JOIN messages m ON m.seq = d.seq",
+    message_id="m.id",
+    kind="m.kind",
+    for_person="m.for_person",
+    from_member_id="m.from_member_id",
 )
 
 
-def store(tx: Tx, message: Message) -> int:
-    seq = tx.get(ledger.last_seqs, "messages") + 1
-    tx.defer(_MESSAGE, seq, tx.now, *message)
-    tx.put(ledger.last_seqs, "messages", seq)
-    tx.put(ledger.fingerprints, message.id, message.fingerprint)
-    return seq
+def waiting(tx: Tx, condition: str, *values: object) -> list[Copy]:
+    """The copies that are not settled and meet the condition, oldest first."""
+    return COPIES.all(tx, f"WHERE d.stage IS NOT NULL AND {condition} ORDER BY d.seq", *values)
+
+
+def waiting_for_member(tx: Tx, member_id: str) -> list[Copy]:
+    return waiting(tx, IN_MEMBERS_INBOXES, member_id, member_id)
 
 
 def enqueue(
-    tx: Tx,
-    seq: int,
-    sender: str,
+    tx: Batch,
+    message: MessageRow,
+    *,
     inbox: str,
     member_id: str,
-    *,
     status: str = "accepted",
     reason: str | None = None,
     movable: bool = False,
+    repo: str | None = None,
     turn: int | None = None,
 ) -> None:
-    ledger.change_lane(tx, inbox, sender, more=1, turn=turn)
-    stage = "held" if status == "held" else "ready"
-    tx.defer(
-        _DELIVERY, seq, inbox, inbox, member_id, sender, int(movable), stage, status, reason, tx.now
-    )
-    tx.wake(inbox, traffic_topic(member_id))
+    """Put a copy in an inbox. A refused one is only recorded, and its sender is told.
 
-
-def as_mail(row: Row) -> Mail:
-    (
-        message_id,
-        from_session_id,
-        from_member,
-        from_name,
-        body,
-        summary,
-        reply_to,
-        kind,
-        wake,
-        status,
-        sent_at,
-    ) = row
-    return Mail(
-        message_id=message_id,
-        from_session_id=from_session_id,
-        from_member=from_member,
-        from_name=from_name,
-        body=body.decode(),
-        summary=summary and summary.decode(),
-        reply_to=reply_to,
-        kind=kind,
-        wake=bool(wake),
+    `turn` is the message's place in an exchange, for the loop guard.
+    """
+    sender = message.from_session_id
+    stage = _FIRST_STAGE[status]
+    delivery = DeliveryRow(
+        seq=message.seq,
+        lane=inbox,
+        inbox=inbox,
+        member_id=member_id,
+        sender=sender,
+        movable=int(movable),
+        repo=repo,
+        stage=stage,
         status=status,
-        sent_at=sent_at,
+        reason=reason,
+        created_at=tx.now,
+        settled_at=None if stage else tx.now,
     )
+    tx.add_delivery(delivery)
+    if stage is None:
+        tx.wake(topics.traffic(member_id))
+        if message.kind in WRITTEN:
+            lost = _Loss(sender, message.from_member_id, member_id)
+            _send_notice(tx, lost, [message.id], f"{status} ({reason})")
+        return
+    _count_in_lane(tx, inbox, sender, turn)
+    tx.wake(inbox, topics.traffic(member_id))
+    if stage == "held" or message.for_person:
+        tx.wake(topics.overview(member_id))
 
 
-def inboxes_of(member_id: str) -> tuple[str, str, str]:
-    """A condition with its values. It goes by inbox so that the index of waiting mail serves it."""
-    return (
-        "d.inbox IN (SELECT id FROM sessions WHERE member_id = ? UNION ALL SELECT CAST(? AS TEXT))",
-        member_id,
-        member_id,
-    )
-
-
-def waiting_for_member(tx: Tx, member_id: str) -> list[Row]:
-    condition, *values = inboxes_of(member_id)
-    return tx.all(f"{WAITING} AND {condition} ORDER BY d.seq", *values)
+def _count_in_lane(tx: Batch, inbox: str, sender: str, turn: int | None) -> None:
+    before = tx.lanes(inbox).get(sender)
+    count = before.waiting + 1 if before else 1
+    if turn is None and before:
+        tx.set_lane(before._replace(waiting=count))
+    else:
+        tx.set_lane(LaneRow(count, turn or 0, tx.now, inbox, sender))
 
 
 def mark(
-    tx: Tx, rows: Sequence[Row], stage: str | None, status: str, reason: str | None = None
+    tx: Batch, copies: Sequence[Copy], *, stage: str | None, status: str, reason: str | None = None
 ) -> None:
-    """Give each delivery a new status. With no stage it is settled, and leaves its inbox for good."""
-    for row in rows:
+    """Give each copy a new status. With no stage it is settled, and leaves its inbox for good."""
+    for copy in copies:
         tx.run(
-            "UPDATE deliveries SET stage = ?, status = ?, reason = ?, settled_at = ? WHERE seq = ? AND lane = ?",
-            *(stage, status, reason, None if stage else tx.now, row["seq"], row["lane"]),
+            "UPDATE deliveries SET stage = ?, status = ?, reason = ?, settled_at = ? "
+            "WHERE seq = ? AND lane = ?",
+            stage,
+            status,
+            reason,
+            None if stage else tx.now,
+            copy.seq,
+            copy.lane,
         )
-        tx.wake(traffic_topic(row["member_id"]), traffic_topic(row["from_member_id"]))
-        if (
-            stage != row["stage"] and status != "delivered"
-        ):  # the reader that delivered it needs no telling
-            tx.wake(row["inbox"])
+        _announce(tx, copy, stage, status)
     if stage is None:
-        for (inbox, sender), count in Counter(
-            (row["lane"], row["sender"]) for row in rows if row["stage"]
-        ).items():
+        settled = Counter((copy.lane, copy.sender) for copy in copies if copy.stage)
+        for (lane, sender), count in settled.items():
             tx.run(
                 "UPDATE lanes SET waiting = waiting - ? WHERE inbox = ? AND sender = ?",
                 count,
-                inbox,
+                lane,
                 sender,
             )
 
 
-def give_up(tx: Tx, rows: Sequence[Row], status: str, reason: str) -> None:
-    """Settle mail that will never be read, and tell each sender in a note that does not wake them."""
-    # Posted mail went to a host that confirms nothing. It was probably read, so it is not reported as lost.
-    mark(tx, [row for row in rows if row["status"] == "posted"], None, "posted")
-    rows = [row for row in rows if row["status"] != "posted"]
-    mark(tx, rows, None, status, reason)
-    groups: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
-    for row in rows:
-        if row["kind"] in SPOKEN:
-            groups[row["sender"], row["member_id"]].append(row)
-    for (sender, member_id), lost in groups.items():
-        name = tx.value("SELECT name FROM members WHERE id = ?", member_id)
-        ids = ", ".join(row["id"] for row in lost[:_IDS_A_NOTICE])
-        rest = f" and {len(lost) - _IDS_A_NOTICE} more" if len(lost) > _IDS_A_NOTICE else ""
-        body = f"Your mail to {name} was not delivered. Status: {status} ({reason}). Messages: {ids}{rest}."
-        notice = Message(
-            new_id("msg"), "relay", member_id, "relay", sender, "notice", 0, body.encode()
-        )
-        enqueue(
-            tx,
-            store(tx, notice._replace(reply_to=lost[0]["id"])),
-            "relay",
-            sender,
-            lost[0]["from_member_id"],
-        )
+def _announce(tx: Batch, copy: Copy, stage: str | None, status: str) -> None:
+    tx.wake(topics.traffic(copy.member_id), topics.traffic(copy.from_member_id))
+    # The reader that delivered it needs no telling.
+    if stage != copy.stage and status != "delivered":
+        tx.wake(copy.inbox)
+    if copy.for_person or "held" in (stage, copy.stage):
+        tx.wake(topics.overview(copy.member_id))
+    if copy.kind == "question" and (status in _UNANSWERABLE or copy.status in _UNANSWERABLE):
+        tx.wake(topics.questions(copy.sender))
+
+
+def move(tx: Batch, copy: Copy, *, inbox: str, member_id: str) -> Copy:
+    """Put a copy in another inbox. What its last session said of it no longer holds."""
+    tx.run(
+        "UPDATE deliveries SET inbox = ?, member_id = ? WHERE seq = ? AND lane = ?",
+        inbox,
+        member_id,
+        copy.seq,
+        copy.lane,
+    )
+    moved = copy._replace(inbox=inbox, member_id=member_id)
+    if copy.stage == "ready":
+        mark(tx, [moved], stage="ready", status="accepted")
+    tx.wake(copy.inbox, inbox, topics.traffic(copy.member_id))
+    if copy.kind == "question":
+        tx.wake(topics.questions(copy.sender))
+    return moved
+
+
+class _Loss(NamedTuple):
+    sender: str
+    from_member_id: str
+    to_member_id: str
+
+
+def give_up(tx: Batch, copies: Sequence[Copy], *, status: str, reason: str) -> None:
+    """Settle mail that will never be read, and tell each sender in a note that wakes nobody."""
+    # Posted mail went to a host that confirms nothing. It was probably read, so it is not lost.
+    mark(tx, [copy for copy in copies if copy.status == "posted"], stage=None, status="posted")
+    unread = [copy for copy in copies if copy.status != "posted"]
+    mark(tx, unread, stage=None, status=status, reason=reason)
+    losses: defaultdict[_Loss, list[str]] = defaultdict(list)
+    for copy in unread:
+        if copy.kind in WRITTEN:
+            losses[_Loss(copy.sender, copy.from_member_id, copy.member_id)].append(copy.message_id)
+    for loss, message_ids in losses.items():
+        _send_notice(tx, loss, message_ids, f"{status} ({reason})")
+
+
+def _send_notice(tx: Batch, loss: _Loss, message_ids: list[str], outcome: str) -> None:
+    """A notice passes every control, so it may hold no text that a teammate can choose."""
+    name = MEMBERS.only(tx, "WHERE id = ?", loss.to_member_id).name
+    shown = ", ".join(message_ids[:_IDS_A_NOTICE])
+    if len(message_ids) > _IDS_A_NOTICE:
+        shown += f" and {len(message_ids) - _IDS_A_NOTICE} more"
+    body = f"Your mail to {name} was not delivered. Status: {outcome}. Messages: {shown}."
+    notice = MessageRow(
+        seq=tx.next_seq(),
+        id=new_id("msg"),
+        from_session_id=_RELAY,
+        from_member_id=loss.to_member_id,
+        from_name=_RELAY,
+        address=loss.sender,
+        kind="notice",
+        wake=0,
+        for_person=0,
+        reply_to=message_ids[0],
+        thread_id=None,
+        created_at=tx.now,
+        fingerprint=0,
+        echo=0,
+        summary=None,
+        body=body.encode(),
+    )
+    tx.add_message(notice)
+    enqueue(tx, notice, inbox=loss.sender, member_id=loss.from_member_id)

@@ -2,75 +2,115 @@
 
 import math
 
-from brigade_mcp.relay.services import deliveries, ledger
+from brigade_mcp.relay.services import deliveries
 from brigade_mcp.relay.services.context import Caller
-from brigade_mcp.relay.services.ledger import MINUTE, NO_LANE, Window
-from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.batch import Batch, Window
+from brigade_mcp.relay.store.tables import LaneRow
 from brigade_mcp.wire.errors import LoopDetected, RateLimited
-from brigade_mcp.wire.limits import Limits
+from brigade_mcp.wire.limits import CLOCK_SKEW, MINUTE, Limits
 
 
-def check_rates(tx: Tx, caller: Caller, sender: str, echo: int | None) -> None:
-    limits = caller.limits
-    if echo is not None and tx.get(ledger.echoes, echo) >= limits.identical_per_minute:
+def check_duplicates(tx: Batch, limits: Limits, duplicate_hash: int) -> None:
+    if tx.duplicates(duplicate_hash) >= limits.identical_per_minute:
         raise LoopDetected(
-            f"This very message has gone to this recipient {limits.identical_per_minute} times within a minute "
-            "(identical_per_minute), so it was not sent again. Stop, and tell the user."
+            f"This very message has gone to this recipient {limits.identical_per_minute} times "
+            "within a minute (identical_per_minute), so it was not sent again. "
+            "Stop, and tell the user."
         )
-    session, member = ledger.windows(tx, sender, caller.member_id)
-    _check_window(tx, session, limits.session_sends_per_minute, "session_sends_per_minute")
-    _check_window(tx, member, limits.member_sends_per_minute, "member_sends_per_minute")
 
 
-def _check_window(tx: Tx, window: Window, limit: int, setting: str) -> None:
-    if window.sends >= limit and tx.now < window.opened_at + MINUTE:
-        wait = math.ceil(window.opened_at + MINUTE - tx.now)
+def check_rates(tx: Batch, caller: Caller, sender: str) -> tuple[Window, Window]:
+    """Return the session's and the member's windows as they will be with one more send."""
+    limits = caller.limits
+    session, member = tx.windows(sender, caller.token_id)
+    return (
+        _one_more(session, tx.now, limits.session_sends_per_minute, "session_sends_per_minute"),
+        _one_more(member, tx.now, limits.member_sends_per_minute, "member_sends_per_minute"),
+    )
+
+
+def _one_more(window: Window, now: float, limit: int, setting: str) -> Window:
+    age = now - window.opened_at
+    # A window that opened in the future was stamped by a wrong clock.
+    if not -CLOCK_SKEW <= age < MINUTE:
+        return Window(now, 1)
+    if window.sends >= limit:
+        wait = min(math.ceil(MINUTE - age), MINUTE)
         raise RateLimited(
             f"The limit is {limit} sends a minute ({setting}). Retry in {wait} s.", retry_after=wait
         )
+    return Window(window.opened_at, window.sends + 1)
 
 
-def admit(tx: Tx, limits: Limits, sender: str, inbox: str, *, automatic: bool) -> int:
-    """Check the backlog and the loop limit for one recipient. Returns this message's turn in the exchange.
+def next_turn(tx: Batch, limits: Limits, sender: str, inbox: str) -> int:
+    """The place of an automatic message in the exchange between two sessions.
 
     A turn is counted each time that the direction changes, whatever the messages say or reply to.
+    The count ends at a prompt, or after a long pause, since some clients cannot report prompts.
     """
-    inward = tx.get(ledger.lanes, inbox)
-    own = inward.get(sender, NO_LANE)
-    turn = (
-        max(own.turn, tx.get(ledger.lanes, sender).get(inbox, NO_LANE).turn + 1) if automatic else 1
-    )
+    outward = tx.lanes(inbox).get(sender)
+    inward = tx.lanes(sender).get(inbox)
+    turn = max(_turn_of(outward, tx.now, limits), _turn_of(inward, tx.now, limits) + 1)
     if turn - 1 > limits.automatic_replies:
         raise LoopDetected(
-            f"These two sessions have traded {limits.automatic_replies} replies with no human prompt "
-            "(automatic_replies), so this one was not sent. Stop, and tell the user: any prompt resets the count."
+            f"These two sessions have traded {limits.automatic_replies} replies with no human "
+            "prompt (automatic_replies), so this one was not sent. Stop, and tell the user: any "
+            f"prompt resets the count, as does a pause of {limits.loop_pause_seconds} s."
         )
-    if own.waiting >= limits.backlog_per_sender and not _make_room(tx, inbox, sender):
-        raise _full(
-            f"{limits.backlog_per_sender} unread messages from this session (backlog_per_sender)"
-        )
-    total = sum(lane.waiting for lane in inward.values())
+    return turn
+
+
+def _turn_of(lane: LaneRow | None, now: float, limits: Limits) -> int:
+    if lane is None or abs(now - lane.turn_at) >= limits.loop_pause_seconds:
+        return 0
+    return lane.turn
+
+
+def forget_turns(tx: Batch, session_id: str) -> None:
+    """A person has taken part in this session, and so in all of its exchanges."""
+    for side in ("inbox", "sender"):
+        tx.run(f"UPDATE lanes SET turn = 0 WHERE {side} = ? AND turn > 0", session_id)
+
+
+def forget_replies(tx: Batch, sender: str, inbox: str) -> None:
+    """A person has written to this inbox, so the replies that came from it no longer count."""
+    inward = tx.lanes(sender).get(inbox)
+    if inward and inward.turn:
+        tx.set_lane(inward._replace(turn=0))
+
+
+def check_backlog(tx: Batch, limits: Limits, sender: str, inbox: str) -> None:
+    lanes = tx.lanes(inbox)
+    own = lanes.get(sender)
+    if own and own.waiting >= limits.backlog_per_sender:
+        if not _make_room(tx, inbox, sender):
+            raise _full(
+                f"{limits.backlog_per_sender} unread messages from this session "
+                "(backlog_per_sender)"
+            )
+        return
+    total = 0
+    for lane in lanes.values():
+        total += lane.waiting
     if total >= limits.backlog_per_recipient and not _make_room(tx, inbox, None):
         raise _full(f"{limits.backlog_per_recipient} unread messages (backlog_per_recipient)")
-    return turn
 
 
 def _full(what: str) -> RateLimited:
     return RateLimited(f"The recipient already has {what}. Retry once they have read some.")
 
 
-def _make_room(tx: Tx, inbox: str, sender: str | None) -> bool:
-    """Where hooks never fire nothing is ever acknowledged, so the oldest posted message gives way. History keeps it."""
-    oldest = tx.all(
-        f"{deliveries.WAITING} AND d.inbox = ? AND d.status = 'posted' AND d.sender = coalesce(?, d.sender) "
-        "ORDER BY d.seq LIMIT 1",
-        *(inbox, sender),
+def _make_room(tx: Batch, inbox: str, sender: str | None) -> bool:
+    """Settle the oldest posted message, if there is one. History keeps it.
+
+    A host that confirms nothing never acknowledges, so its inbox would otherwise stay full.
+    """
+    oldest = deliveries.COPIES.all(
+        tx,
+        "WHERE d.stage IS NOT NULL AND d.inbox = ? AND d.status = 'posted' "
+        "AND d.sender = coalesce(?, d.sender) ORDER BY d.seq LIMIT 1",
+        inbox,
+        sender,
     )
-    deliveries.mark(tx, oldest, None, "posted")
+    deliveries.mark(tx, oldest, stage=None, status="posted")
     return bool(oldest)
-
-
-def forget_turns(tx: Tx, session_id: str) -> None:
-    """A person has taken part in this session, and so in all of its exchanges."""
-    for side in ("inbox", "sender"):
-        tx.run(f"UPDATE lanes SET turn = 0 WHERE {side} = ? AND turn > 0", session_id)

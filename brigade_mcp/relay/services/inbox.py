@@ -1,78 +1,100 @@
 """Reading an inbox, and acknowledging what is in it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from brigade_mcp.relay.services import deliveries, sessions
+from brigade_mcp.relay.services import deliveries, pages, sessions
 from brigade_mcp.relay.services.context import Caller
+from brigade_mcp.relay.services.deliveries import COPIES, Copy
 from brigade_mcp.relay.store.base import Tx, marks
+from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.select import Select
+from brigade_mcp.wire import reasons
 from brigade_mcp.wire.ids import normal_id, terminal_id
-from brigade_mcp.wire.messages import Ack, Changed, Inbox, Mail
-from brigade_mcp.wire.sessions import AsSession
+from brigade_mcp.wire.messages import Ack, Changed, Inbox, InboxQuery, Mail
 
-_REASONS = {
-    "held": "the recipient's Claude Code did not take it; it is still in their inbox",
-    "posted": "given to the recipient's Claude Code, which has not confirmed it",
-}
+_MESSAGES_AN_EVENT = 100
+
+
+class Unread(NamedTuple):
+    """A message in an inbox, by its id and its number."""
+
+    id: str
+    seq: int
+
+
+UNREAD = Select(Unread, "deliveries d JOIN messages m ON m.seq = d.seq", id="m.id")
 
 
 def inboxes(caller: Caller, session_id: str) -> tuple[str, ...]:
     """At a terminal the person also sees the mail that waits for their next session."""
-    return (
-        (session_id, caller.member_id)
-        if session_id == terminal_id(caller.member_id)
-        else (session_id,)
-    )
+    if session_id == terminal_id(caller.member_id):
+        return (session_id, caller.member_id)
+    return (session_id,)
+
+
+def _ready_in(boxes: Sequence[str]) -> str:
+    return f"d.stage = 'ready' AND d.inbox IN ({marks(boxes)})"
 
 
 def waiting(tx: Tx, boxes: Sequence[str]) -> dict[str, int]:
     """The unacknowledged set: each message's id and number, oldest first."""
-    rows = tx.all(
-        "SELECT m.id, d.seq FROM deliveries d JOIN messages m ON m.seq = d.seq "
-        f"WHERE d.stage IS NOT NULL AND d.stage = 'ready' AND d.inbox IN ({marks(boxes)}) ORDER BY d.seq",
-        *boxes,
-    )
-    return {row[0]: row[1] for row in rows}
+    clauses = f"WHERE d.stage IS NOT NULL AND {_ready_in(boxes)} ORDER BY d.seq"
+    return {unread.id: unread.seq for unread in UNREAD.all(tx, clauses, *boxes)}
 
 
-def fetch(tx: Tx, boxes: Sequence[str], seqs: Sequence[int] | None = None) -> list[Mail]:
-    only = "" if seqs is None else f"AND d.seq IN ({marks(seqs)})"
-    rows = tx.all(
-        f"{deliveries.MAIL} AND d.stage = 'ready' AND d.inbox IN ({marks(boxes)}) {only} ORDER BY d.seq",
-        *boxes,
-        *(seqs or ()),
-    )
-    return [deliveries.as_mail(row) for row in rows]
-
-
-def read(tx: Tx, caller: Caller, request: AsSession) -> Inbox:
-    sessions.own(tx, caller, request)
-    return Inbox(messages=fetch(tx, inboxes(caller, request.session_id)))
-
-
-def acknowledge(tx: Tx, caller: Caller, request: Ack) -> Changed:
-    sessions.own(tx, caller, request)
-    boxes, ids = inboxes(caller, request.session_id), [*map(normal_id, request.message_ids), ""]
-    rows = tx.all(
-        f"SELECT {deliveries.COLUMNS} WHERE d.seq IN (SELECT seq FROM messages WHERE id IN ({marks(ids)}))",
-        *ids,
-    )
-    rows = [
-        row
-        for row in rows
-        if row["inbox"] in boxes and row["status"] not in ("delivered", "answered")
-    ]
-    if request.status == "delivered":
-        # Even if it was held or expired a moment ago: the model has it, and the record should say so.
-        deliveries.mark(tx, rows, None, "delivered")
-    else:
-        rows = [row for row in rows if row["stage"] == "ready"]
-        deliveries.mark(tx, rows, "ready", request.status, _REASONS[request.status])
-    return Changed(count=len(rows))
+def fetch(tx: Tx, boxes: Sequence[str], seqs: Sequence[int]) -> list[Mail]:
+    return pages.load(tx, seqs, _ready_in(boxes), *boxes)
 
 
 def page(tx: Tx, boxes: Sequence[str], seqs: Sequence[int], max_bytes: int) -> list[Mail]:
-    """The oldest of these messages that fit in `max_bytes`: at least one, and at most 100."""
-    mail = fetch(tx, boxes, seqs[:100]) if seqs else []
-    while len(mail) > 1 and sum(len(each.body) for each in mail) > max_bytes:
-        mail.pop()
-    return mail
+    """The oldest of these messages that fit in one event: at least one, and at most 100."""
+    candidates = pages.worth_loading(tx, seqs[:_MESSAGES_AN_EVENT], max_bytes)
+    return pages.fitting(fetch(tx, boxes, candidates), max_bytes)
+
+
+def read(tx: Tx, caller: Caller, query: InboxQuery) -> Inbox:
+    sessions.own(tx, caller, query)
+    boxes = inboxes(caller, query.session_id)
+    return pages.page(tx, query.after, caller.limits.page_bytes, _ready_in(boxes), *boxes)
+
+
+def acknowledge(tx: Batch, caller: Caller, ack: Ack) -> Changed:
+    sessions.own(tx, caller, ack)
+    boxes = inboxes(caller, ack.session_id)
+    message_ids = [normal_id(message_id) for message_id in ack.message_ids]
+    copies = [
+        copy
+        for copy in COPIES.among(tx, "WHERE m.id IN", message_ids)
+        if copy.status not in ("delivered", "answered")
+    ]
+    own = [copy for copy in copies if copy.inbox in boxes]
+    if ack.status == "delivered":
+        for copy in copies:
+            if copy.inbox not in boxes and _has_moved_on(copy, caller, ack.session_id):
+                own.append(
+                    deliveries.move(tx, copy, inbox=ack.session_id, member_id=caller.member_id)
+                )
+        # The model has it, so the record says so even if it was held or expired a moment ago.
+        deliveries.mark(tx, own, stage=None, status="answered" if ack.answered else "delivered")
+        return Changed(count=len(own))
+
+    own = [copy for copy in own if copy.stage == "ready"]
+    status: str = ack.status
+    if ack.status == "waiting":
+        # Clients know this as `accepted` with a reason. Posted mail has already come further.
+        status = "accepted"
+        own = [copy for copy in own if copy.status != "posted"]
+    reason = reasons.acknowledged(ack.status, ack.obstacle)
+    deliveries.mark(tx, own, stage="ready", status=status, reason=reason)
+    return Changed(count=len(own))
+
+
+def _has_moved_on(copy: Copy, caller: Caller, session_id: str) -> bool:
+    """Whether the session may have had this copy before it was passed on.
+
+    A session that lost its link reports late. Taking the copy back saves a second delivery.
+    """
+    if copy.lane == copy.inbox:
+        return False
+    return copy.lane == session_id or copy.member_id == caller.member_id

@@ -1,48 +1,89 @@
-"""Which rule answers each endpoint."""
+"""Which rule answers each endpoint, and the one way in which a rule is run."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, cast
 
 from brigade_mcp.relay.services import (
+    access,
+    activity,
     audit,
     control,
     history,
     inbox,
     invites,
     members,
+    sending,
     sessions,
     tokens,
 )
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.interface import Store
 from brigade_mcp.wire import api
-from brigade_mcp.wire.api import Endpoint
+from brigade_mcp.wire.api import Endpoint, Q, R
+from brigade_mcp.wire.messages import Send
 
-RULES: dict[Endpoint[Any, Any], Callable[[Tx, Caller, Any], Any]] = {
-    api.ACK: inbox.acknowledge,
-    api.PRESENCE: sessions.report,
-    api.DEPART: sessions.depart,
-    api.ROSTER: sessions.roster,
-    api.INBOX: inbox.read,
-    api.HISTORY: history.history,
-    api.INBOUND: control.set_inbound,
-    api.MUTE: control.mute,
-    api.HELD: control.held,
-    api.RELEASE: control.release,
-    api.ME: members.me,
-    api.LEAVE: members.leave,
-    api.MEMBERS: members.list_members,
-    api.ROLE: members.set_role,
-    api.REMOVE: members.remove,
-    api.INVITE: invites.create,
-    api.INVITES: invites.list_invites,
-    api.UNINVITE: invites.revoke,
-    api.TOKENS: tokens.list_tokens,
-    api.NEW_TOKEN: tokens.create,
-    api.ROTATE: tokens.rotate,
-    api.REVOKE: tokens.revoke,
-    api.AUDIT: audit.entries,
-}
-CALLS: list[Endpoint[Any, Any]] = [api.SEND, *RULES]
-STREAMS: list[Endpoint[Any, Any]] = [api.STREAM, api.CHANGES]
-ENDPOINTS: list[Endpoint[Any, Any]] = [*CALLS, *STREAMS, api.JOIN]
+AnyEndpoint = Endpoint[Any, Any]
+
+_READS: dict[AnyEndpoint, Callable[[Tx, Caller, Any], Any]] = {}
+_WRITES: dict[AnyEndpoint, Callable[[Batch, Caller, Any], Any]] = {}
+
+
+# These two let the type checker hold each rule to its endpoint's models.
+def _reads(endpoint: Endpoint[Q, R], rule: Callable[[Tx, Caller, Q], R]) -> None:
+    _READS[endpoint] = rule
+
+
+def _writes(endpoint: Endpoint[Q, R], rule: Callable[[Batch, Caller, Q], R]) -> None:
+    _WRITES[endpoint] = rule
+
+
+_writes(api.ACK, inbox.acknowledge)
+_writes(api.PRESENCE, sessions.report)
+_writes(api.DEPART, sessions.depart)
+_writes(api.INBOUND, control.set_inbound)
+_writes(api.MUTE, control.mute)
+_writes(api.RELEASE, control.release)
+_writes(api.LEAVE, members.leave)
+_writes(api.ROLE, members.set_role)
+_writes(api.REMOVE, members.remove)
+_writes(api.INVITE, invites.create)
+_writes(api.UNINVITE, invites.revoke)
+_writes(api.NEW_TOKEN, tokens.create)
+_writes(api.ROTATE, tokens.rotate)
+_writes(api.REVOKE, tokens.revoke)
+
+_reads(api.ROSTER, sessions.roster)
+_reads(api.INBOX, inbox.read)
+_reads(api.HISTORY, history.history)
+_reads(api.HELD, control.held)
+_reads(api.ME, members.me)
+_reads(api.MEMBERS, members.list_members)
+_reads(api.INVITES, invites.list_invites)
+_reads(api.TOKENS, tokens.list_tokens)
+_reads(api.AUDIT, audit.entries)
+_reads(api.ACTIVITY, activity.activity)
+
+# The endpoints that `run` answers. The busiest come first, as routes are tried in order.
+CALLS: list[AnyEndpoint] = [api.SEND, *_WRITES, *_READS]
+STREAMS: list[AnyEndpoint] = [api.STREAM, api.CHANGES]
+ENDPOINTS: list[AnyEndpoint] = [*CALLS, *STREAMS, api.JOIN]
+
+
+def run(store: Store, endpoint: Endpoint[Q, R], caller: Caller, request: Q) -> Awaitable[R]:
+    """Run an endpoint's rule, in a transaction that first checks its caller again."""
+    if endpoint is api.SEND:
+        # A send checks its caller itself, from what the batch has read ahead.
+        draft = sending.Draft(caller, cast(Send, request))
+        return cast("Awaitable[R]", store.write(draft.send, caller.team_id, draft.prefetch))
+
+    def read(tx: Tx) -> Any:
+        return _READS[endpoint](tx, access.recheck(tx, caller, endpoint.access), request)
+
+    def write(tx: Batch) -> Any:
+        return _WRITES[endpoint](tx, access.recheck(tx, caller, endpoint.access), request)
+
+    if endpoint in _READS:
+        return store.read(read)
+    return store.write(write, caller.team_id)

@@ -1,14 +1,31 @@
-"""Accepting a message."""
+"""Accepting a message. This is the relay's busiest path: measure any change to it."""
 
 import zlib
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import access, deliveries, guards, history, ledger, sessions
-from brigade_mcp.relay.services.addressing import SESSION_PREFIXES, Target, resolve
-from brigade_mcp.relay.services.context import Caller, check_length, traffic_topic
-from brigade_mcp.relay.services.deliveries import SPOKEN
-from brigade_mcp.relay.store.base import Row, Tx
-from brigade_mcp.wire import ids
+from brigade_mcp.relay.services import (
+    access,
+    addressing,
+    deliveries,
+    guards,
+    history,
+    online,
+    receipts,
+    replies,
+    screening,
+    sessions,
+    tokens,
+    topics,
+)
+from brigade_mcp.relay.services.addressing import SESSION_PREFIXES, Target
+from brigade_mcp.relay.services.context import Caller
+from brigade_mcp.relay.services.deliveries import WRITTEN
+from brigade_mcp.relay.services.history import Envelope
+from brigade_mcp.relay.services.names import check_length
+from brigade_mcp.relay.services.screening import Screen
+from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.tables import MessageRow
+from brigade_mcp.wire import ids, reasons
 from brigade_mcp.wire.errors import (
     Conflict,
     InvalidInput,
@@ -20,8 +37,7 @@ from brigade_mcp.wire.errors import (
 from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.messages import Recipient, Send, Sent
 
-HELD = "the recipient holds incoming mail for review"
-REFUSED = "the recipient does not accept this mail"
+_NOBODY: frozenset[str] = frozenset()
 
 
 class _Verdict(NamedTuple):
@@ -30,193 +46,214 @@ class _Verdict(NamedTuple):
     reason: str | None = None
     turn: int | None = None
 
-    def describe(self) -> Recipient:
-        to, status, reason, _ = self
-        return Recipient(
-            session_id=to.session_id,
-            member=to.member,
-            name=to.name,
-            state=to.state,
-            status=status,
-            reason=reason,
-        )
-
 
 def _hash(*parts: str) -> int:
     return int(ids.digest(*parts)[:15], 16)
 
 
-def _check_text(request: Send, limits: Limits) -> None:
-    if (size := len(request.body.encode())) > limits.body_bytes:
+def _check_request(request: Send, body: bytes, limits: Limits) -> None:
+    if len(body) > limits.body_bytes:
         raise TooLarge(
-            f"The body has {size} bytes; the limit is {limits.body_bytes} (body_bytes). Send less."
+            f"The body has {len(body)} bytes; the limit is {limits.body_bytes} (body_bytes). "
+            "Send less."
         )
     if request.body.isspace():
         raise InvalidInput("The body is blank. Say something.")
-    check_length("summary", request.summary, limits.summary_chars, "summary_chars")
+    if request.summary:
+        check_length("summary", request.summary, limits.summary_chars, "summary_chars")
+    if request.for_person and request.kind not in WRITTEN:
+        raise InvalidInput(f"A {request.kind} is between sessions, so it cannot be for_person.")
 
 
 class Draft:
     """A message to send, with all that can be worked out before the transaction."""
 
-    __slots__ = ("_caller", "_fingerprint", "_id", "_recheck", "_request", "_said", "_sender")
+    __slots__ = ("_body", "_caller", "_content_hash", "_fingerprint", "_id", "_request", "_sender")
 
-    def __init__(self, caller: Caller, request: Send, *, recheck_token: bool = False) -> None:
-        _check_text(request, caller.limits)
-        self._caller, self._request, self._recheck = caller, request, recheck_token
+    def __init__(self, caller: Caller, request: Send) -> None:
+        self._body = request.body.encode()
+        _check_request(request, self._body, caller.limits)
+        self._caller = caller
+        self._request = request
         self._sender = request.from_session_id or ids.terminal_id(caller.member_id)
         self._id = ids.message_id(self._sender, request.idempotency_key)
-        self._said = _hash(self._sender, ids.normal_id(request.reply_to or ""), request.body)
-        rest = (request.to, request.summary, request.kind, request.wake)
-        self._fingerprint = _hash(repr((self._said, *rest)))
+        parent_id = ids.normal_id(request.reply_to) if request.reply_to else ""
+        self._content_hash = _hash(self._sender, parent_id, request.body)
+        # A retry may come after an upgrade, so a new field counts only where it is set.
+        repeated = repr(
+            (self._content_hash, request.to, request.summary, request.kind, request.wake)
+        )
+        self._fingerprint = _hash(f"{repeated} for_person" if request.for_person else repeated)
 
-    def _echo(self, inbox: str) -> int:
-        return self._said ^ zlib.crc32(inbox.encode())
-
-    def foresee(self, tx: Tx) -> None:
+    def prefetch(self, tx: Batch) -> None:
+        """Say what `send` will read, assuming that the address is a session's id."""
         to = ids.normal_id(self._request.to or "")
-        both = (self._sender, to) if to.startswith(SESSION_PREFIXES) else (self._sender,)
-        if self._recheck:
-            tx.expect(access.token_ends, self._caller.token_id)
-        tx.expect(ledger.parties, *both)
-        tx.expect(ledger.lanes, *both)
-        tx.expect(ledger.senders, self._caller.member_id)
-        tx.expect(ledger.fingerprints, self._id)
-        tx.expect(ledger.echoes, self._echo(to))
+        session_ids = (self._sender, to) if to.startswith(SESSION_PREFIXES) else (self._sender,)
+        tx.expect_send(self._caller.token_id, session_ids, self._id, self._duplicate_hash(to))
 
-    def send(self, tx: Tx) -> Sent:
-        caller, request, sender = self._caller, self._request, self._sender
-        if self._recheck:
-            access.check_token(tx, *tx.get(access.token_ends, caller.token_id))
-        party = tx.get(ledger.parties, sender)
-        name = sessions.check_owner(caller, party and party.row)["name"]
-        if (earlier := tx.get(ledger.fingerprints, self._id)) is not None:
-            if earlier != self._fingerprint:
-                raise Conflict(
-                    "This idempotency key was already used for another message. Use a new key."
-                )
-            return Sent(message_id=self._id, recipients=history.recipients_of(tx, self._id))
+    def send(self, tx: Batch) -> Sent:
+        caller = self._caller
+        request = self._request
+        sender = self._sender
+        credential = access.check_credential(tx, tx.credential(caller.token_id))
+        session = sessions.check_owner(caller, tx.party(sender))
+        earlier = tx.fingerprint(self._id)
+        if earlier is not None:
+            return self._answer_retry(tx, earlier)
 
         parent = history.readable(tx, caller, request.reply_to) if request.reply_to else None
-        address = request.to or _reply_address(tx, sender, parent)
-        if ids.normal_id(address).startswith("msg_"):
-            address = _reply_address(tx, sender, history.readable(tx, caller, address))
-        targets = resolve(tx, caller, sender, address)
+        address = replies.address_of(tx, caller, sender, request.to, parent)
+        targets = addressing.resolve(tx, caller, sender, address)
+        if request.for_person:
+            targets = addressing.people_behind(tx, targets)
         alone = len(targets) == 1
-        echo = self._echo(targets[0].inbox if alone else "")
+        duplicate_hash = self._duplicate_hash(targets[0].inbox if alone else "")
+
+        # Every check comes before the first write, as a failure after one undoes the whole batch.
+        windows = None
         if request.kind == "pong":
-            _check_pong(request, parent)
+            replies.check_pong(request, parent)
         else:
-            guards.check_rates(tx, caller, sender, echo if request.kind in SPOKEN else None)
-        verdicts = [_judge(tx, caller, sender, request, target, alone=alone) for target in targets]
+            if request.kind in WRITTEN:
+                guards.check_duplicates(tx, caller.limits, duplicate_hash)
+            windows = guards.check_rates(tx, caller, sender)
+        muted_by = screening.muted_by(tx, caller.member_id) if credential.mutes else _NOBODY
+        verdicts = [self._judge(tx, target, muted_by, alone) for target in targets]
 
-        if request.kind != "pong":
-            ledger.count_send(tx, sender, caller.member_id, echo)
-        message = deliveries.Message(
-            *(self._id, sender, caller.member_id, name, address, request.kind, int(request.wake)),
-            request.body.encode(),
-            request.summary.encode() if request.summary else None,
-            parent and parent["id"],
-            parent and (parent["thread_id"] or parent["id"]),
-            self._fingerprint,
-            echo,
-        )
-        _deliver(tx, caller, request, deliveries.store(tx, message), sender, verdicts)
-        if parent:
-            _mark_answered(tx, caller, sender, parent)
-        tx.wake(traffic_topic(caller.member_id))
-        return Sent(message_id=self._id, recipients=[verdict.describe() for verdict in verdicts])
+        if windows:
+            tx.set_session_window(sender, windows[0])
+            tx.set_member_window(caller.member_id, windows[1])
+        message = self._message(tx, session.name, address, parent, duplicate_hash)
+        self._deliver(tx, message, verdicts)
+        if parent and request.kind != "ping" and not request.keep_unread:
+            replies.mark_answered(tx, caller, sender, parent)
 
+        screen = screening.OPEN
+        if credential.mutes or credential.inbound != "accept":
+            screen = screening.screen_of(tx, caller.member_id)
+        recipients = [_as_recipient(tx, verdict, screen) for verdict in verdicts]
+        return Sent(message_id=self._id, recipients=recipients)
 
-def _check_pong(request: Send, parent: Row | None) -> None:
-    if not (parent and parent["kind"] == "ping" and request.idempotency_key == parent["id"]):
-        raise InvalidInput(
-            "A pong answers one ping, and takes that ping's id as its idempotency key."
-        )
+    def _duplicate_hash(self, inbox: str) -> int:
+        """What makes two messages identical: sender, parent, body and recipient."""
+        return self._content_hash ^ zlib.crc32(inbox.encode())
 
-
-def _reply_address(tx: Tx, sender: str, parent: Row | None) -> str:
-    if parent is None:
-        raise InvalidInput(
-            "Name a recipient: a session id, @member, repo:NAME or @all. Or give reply_to."
-        )
-    if parent["kind"] == "notice":
-        raise InvalidInput(
-            "That is a notice from the relay, which takes no reply. Name a recipient."
-        )
-    if parent["from_session_id"] != sender:
-        return str(parent["from_session_id"])
-    first, *rest = history.recipients_of(
-        tx, parent["id"]
-    )  # a follow-up goes where the message itself went
-    return first.session_id if first.session_id and not rest else str(parent["address"])
-
-
-def _is_human(caller: Caller, request: Send) -> bool:
-    return request.prompted and caller.role != "bot"
-
-
-def _judge(
-    tx: Tx, caller: Caller, sender: str, request: Send, target: Target, *, alone: bool
-) -> _Verdict:
-    spoken = request.kind in SPOKEN
-    if spoken and target.inbox == sender:
-        raise InvalidInput("That is this session's own address. Name another.")
-    if request.kind == "ping" and target.state == "offline" and target.inbox != sender:
-        raise Unavailable(
-            f"That session of {target.member}'s is offline, so nothing would answer a ping.",
-            retry_after=30,
-        )
-    muted = target.member_id in tx.get(ledger.senders, caller.member_id).muted_by
-    if muted or (spoken and target.inbound == "refuse"):
-        return _Verdict(target, "refused", REFUSED)
-    try:
-        turn = guards.admit(
-            tx,
-            caller.limits,
-            sender,
-            target.inbox,
-            automatic=spoken and not _is_human(caller, request),
-        )
-    except (LoopDetected, RateLimited) as error:
-        if alone:
-            raise
-        return _Verdict(target, "refused", str(error))
-    if spoken and target.inbound == "hold":
-        return _Verdict(target, "held", HELD, turn)
-    return _Verdict(target, "accepted", None, turn if spoken else None)
-
-
-def _deliver(
-    tx: Tx, caller: Caller, request: Send, seq: int, sender: str, verdicts: list[_Verdict]
-) -> None:
-    for target, status, reason, turn in verdicts:
-        if request.kind in SPOKEN and _is_human(caller, request):
-            ledger.change_lane(tx, sender, target.inbox, turn=0)
-            turn = 1
-        deliveries.enqueue(
-            tx,
-            seq,
-            sender,
-            target.inbox,
-            target.member_id,
-            status=status,
-            reason=reason,
-            movable=target.movable,
-            turn=turn,
-        )
-        if status == "refused":
-            refused = tx.all(
-                f"{deliveries.WAITING} AND d.seq = ? AND d.lane = ?", seq, target.inbox
+    def _answer_retry(self, tx: Batch, earlier_fingerprint: int) -> Sent:
+        if earlier_fingerprint != self._fingerprint:
+            raise Conflict(
+                "This idempotency key was already used for another message. Use a new key."
             )
-            deliveries.give_up(tx, refused, status, reason or REFUSED)
+        recipients = receipts.recipients_of(tx, self._caller, self._id)
+        return Sent(message_id=self._id, recipients=recipients)
+
+    def _is_prompted(self) -> bool:
+        return self._request.prompted and self._caller.role != "bot"
+
+    def _judge(self, tx: Batch, target: Target, muted_by: frozenset[str], alone: bool) -> _Verdict:
+        """Decide one copy's first status. A limit fails the whole send only if it is `alone`."""
+        party = target.party
+        is_written = self._request.kind in WRITTEN
+        self._check_reachable(tx, target)
+        if party.member_id in muted_by or (is_written and party.inbound == "refuse"):
+            return _Verdict(target, "refused", reasons.REFUSED)
+        if party.role == "bot" and tokens.can_only_send(tx, party.member_id):
+            return _Verdict(target, "refused", reasons.SEND_ONLY)
+
+        limits = self._caller.limits
+        turn = None
+        try:
+            if is_written and self._is_prompted():
+                turn = 1
+            elif is_written:
+                turn = guards.next_turn(tx, limits, self._sender, target.inbox)
+            guards.check_backlog(tx, limits, self._sender, target.inbox)
+        except (LoopDetected, RateLimited) as error:
+            if alone:
+                raise
+            return _Verdict(target, "refused", str(error))
+        if is_written and party.inbound == "hold":
+            return _Verdict(target, "held", reasons.HELD, turn)
+        return _Verdict(target, "accepted", None, turn)
+
+    def _check_reachable(self, tx: Batch, target: Target) -> None:
+        request = self._request
+        if target.inbox == self._sender:
+            # A script may notify the person who runs it.
+            if request.kind in WRITTEN and not request.for_person:
+                raise InvalidInput("That is this session's own address. Name another.")
+        elif request.kind == "ping" and _state(tx, target) == "offline":
+            raise Unavailable(
+                f"That session of {target.party.member}'s is offline, "
+                "so nothing would answer a ping.",
+                retry_after=30,
+            )
+
+    def _message(
+        self, tx: Batch, from_name: str, address: str, parent: Envelope | None, duplicate_hash: int
+    ) -> MessageRow:
+        request = self._request
+        is_written = request.kind in WRITTEN
+        return MessageRow(
+            seq=tx.next_seq(),
+            id=self._id,
+            from_session_id=self._sender,
+            from_member_id=self._caller.member_id,
+            from_name=from_name,
+            address=address,
+            kind=request.kind,
+            wake=int(request.wake and not request.for_person),
+            for_person=int(request.for_person),
+            reply_to=parent.id if parent else None,
+            thread_id=(parent.thread_id or parent.id) if parent else None,
+            created_at=tx.now,
+            fingerprint=self._fingerprint,
+            echo=duplicate_hash,
+            summary=request.summary.encode() if request.summary and is_written else None,
+            body=self._body if is_written else request.kind.encode(),
+        )
+
+    def _deliver(self, tx: Batch, message: MessageRow, verdicts: list[_Verdict]) -> None:
+        tx.add_message(message)
+        for target, status, reason, turn in verdicts:
+            if self._is_prompted() and message.kind in WRITTEN:
+                guards.forget_replies(tx, self._sender, target.inbox)
+            deliveries.enqueue(
+                tx,
+                message,
+                inbox=target.inbox,
+                member_id=target.party.member_id,
+                status=status,
+                reason=reason,
+                movable=target.movable,
+                repo=target.repo,
+                turn=turn,
+            )
+        tx.wake(topics.traffic(self._caller.member_id))
 
 
-def _mark_answered(tx: Tx, caller: Caller, sender: str, parent: Row) -> None:
-    """A reply shows that its own session has read the message. It says nothing of copies still on their way."""
-    rows = tx.all(
-        f"SELECT {deliveries.COLUMNS} WHERE d.seq = ? AND d.member_id = ? AND d.sender <> ? AND "
-        "(d.status = 'delivered' OR (d.inbox = ? AND d.stage = 'ready'))",
-        *(parent["seq"], caller.member_id, sender, sender),
+def _state(tx: Batch, target: Target) -> str:
+    if target.inbox != target.party.id:
+        return "offline"
+    return online.state(tx, target.party.lease_until, target.party.busy)
+
+
+def _as_recipient(tx: Batch, verdict: _Verdict, screen: Screen) -> Recipient:
+    party = verdict.target.party
+    session_id = None
+    name = None
+    if verdict.target.inbox == party.id:
+        session_id = party.id
+        name = party.id if screen.hides(party.member_id) else party.name
+    state = _state(tx, verdict.target)
+    blocked = None
+    if party.blocked and state != "offline" and verdict.status != "refused":
+        blocked = reasons.blocked(party.blocked)
+    return Recipient(
+        session_id=session_id,
+        member=party.member,
+        name=name,
+        state=state,
+        status=verdict.status,
+        reason=verdict.reason,
+        blocked=blocked,
     )
-    deliveries.mark(tx, [row for row in rows if row["inbox"] == sender] or rows, None, "answered")

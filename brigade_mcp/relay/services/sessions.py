@@ -1,9 +1,19 @@
-"""Presence: sessions, their leases and epochs, and the roster."""
+"""Presence: opening, renewing and closing a session, and the roster."""
 
-from brigade_mcp.relay.services import guards
-from brigade_mcp.relay.services.context import Caller, check_length, roster_topic
-from brigade_mcp.relay.store.base import Row, Tx
+from typing import TypeVar
+
+from brigade_mcp.relay.services import forwarding, guards, leases, online, questions, topics
+from brigade_mcp.relay.services.context import Caller
+from brigade_mcp.relay.services.directory import TERMINAL, members_of
+from brigade_mcp.relay.services.names import check_length, identifier
+from brigade_mcp.relay.services.screening import screen_of
+from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.tables import SESSIONS, SessionRow
+from brigade_mcp.relay.store.views import Party
+from brigade_mcp.wire import features, reasons
 from brigade_mcp.wire.errors import Conflict, NotFound, RateLimited, Unauthorized
+from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.model import Empty
 from brigade_mcp.wire.sessions import (
     AsSession,
@@ -15,32 +25,15 @@ from brigade_mcp.wire.sessions import (
     Session,
 )
 
-TERMINAL = "terminal"
-_SESSIONS = (
-    "SELECT s.*, m.name AS member, m.inbound FROM sessions s JOIN members m ON m.id = s.member_id "
-    "WHERE m.removed_at IS NULL"
-)
+S = TypeVar("S", SessionRow, Party)
 
 
-def state(tx: Tx, row: Row) -> str:
-    return "offline" if (row["lease_until"] or 0) <= tx.now else "busy" if row["busy"] else "idle"
-
-
-def online_agents(tx: Tx, column: str, value: str) -> list[Row]:
-    """The online sessions of a team or a member that have a model behind them, the most recently active first."""
-    return tx.all(
-        f"{_SESSIONS} AND s.{column} = ? AND s.lease_until > ? AND s.delivery <> '{TERMINAL}' "
-        "ORDER BY s.active_at DESC",
-        *(value, tx.now),
-    )
-
-
-def check_owner(caller: Caller, row: Row | None) -> Row:
-    if row is None or row["team_id"] != caller.team_id:
+def check_owner(caller: Caller, session: S | None) -> S:
+    if session is None or session.team_id != caller.team_id:
         raise NotFound("The relay knows no such session in this team.")
-    if row["member_id"] != caller.member_id:
+    if session.member_id != caller.member_id:
         raise Unauthorized("That session is another member's.")
-    return row
+    return session
 
 
 def check_epoch(current: int, claimed: int) -> None:
@@ -48,104 +41,161 @@ def check_epoch(current: int, claimed: int) -> None:
         raise Conflict("A newer process has taken this session over, or it was closed.")
 
 
-def own(tx: Tx, caller: Caller, request: AsSession) -> Row:
-    row = check_owner(caller, tx.one("SELECT * FROM sessions WHERE id = ?", request.session_id))
-    check_epoch(row["epoch"], request.epoch)
-    return row
+def own(tx: Tx, caller: Caller, request: AsSession) -> SessionRow:
+    """The session that a request is made as, if it is the caller's and the process is current."""
+    session = check_owner(caller, SESSIONS.one(tx, "WHERE id = ?", request.session_id))
+    check_epoch(session.epoch, request.epoch)
+    return session
 
 
-def _describe(tx: Tx, row: Row) -> Session:
-    shown = {name: row[name] for name in ("name", "member", "repo", "branch", "status", "delivery")}
-    return Session(session_id=row["id"], state=state(tx, row), **shown)
+def _describe(tx: Tx, session: SessionRow, member: str, *, hidden: bool = False) -> Session:
+    state = online.state(tx, session.lease_until, session.busy)
+    if hidden:
+        session = session._replace(
+            name=session.id, repo=None, branch=None, status=None, version=None, host=None
+        )
+    return Session(
+        session_id=session.id,
+        name=session.name,
+        member=member,
+        repo=session.repo,
+        branch=session.branch,
+        state=state,
+        status=session.status,
+        delivery=session.delivery,
+        version=session.version,
+        host=session.host,
+        blocked=None if state == "offline" else reasons.blocked(session.blocked),
+        hidden=hidden,
+    )
 
 
 def roster(tx: Tx, caller: Caller, query: RosterQuery) -> Roster:
-    since = -1 if query.include_offline else tx.now
-    rows = tx.all(
+    names = {member.id: member.name for member in members_of(tx, caller.team_id)}
+    screen = screen_of(tx, caller.member_id)
+    sessions = SESSIONS.all(
+        tx,
         # A terminal that has never sent anything is no use as an address.
-        f"{_SESSIONS} AND s.team_id = ? AND s.lease_until > ? AND (s.delivery <> '{TERMINAL}' OR s.window_at > 0) "
-        "ORDER BY s.lease_until > ? DESC, s.active_at DESC",
-        *(caller.team_id, since, tx.now),
+        f"WHERE team_id = ? AND lease_until > ? AND (delivery <> '{TERMINAL}' OR window_at > 0) "
+        "ORDER BY lease_until > ? DESC, active_at DESC",
+        caller.team_id,
+        -1 if query.include_offline else tx.now,
+        tx.now,
     )
-    return Roster(sessions=[_describe(tx, row) for row in rows])
-
-
-def report(tx: Tx, caller: Caller, presence: Presence) -> Lease:
-    limits, session_id = caller.limits, presence.session_id
-    check_length("session's name", presence.name, limits.name_chars, "name_chars")
-    for what in ("repo", "branch", "status"):
-        check_length(what, getattr(presence, what), limits.summary_chars, "summary_chars")
-    before = tx.one("SELECT * FROM sessions WHERE id = ?", session_id)
-    if before:
-        check_epoch(check_owner(caller, before)["epoch"], presence.epoch)
-    arriving = before is None or before["lease_until"] <= tx.now
-    online = f"SELECT count(*) FROM sessions WHERE member_id = ? AND lease_until > ? AND delivery <> '{TERMINAL}'"
-    if arriving and tx.value(online, caller.member_id, tx.now) >= limits.sessions_per_member:
-        raise RateLimited(
-            f"You have {limits.sessions_per_member} sessions online (sessions_per_member). Close one."
-        )
-
-    shown = {
-        name: getattr(presence, name) for name in ("name", "repo", "branch", "status", "delivery")
-    }
-    shown["busy"] = int(presence.busy)
-    # Coming back after a lapse, as a laptop does when it wakes, says nothing about where the person is working.
-    active = (
-        before is None
-        or presence.epoch > before["epoch"]
-        or not before["lease_until"]
-        or presence.prompted
+    return Roster(
+        sessions=[
+            _describe(tx, session, names[session.member_id], hidden=screen.hides(session.member_id))
+            for session in sessions
+            if session.member_id in names
+        ]
     )
-    values = {**shown, "epoch": presence.epoch, "lease_until": tx.now + limits.lease_seconds}
-    if active or (before and before["busy"] != shown["busy"]):
-        values["active_at"] = tx.now
+
+
+def report(tx: Batch, caller: Caller, presence: Presence) -> Lease:
+    """Open a session, or renew its lease and record how it has changed."""
+    _check_text(presence, caller.limits)
+    before = SESSIONS.one(tx, "WHERE id = ?", presence.session_id)
     if before is None:
-        tx.insert(
-            "sessions", id=session_id, team_id=caller.team_id, member_id=caller.member_id, **values
+        before = SessionRow(
+            id=presence.session_id,
+            team_id=caller.team_id,
+            member_id=caller.member_id,
+            name=presence.name,
+            delivery=presence.delivery,
+            active_at=tx.now,
         )
+        _check_room(tx, caller)
+        SESSIONS.insert(tx, before)
     else:
-        tx.run(
-            f"UPDATE sessions SET {' = ?, '.join(values)} = ? WHERE id = ?",
-            *values.values(),
-            session_id,
-        )
+        check_epoch(check_owner(caller, before).epoch, presence.epoch)
+        if before.lease_until <= tx.now:
+            _check_room(tx, caller)
 
+    after = _renewed(tx, caller, before, presence)
+    SESSIONS.update(tx, before, after)
     if presence.prompted:
-        guards.forget_turns(tx, session_id)
-    if arriving:
-        _give_member_mail(tx, caller.member_id, session_id)
-    if arriving or (before and any(before[name] != value for name, value in shown.items())):
-        tx.wake(roster_topic(caller.team_id))
-    if before and presence.epoch > before["epoch"]:
-        tx.wake(session_id)  # ends the predecessor's stream
-    session = _describe(tx, {**values, "id": session_id, "member": caller.member})
-    return Lease(session=session, heartbeat_seconds=limits.heartbeat)
+        guards.forget_turns(tx, after.id)
+    described = _describe(tx, after, caller.member)
+    if described != _describe(tx, before, caller.member):
+        tx.wake(topics.roster(caller.team_id))
+    _follow_up(tx, before, after)
+    return Lease(
+        session=described, heartbeat_seconds=caller.limits.heartbeat, features=list(features.ALL)
+    )
 
 
-def _give_member_mail(tx: Tx, member_id: str, session_id: str) -> None:
-    move = "UPDATE deliveries SET inbox = ? WHERE inbox = ? AND stage IS NOT NULL AND sender <> ?"
-    if tx.run(move, session_id, member_id, session_id):
-        tx.wake(session_id, member_id)
+def _check_text(presence: Presence, limits: Limits) -> None:
+    check_length("session's name", presence.name, limits.name_chars, "name_chars")
+    check_length("repo", presence.repo, limits.summary_chars, "summary_chars")
+    check_length("branch", presence.branch, limits.summary_chars, "summary_chars")
+    check_length("status", presence.status, limits.summary_chars, "summary_chars")
 
 
-def depart(tx: Tx, caller: Caller, request: Departure) -> Empty:
-    if own(tx, caller, request)["delivery"] == TERMINAL:
+def _check_room(tx: Tx, caller: Caller) -> None:
+    limit = caller.limits.sessions_per_member
+    count = tx.number(
+        "SELECT count(*) FROM sessions WHERE member_id = ? AND lease_until > ? AND delivery <> ?",
+        caller.member_id,
+        tx.now,
+        TERMINAL,
+    )
+    if count >= limit:
+        raise RateLimited(f"You have {limit} sessions online (sessions_per_member). Close one.")
+
+
+def _renewed(tx: Tx, caller: Caller, before: SessionRow, presence: Presence) -> SessionRow:
+    # Coming back after a lapse, as a laptop does when it wakes, is no sign of where the person is.
+    started = presence.epoch > before.epoch or not before.lease_until
+    active = started or presence.prompted or presence.busy != bool(before.busy)
+    lease_until = tx.now + caller.limits.lease_seconds
+    return before._replace(
+        name=presence.name,
+        repo=presence.repo,
+        branch=presence.branch,
+        status=presence.status,
+        delivery=presence.delivery,
+        busy=int(presence.busy),
+        blocked=presence.blocked,
+        one_shot=int(presence.one_shot),
+        version=identifier(presence.version),
+        host=identifier(presence.host),
+        epoch=presence.epoch,
+        token_id=caller.token_id,
+        lease_until=lease_until,
+        lapses_at=lease_until,
+        active_at=tx.now if active else before.active_at,
+    )
+
+
+def _follow_up(tx: Batch, before: SessionRow, after: SessionRow) -> None:
+    """Move the mail, and wake the streams, that a change of presence bears on."""
+    arrived = before.lease_until <= tx.now or before.one_shot != after.one_shot
+    if after.one_shot:
+        if arrived:
+            forwarding.pass_on(tx, after.team_id, after.id)
+    elif arrived or after.repo != before.repo:
+        forwarding.collect(tx, after)
+    if arrived:
+        leases.announce(tx, after)
+    elif after.blocked != before.blocked:
+        questions.wake_askers(tx, after.id)
+    if after.epoch > before.epoch:
+        # This ends the stream of the process before.
+        tx.wake(after.id)
+
+
+def depart(tx: Batch, caller: Caller, request: Departure) -> Empty:
+    """Take a session offline. Without `pass_on` it keeps its mail for the rest of its lease."""
+    session = own(tx, caller, request)
+    if session.delivery == TERMINAL:
         return Empty()
     # The epoch moves on, so that a heartbeat still on its way cannot bring the session back.
     tx.run(
-        "UPDATE sessions SET lease_until = 0, epoch = ? WHERE id = ?",
-        request.epoch + 1,
-        request.session_id,
+        "UPDATE sessions SET lease_until = 0, epoch = ? WHERE id = ?", request.epoch + 1, session.id
     )
+    tx.wake(session.id)
     if request.pass_on:
-        tx.run(
-            "UPDATE deliveries SET inbox = member_id "
-            "WHERE inbox = ? AND stage IS NOT NULL AND movable = 1 AND status <> 'posted'",
-            request.session_id,
-        )
-        for other in online_agents(tx, "member_id", caller.member_id)[
-            :2
-        ]:  # the second takes what the first sent
-            _give_member_mail(tx, caller.member_id, other["id"])
-    tx.wake(request.session_id, roster_topic(caller.team_id))
+        leases.end(tx, [session])
+    else:
+        leases.announce(tx, session)
     return Empty()

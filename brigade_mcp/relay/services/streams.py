@@ -1,18 +1,27 @@
-"""The register of open event streams, kept in the database so that their limit holds across nodes."""
+"""The register of open event streams. It is in the database, so their limit holds across nodes."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import inbox, sessions, topics
-from brigade_mcp.relay.services.access import check_token
+from brigade_mcp.relay.services import access, inbox, questions, sessions, topics
 from brigade_mcp.relay.services.context import Caller
+from brigade_mcp.relay.services.directory import TERMINAL
 from brigade_mcp.relay.store.base import Tx, marks
+from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.select import Select
+from brigade_mcp.relay.store.tables import STREAMS, StreamRow
 from brigade_mcp.wire.errors import RateLimited, Unavailable
 from brigade_mcp.wire.ids import new_id, terminal_id
+from brigade_mcp.wire.limits import CLOCK_SKEW
 from brigade_mcp.wire.sessions import AsSession
+
+# This takes the earliest and the latest end that a lease can have now.
+_IS_OPEN = "lease_until > ? AND lease_until <= ?"
 
 
 class Ticket(NamedTuple):
+    """The right to hold one stream open. With no session, the stream follows the team's changes."""
+
     id: str
     holder: str
     caller: Caller
@@ -25,71 +34,113 @@ class Ticket(NamedTuple):
 
     @property
     def inboxes(self) -> tuple[str, ...]:
-        return inbox.inboxes(self.caller, self.session_id) if self.session_id else ()
+        if self.session_id is None:
+            return ()
+        return inbox.inboxes(self.caller, self.session_id)
 
     @property
     def topics(self) -> tuple[str, ...]:
+        """All that should make this stream look again."""
+        team_id = self.caller.team_id
         member_id = self.caller.member_id
-        own = (topics.access(member_id), topics.overview(member_id))
+        shared = (topics.access(member_id), topics.overview(member_id), topics.headcount(team_id))
         if self.session_id is None:
-            return (*own, topics.roster(self.caller.team_id), topics.traffic(member_id))
-        return (*own, *self.inboxes)
+            return (*shared, topics.roster(team_id), topics.traffic(member_id))
+        return (*shared, *self.inboxes, topics.questions(self.session_id))
 
 
-def open_stream(tx: Tx, caller: Caller, session: AsSession | None) -> Ticket:
-    holder, limit = new_id("str"), caller.limits.streams_per_member
-    if session is None:
-        ticket = Ticket(holder, holder, caller, None, 0)
-    else:
-        # A session has one reader. A terminal may have many: one for each `brigade ask` that waits.
-        shared = sessions.own(tx, caller, session)["delivery"] == sessions.TERMINAL
-        ticket = Ticket(
-            holder if shared else session.session_id,
-            holder,
-            caller,
-            session.session_id,
-            session.epoch,
-        )
-    others = "SELECT count(*) FROM streams WHERE member_id = ? AND lease_until > ? AND id <> ?"
-    if tx.value(others, caller.member_id, tx.now, ticket.id) >= limit:
-        raise RateLimited(f"You have {limit} event streams open (streams_per_member). Close one.")
+class Standing(NamedTuple):
+    """Who holds a stream now, and the epoch of the session whose id it has."""
+
+    holder: str
+    epoch: int | None
+
+
+STANDINGS = Select(Standing, "streams r LEFT JOIN sessions s ON s.id = r.id", epoch="s.epoch")
+
+
+def open_stream(tx: Batch, caller: Caller, session: AsSession | None) -> Ticket:
+    holder = new_id("str")
+    ticket = Ticket(id=holder, holder=holder, caller=caller, session_id=None, epoch=0)
+    if session:
+        ticket = ticket._replace(session_id=session.session_id, epoch=session.epoch)
+        # A session has one reader, so a new stream replaces the last. A terminal may have many:
+        # one for each `brigade ask` that waits.
+        if sessions.own(tx, caller, session).delivery != TERMINAL:
+            ticket = ticket._replace(id=session.session_id)
+    _check_room(tx, ticket)
     if tx.run("DELETE FROM streams WHERE id = ?", ticket.id):
         tx.wake(ticket.id)
-    tx.insert(
-        "streams", id=ticket.id, member_id=caller.member_id, holder=holder, lease_until=tx.now
-    )
+    row = StreamRow(id=ticket.id, member_id=caller.member_id, holder=holder, lease_until=tx.now)
+    STREAMS.insert(tx, row)
     renew(tx, [ticket])
     return ticket
 
 
-def renew(tx: Tx, tickets: list[Ticket]) -> None:
-    """A terminal counts as online for as long as it has a stream."""
+def _lease_bounds(tx: Tx, caller: Caller) -> tuple[float, float]:
+    return tx.now, tx.now + caller.limits.lease_seconds + CLOCK_SKEW
+
+
+def _check_room(tx: Tx, ticket: Ticket) -> None:
+    limit = ticket.caller.limits.streams_per_member
+    others = tx.number(
+        f"SELECT count(*) FROM streams WHERE member_id = ? AND id <> ? AND {_IS_OPEN}",
+        ticket.caller.member_id,
+        ticket.id,
+        *_lease_bounds(tx, ticket.caller),
+    )
+    if others >= limit:
+        raise RateLimited(f"You have {limit} event streams open (streams_per_member). Close one.")
+
+
+def renew(tx: Batch, tickets: Sequence[Ticket]) -> None:
+    """Extend the leases of one team's streams. A terminal is online while it has a stream."""
     until = tx.now + tickets[0].caller.limits.lease_seconds
-    _extend(tx, "streams", (ticket.id for ticket in tickets), until)
-    _extend(tx, "sessions", (ticket.session_id for ticket in tickets if ticket.is_terminal), until)
+    stream_ids = [ticket.id for ticket in tickets]
+    tx.run(
+        f"UPDATE streams SET lease_until = ? WHERE id IN ({marks(stream_ids)})", until, *stream_ids
+    )
+    for ticket in tickets:
+        if ticket.is_terminal:
+            _set_terminal_lease(tx, ticket, until)
 
 
-def _extend(tx: Tx, table: str, ids: Iterable[str | None], until: float) -> None:
-    if values := list(ids):
-        tx.run(f"UPDATE {table} SET lease_until = ? WHERE id IN ({marks(values)})", until, *values)
+def _set_terminal_lease(tx: Batch, ticket: Ticket, until: float) -> None:
+    tx.run(
+        "UPDATE sessions SET lease_until = ?, lapses_at = ? WHERE id = ?",
+        until,
+        until or None,
+        ticket.session_id,
+    )
 
 
-def close_stream(tx: Tx, ticket: Ticket) -> None:
+def close_stream(tx: Batch, ticket: Ticket, linger: float = 0) -> None:
+    """With `linger`, a terminal stays online that many seconds more, as between two long polls."""
     tx.run("DELETE FROM streams WHERE id = ? AND holder = ?", ticket.id, ticket.holder)
-    others = "SELECT 1 FROM streams WHERE member_id = ? AND id = holder AND lease_until > ? LIMIT 1"
-    if ticket.is_terminal and not tx.one(others, ticket.caller.member_id, tx.now):
-        _extend(tx, "sessions", [ticket.session_id], 0)
+    if not ticket.is_terminal:
+        return
+    has_others = tx.exists(
+        f"SELECT 1 FROM streams WHERE member_id = ? AND id = holder AND {_IS_OPEN}",
+        ticket.caller.member_id,
+        *_lease_bounds(tx, ticket.caller),
+    )
+    if has_others:
+        return
+    if linger:
+        _set_terminal_lease(tx, ticket, tx.now + min(linger, ticket.caller.limits.lease_seconds))
+    else:
+        _set_terminal_lease(tx, ticket, 0)
+        questions.wake_askers(tx, terminal_id(ticket.caller.member_id))
 
 
 def check(tx: Tx, ticket: Ticket) -> float | None:
-    """Raises if the stream must end. Returns the time at which its token expires, if it does."""
-    ((expires_at, revoked_at, holder, epoch),) = tx.all(
-        "SELECT expires_at, revoked_at, (SELECT holder FROM streams WHERE id = ?), "
-        "(SELECT epoch FROM sessions WHERE id = ?) FROM tokens WHERE id = ?",
-        *(ticket.id, ticket.session_id, ticket.caller.token_id),
-    )
-    check_token(tx, expires_at, revoked_at)
-    sessions.check_epoch(epoch or 0, ticket.epoch)
-    if holder != ticket.holder:
+    """Raise if the stream must end. Otherwise return when its token expires, if it does."""
+    credential = access.check_credential(tx, access.read_credential(tx, ticket.caller.token_id))
+    standing = STANDINGS.one(tx, "WHERE r.id = ?", ticket.id)
+    if standing:
+        sessions.check_epoch(standing.epoch or 0, ticket.epoch)
+    elif ticket.session_id:
+        sessions.own(tx, ticket.caller, AsSession(session_id=ticket.session_id, epoch=ticket.epoch))
+    if standing is None or standing.holder != ticket.holder:
         raise Unavailable("Another stream has taken this one's place.")
-    return None if expires_at is None else float(expires_at)
+    return credential.expires_at

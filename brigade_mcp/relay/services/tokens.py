@@ -1,142 +1,209 @@
 """Tokens: one for each device of a person, and named, expiring ones for bots."""
 
-from brigade_mcp.relay.services import audit, meta
-from brigade_mcp.relay.services.access import LIVE_TOKEN
-from brigade_mcp.relay.services.context import Caller, access_topic, checked_name
+from typing import NamedTuple
+
+from brigade_mcp.relay.services import audit, leases, meta, topics
+from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.directory import add_member, find_member
-from brigade_mcp.relay.store.base import Row, Tx
+from brigade_mcp.relay.services.names import checked_name
+from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.select import Select
+from brigade_mcp.relay.store.tables import TOKENS, TokenRow
 from brigade_mcp.wire.admin import IssuedToken, NewToken, Rotation, TokenInfo, TokenRef, Tokens
 from brigade_mcp.wire.errors import Conflict, NotFound, Unauthorized
 from brigade_mcp.wire.ids import digest, new_id, new_token, normal_id
 from brigade_mcp.wire.model import Empty
 
-_LIVE = (
-    "SELECT t.*, m.name AS member, m.role FROM tokens t JOIN members m ON m.id = t.member_id "
-    f"WHERE m.team_id = ? AND {LIVE_TOKEN}"
+_IS_LIVE = "t.revoked_at IS NULL AND (t.expires_at IS NULL OR t.expires_at > ?)"
+
+
+class MemberToken(NamedTuple):
+    """A token, with the member whom it speaks for."""
+
+    id: str
+    member_id: str
+    member: str
+    role: str
+    name: str
+    send_only: int
+    created_at: float
+    lifetime: float | None
+    expires_at: float | None
+    last_used_at: float | None
+    version: str | None
+    shown_to: str | None
+
+
+MEMBER_TOKENS = Select(
+    MemberToken, "tokens t JOIN members m ON m.id = t.member_id", member="m.name", role="m.role"
 )
 
 
+def live_tokens(tx: Tx, team_id: str) -> list[MemberToken]:
+    clauses = f"WHERE m.team_id = ? AND {_IS_LIVE} ORDER BY m.name_key, t.created_at"
+    return MEMBER_TOKENS.all(tx, clauses, team_id, tx.now)
+
+
+def can_only_send(tx: Tx, member_id: str) -> bool:
+    """Whether a bot is send-only. One with no working token counts as what it was last."""
+    live = TOKENS.all(tx, f"WHERE member_id = ? AND {_IS_LIVE}", member_id, tx.now)
+    known = live or TOKENS.all(
+        tx, "WHERE member_id = ? ORDER BY created_at DESC LIMIT 1", member_id
+    )
+    return all(token.send_only for token in known)
+
+
 def add_token(
-    tx: Tx,
-    member_id: str,
+    tx: Batch,
     token: str,
-    name: str,
     *,
+    member_id: str,
+    name: str,
     send_only: bool = False,
     lifetime: float | None = None,
+    shown_to: str | None = None,
+    replaces: str | None = None,
 ) -> str:
-    if tx.one("SELECT 1 FROM tokens WHERE hash = ?", digest(token)):
+    """Store a token's hash, and return the token's id."""
+    if tx.exists("SELECT 1 FROM tokens WHERE hash = ?", digest(token)):
         raise Conflict("That token is already in use. Make a new one.")
-    token_id = new_id("tok")
-    tx.insert(
-        "tokens",
-        id=token_id,
+    row = TokenRow(
+        id=new_id("tok"),
         hash=digest(token),
         member_id=member_id,
         name=name,
         send_only=int(send_only),
         created_at=tx.now,
         lifetime=lifetime,
-        expires_at=lifetime and tx.now + lifetime,
+        expires_at=tx.now + lifetime if lifetime else None,
+        shown_to=shown_to,
+        replaces=replaces,
     )
-    return token_id
+    TOKENS.insert(tx, row)
+    return row.id
 
 
-def live_tokens(tx: Tx, team_id: str) -> list[Row]:
-    return tx.all(f"{_LIVE} ORDER BY m.name_key, t.created_at", team_id, tx.now)
-
-
-def _info(row: Row) -> TokenInfo:
+def describe(token: MemberToken) -> TokenInfo:
     return TokenInfo(
-        token_id=row["id"],
-        kind="bot" if row["role"] == "bot" else "device",
-        send_only=bool(row["send_only"]),
-        **{
-            name: row[name]
-            for name in ("member", "name", "created_at", "expires_at", "last_used_at")
-        },
+        token_id=token.id,
+        member=token.member,
+        name=token.name,
+        kind="bot" if token.role == "bot" else "device",
+        send_only=bool(token.send_only),
+        created_at=token.created_at,
+        expires_at=token.expires_at,
+        last_used_at=token.last_used_at,
     )
 
 
-def _find(tx: Tx, caller: Caller, token_id: str) -> Row:
-    row = tx.one(f"{_LIVE} AND t.id = ?", caller.team_id, tx.now, normal_id(token_id))
-    if row is None or (row["member_id"] != caller.member_id and caller.role != "admin"):
+def _may_manage(caller: Caller, token: MemberToken) -> bool:
+    return caller.role == "admin" or token.member_id == caller.member_id
+
+
+def _find(tx: Tx, caller: Caller, token_id: str) -> MemberToken:
+    clauses = f"WHERE m.team_id = ? AND t.id = ? AND {_IS_LIVE}"
+    token = MEMBER_TOKENS.one(tx, clauses, caller.team_id, normal_id(token_id), tx.now)
+    if token is None or not _may_manage(caller, token):
         raise NotFound("There is no such token. `brigade token list` shows the ids.")
-    return row
+    return token
 
 
-def _issue(
-    tx: Tx, caller: Caller, member_id: str, name: str, send_only: bool, lifetime: float | None
-) -> IssuedToken:
-    token = new_token()
-    token_id = add_token(tx, member_id, token, name, send_only=send_only, lifetime=lifetime)
-    info = _info(_find(tx, caller, token_id))
+def _issued(tx: Tx, caller: Caller, token_id: str, token: str) -> IssuedToken:
+    info = describe(_find(tx, caller, token_id))
     return IssuedToken(**info.model_dump(), token=token, address=meta.get(tx, meta.PUBLIC_ADDRESS))
 
 
 def list_tokens(tx: Tx, caller: Caller, _: Empty) -> Tokens:
-    rows = live_tokens(tx, caller.team_id)
-    return Tokens(
-        tokens=[
-            _info(row)
-            for row in rows
-            if caller.role == "admin" or row["member_id"] == caller.member_id
-        ]
-    )
+    live = live_tokens(tx, caller.team_id)
+    return Tokens(tokens=[describe(token) for token in live if _may_manage(caller, token)])
 
 
-def create(tx: Tx, caller: Caller, request: NewToken) -> IssuedToken:
-    """A bot is a member of its own, so its token neither speaks as the admin nor reads the admin's mail."""
+def create(tx: Batch, caller: Caller, request: NewToken) -> IssuedToken:
+    """A bot is a member of its own, so its token neither speaks as the admin nor reads their mail.
+
+    A second token for a bot does read that bot's mail, so the audit log says when one is made.
+    """
     name = checked_name(request.name, caller.limits)
-    bot = find_member(tx, caller.team_id, name)
-    member_id = (
-        bot["id"] if bot and bot["role"] == "bot" else add_member(tx, caller.team_id, name, "bot")
+    existing = find_member(tx, caller.team_id, name)
+    if existing and existing.role == "bot":
+        member_id = existing.id
+        powers = "send as it" if request.send_only else "send as it and read its mail"
+        remark = f" (an existing bot: this token can {powers})"
+    else:
+        member_id = add_member(tx, caller.team_id, name, "bot")
+        remark = ""
+    token = new_token()
+    token_id = add_token(
+        tx,
+        token,
+        member_id=member_id,
+        name=name,
+        send_only=request.send_only,
+        lifetime=request.expires_seconds,
+        shown_to=caller.member_id,
     )
-    issued = _issue(tx, caller, member_id, name, request.send_only, request.expires_seconds)
-    audit.record(tx, caller.team_id, caller.member, "token.create", f"{issued.token_id} of {name}")
-    return issued
+    audit.record(tx, caller, "token.create", f"{token_id} of {name}{remark}")
+    return _issued(tx, caller, token_id, token)
 
 
-def rotate(tx: Tx, caller: Caller, request: Rotation) -> IssuedToken:
+def rotate(tx: Batch, caller: Caller, request: Rotation) -> IssuedToken:
     old = _find(tx, caller, request.token_id)
-    if old["role"] == "bot":
+    if old.role == "bot":
         # A bot that could renew its own token would never expire.
         if caller.role != "admin":
             raise Unauthorized("Only an admin can rotate a bot's token.")
-    elif old["id"] != caller.token_id:
+    elif old.id != caller.token_id:
         raise Unauthorized(
             "A device's token is rotated on that device. From here it can only be revoked."
         )
-    issued = _issue(
-        tx, caller, old["member_id"], old["name"], bool(old["send_only"]), old["lifetime"]
+    token = new_token()
+    token_id = add_token(
+        tx,
+        token,
+        member_id=old.member_id,
+        name=old.name,
+        send_only=bool(old.send_only),
+        lifetime=old.lifetime,
+        shown_to=caller.member_id if old.role == "bot" else None,
+        replaces=old.id,
     )
     if request.grace_seconds:
-        ends = min(tx.now + request.grace_seconds, old["expires_at"] or float("inf"))
-        tx.run("UPDATE tokens SET expires_at = ? WHERE id = ?", ends, old["id"])
-        tx.wake(access_topic(old["member_id"]))
-    audit.record(
-        tx, caller.team_id, caller.member, "token.rotate", f"{old['id']} to {issued.token_id}"
-    )
-    return issued
+        ends = min(tx.now + request.grace_seconds, old.expires_at or float("inf"))
+        tx.run("UPDATE tokens SET expires_at = ? WHERE id = ?", ends, old.id)
+        tx.wake(topics.access(old.member_id))
+    audit.record(tx, caller, "token.rotate", f"{old.id} to {token_id}")
+    return _issued(tx, caller, token_id, token)
 
 
-def revoke(tx: Tx, caller: Caller, request: TokenRef) -> Empty:
-    row = _find(tx, caller, request.token_id)
-    if [token["id"] for token in live_tokens(tx, caller.team_id) if token["role"] == "admin"] == [
-        row["id"]
-    ]:
+def revoke(tx: Batch, caller: Caller, request: TokenRef) -> Empty:
+    token = _find(tx, caller, request.token_id)
+    admin_tokens = [each.id for each in live_tokens(tx, caller.team_id) if each.role == "admin"]
+    if admin_tokens == [token.id]:
         raise Conflict(
             "That is the last token of the last admin. Run `brigade token rotate` instead."
         )
-    tx.run("UPDATE tokens SET revoked_at = ? WHERE id = ?", tx.now, row["id"])
+    if TOKENS.only(tx, "WHERE id = ?", caller.token_id).replaces == token.id:
+        # This ends a device's rotation. Its sessions switch by themselves, and keep their mail.
+        tx.run(
+            "UPDATE sessions SET token_id = ? WHERE member_id = ? AND token_id = ?",
+            caller.token_id,
+            token.member_id,
+            token.id,
+        )
+    end_token(tx, caller, token)
+    return Empty()
+
+
+def end_token(tx: Batch, caller: Caller, token: MemberToken) -> None:
+    """Revoke a token, end its streams and sessions, and pass their mail on."""
+    tx.run("UPDATE tokens SET revoked_at = ? WHERE id = ?", tx.now, token.id)
     # Whoever had the token could have made an invite to come back with.
     tx.run(
         "UPDATE invites SET revoked_at = ? WHERE member_id = ? AND token_id IS NULL",
         tx.now,
-        row["member_id"],
+        token.member_id,
     )
-    tx.wake(access_topic(row["member_id"]))
-    audit.record(
-        tx, caller.team_id, caller.member, "token.revoke", f"{row['id']} of {row['member']}"
-    )
-    return Empty()
+    leases.end_for_token(tx, token.member_id, token.id)
+    tx.wake(topics.access(token.member_id))
+    audit.record(tx, caller, "token.revoke", f"{token.id} of {token.member}")

@@ -1,18 +1,31 @@
-"""Whole databases: backup, restore, and the move from SQLite to PostgreSQL."""
+"""Whole databases: backup, restore, and the move from SQLite to PostgreSQL.
+
+Nothing here lists the tables to copy. They come from the database, so a new one cannot be missed.
+"""
 
 import os
 import sqlite3
 import tempfile
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
-from brigade_mcp.relay.store.base import Store, Tx
-from brigade_mcp.relay.store.migrations import DURABLE_TABLES, schema_version
+from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.interface import Store
+from brigade_mcp.relay.store.migrations import schema_version
 from brigade_mcp.relay.store.sqlite import SqliteStore, SqliteTx, connect, lock_for_serving
-from brigade_mcp.relay.store.writes import Write
+from brigade_mcp.relay.store.writes import BulkWrite
 from brigade_mcp.wire.errors import Conflict, InvalidInput, NotFound, Unavailable
 
 _ROWS_IN_MEMORY = 200
+
+# The target has its own version, and the other two describe relays that are running.
+_NOT_MOVED = {"schema_version", "streams", "wakeups"}
+
+_NUMBERED_COLUMNS = (
+    "SELECT column_name::text FROM information_schema.columns "
+    "WHERE table_schema = current_schema() AND table_name = ? AND is_identity = 'YES'"
+)
 
 
 def require_file(path: Path) -> None:
@@ -21,37 +34,37 @@ def require_file(path: Path) -> None:
 
 
 def snapshot(source: Path, target: Path) -> None:
-    """Copy a database, live or not, into one new file, which appears only when it is whole and checked."""
+    """Copy a database, live or not, into a new file that appears only when whole and checked."""
     require_file(source)
     if target.exists():
         raise Conflict(
-            f"{target} already exists, and Brigade overwrites no database. Move it away, or pick another."
+            f"{target} already exists, and Brigade overwrites no database. "
+            "Move it away, or pick another."
         )
     with tempfile.NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.") as draft:
         try:
-            with (
-                closing(connect(source, "ro")) as original,
-                closing(connect(Path(draft.name))) as copy,
-            ):
-                if not schema_version(SqliteTx(original), SqliteTx(original).tables()):
-                    raise InvalidInput(f"{source} holds no Brigade database.")
-                original.backup(copy)
-                copy.execute("PRAGMA journal_mode = DELETE")
-                if copy.execute("PRAGMA integrity_check").fetchone()[0] != "ok":
-                    raise InvalidInput(f"{source} is damaged: it fails SQLite's integrity check.")
+            _copy_file(source, Path(draft.name))
         except sqlite3.Error as error:
             raise Unavailable(f"Cannot copy {source}: {error}.") from None
         os.fsync(draft.fileno())
         os.link(draft.name, target)
 
 
+def _copy_file(source: Path, target: Path) -> None:
+    with closing(connect(source, "ro")) as original, closing(connect(target)) as copy:
+        if not schema_version(SqliteTx(original)):
+            raise InvalidInput(f"{source} holds no Brigade database.")
+        original.backup(copy)
+        copy.execute("PRAGMA journal_mode = DELETE")
+        if SqliteTx(copy).value("PRAGMA integrity_check") != "ok":
+            raise InvalidInput(f"{source} is damaged: it fails SQLite's integrity check.")
+
+
 def restore(backup: Path, database: Path) -> None:
     with lock_for_serving(database):
         if not database.exists():
-            for suffix in (
-                "-wal",
-                "-shm",
-            ):  # a lost database's log would be replayed over the restored one
+            # The log of a lost database would be replayed over the restored one.
+            for suffix in ("-wal", "-shm"):
                 leftover = Path(f"{database}{suffix}")
                 if leftover.exists():
                     leftover.replace(f"{leftover}.old")
@@ -59,31 +72,30 @@ def restore(backup: Path, database: Path) -> None:
 
 
 async def move(source: Path, target: Store) -> dict[str, int]:
-    """Copy every team into an empty PostgreSQL database, in one transaction. Returns the rows of each table."""
-
-    def copy(tx: Tx) -> dict[str, int]:
-        if tx.one("SELECT 1 FROM teams LIMIT 1"):
-            raise Conflict("That PostgreSQL database already holds a team. Move into an empty one.")
-        counts = {}
-        for table in DURABLE_TABLES:
-            tx.run(f"DELETE FROM {table}")
-            cursor = original.execute(f"SELECT * FROM {table}")
-            insert = Write("insert", table, tuple(column[0] for column in cursor.description))
-            while rows := cursor.fetchmany(_ROWS_IN_MEMORY):
-                for row in rows:
-                    tx.defer(insert, *row)
-                tx.flush()
-            counts[table] = tx.value(f"SELECT count(*) FROM {table}")
-        for table in ("messages", "audit"):
-            tx.one(
-                f"SELECT setval(pg_get_serial_sequence('{table}', 'seq'), max(seq)) FROM {table}"
-            )
-        return counts
-
+    """Copy every team into an empty PostgreSQL database, and count the rows of each table."""
     require_file(source)
-    with (
-        lock_for_serving(source),
-        closing(SqliteStore(source)),
-        closing(connect(source, "ro")) as original,
-    ):
-        return await target.write(copy)
+    # A copy is migrated to the target's schema, so that the file still serves an older relay.
+    with lock_for_serving(source), tempfile.TemporaryDirectory(dir=source.parent) as folder:
+        migrated = Path(folder) / source.name
+        snapshot(source, migrated)
+        with closing(SqliteStore(migrated)), closing(connect(migrated, "ro")) as original:
+            return await target.write(partial(_copy_tables, original))
+
+
+def _copy_tables(original: sqlite3.Connection, tx: Batch) -> dict[str, int]:
+    if tx.exists("SELECT 1 FROM teams"):
+        raise Conflict("That PostgreSQL database already holds a team. Move into an empty one.")
+    tables = sorted(SqliteTx(original).tables() - _NOT_MOVED)
+    return {table: _copy_table(original, tx, table) for table in tables}
+
+
+def _copy_table(original: sqlite3.Connection, tx: Batch, table: str) -> int:
+    tx.run(f"DELETE FROM {table}")
+    cursor = original.execute(f"SELECT * FROM {table}")
+    insert = BulkWrite("insert", table, tuple(column[0] for column in cursor.description))
+    while rows := cursor.fetchmany(_ROWS_IN_MEMORY):
+        tx.write_rows(insert, rows)
+    for column in tx.texts(_NUMBERED_COLUMNS, table):
+        sequence = f"pg_get_serial_sequence('{table}', '{column}')"
+        tx.value(f"SELECT setval({sequence}, max({column})) FROM {table}")
+    return tx.number(f"SELECT count(*) FROM {table}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.base import DatabaseTx
 from brigade_mcp.wire.errors import Conflict
 
 _1 = """
@@ -81,36 +81,91 @@ CREATE TABLE audit (
 CREATE INDEX audit_by_team ON audit (team_id, seq);
 
 CREATE TABLE wakeups (seq {serial}, at {time} NOT NULL, node TEXT NOT NULL, topics TEXT NOT NULL)
+"""  # noqa: E501
+
+_2 = """
+-- blocked is the session's own code for why it cannot answer. token_id last renewed the lease.
+-- lapses_at is when the session's mail for a person or a repository moves on, and null after that.
+ALTER TABLE sessions ADD COLUMN version TEXT;
+ALTER TABLE sessions ADD COLUMN host TEXT;
+ALTER TABLE sessions ADD COLUMN blocked TEXT;
+ALTER TABLE sessions ADD COLUMN one_shot INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN token_id TEXT;
+ALTER TABLE sessions ADD COLUMN lapses_at {time};
+CREATE INDEX sessions_leased ON sessions (team_id) WHERE lapses_at IS NOT NULL;
+UPDATE sessions SET lapses_at = lease_until WHERE delivery <> 'terminal';
+
+-- shown_to is the admin who saw the value of a bot's token. replaces is set by a rotation.
+ALTER TABLE tokens ADD COLUMN version TEXT;
+ALTER TABLE tokens ADD COLUMN shown_to TEXT;
+ALTER TABLE tokens ADD COLUMN replaces TEXT;
+UPDATE tokens SET shown_to = (
+    SELECT max(actor.id) FROM members bot
+    JOIN audit a ON a.team_id = bot.team_id
+    JOIN members actor ON actor.team_id = a.team_id AND actor.name = a.actor
+    WHERE bot.id = tokens.member_id
+    AND actor.created_at <= a.at AND coalesce(actor.removed_at, a.at) >= a.at
+    AND (
+        (a.action = 'token.create' AND a.subject LIKE tokens.id || ' of %')
+        OR (a.action = 'token.rotate' AND a.subject LIKE '% to ' || tokens.id)
+    )
+) WHERE member_id IN (SELECT id FROM members WHERE role = 'bot');
+
+-- Schema 1 let a request that raced with a removal leave a working token or invite behind.
+UPDATE tokens SET revoked_at = (SELECT removed_at FROM members WHERE id = tokens.member_id)
+WHERE revoked_at IS NULL;
+UPDATE invites SET revoked_at = (SELECT removed_at FROM members WHERE id = invites.created_by)
+WHERE revoked_at IS NULL AND token_id IS NULL;
+
+CREATE INDEX mutes_by_member ON mutes (member_id);
+
+ALTER TABLE messages ADD COLUMN for_person INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX questions_by_sender ON messages (from_session_id, created_at) WHERE kind = 'question';
+CREATE INDEX questions_by_time ON messages (created_at) WHERE kind = 'question';
+
+-- Mail that is movable may go to another session of its member. Mail with a repo may go only to a
+-- session in that repository: any member's, unless it is also movable.
+ALTER TABLE deliveries ADD COLUMN repo TEXT;
+CREATE INDEX deliveries_by_repo ON deliveries (repo) WHERE repo IS NOT NULL AND stage IS NOT NULL;
+UPDATE deliveries SET repo = (
+    SELECT lower(trim(substr(trim(address), 6))) FROM messages m
+    WHERE m.seq = deliveries.seq AND lower(trim(address)) LIKE 'repo:%'
+) WHERE stage IS NOT NULL;
+
+-- turn_at is when the turn was taken.
+ALTER TABLE lanes ADD COLUMN turn_at {time} NOT NULL DEFAULT 0;
+UPDATE lanes SET turn_at = coalesce((SELECT active_at FROM sessions WHERE id = lanes.sender), 0)
 """
 
-MIGRATIONS = [_1]
-DURABLE_TABLES = (
-    "meta teams members mutes tokens invites sessions messages deliveries lanes audit".split()
-)  # noqa: SIM905
+# A script is split into statements at each semicolon, so its comments can hold none.
+MIGRATIONS = [_1, _2]
 
 
-def schema_version(tx: Tx, tables: set[str]) -> int:
-    """Reads only, so that a database which is refused stays untouched."""
+def schema_version(tx: DatabaseTx) -> int:
+    """Refuse a database that this version cannot use. It only reads, so that one is untouched."""
+    tables = tx.tables()
     if "schema_version" not in tables:
         if tables:
             raise Conflict(
                 "That database holds tables that are not Brigade's. Give Brigade an empty one."
             )
         return 0
-    version: int = tx.value("SELECT version FROM schema_version")
+    version = tx.number("SELECT version FROM schema_version")
     if version > len(MIGRATIONS):
         raise Conflict(
-            f"That database was written by a newer Brigade (schema {version}; this one knows {len(MIGRATIONS)}). "
+            "That database was written by a newer Brigade "
+            f"(schema {version}; this one knows {len(MIGRATIONS)}). "
             "It is untouched. Upgrade Brigade."
         )
     return version
 
 
-def migrate(tx: Tx, tables: set[str], types: Mapping[str, str]) -> None:
-    version = schema_version(tx, tables)
+def migrate(tx: DatabaseTx, types: Mapping[str, str]) -> None:
+    """Run the migrations that the database lacks. `types` fills in the words in braces."""
+    version = schema_version(tx)
     if version == 0:
         tx.run("CREATE TABLE schema_version (version INTEGER NOT NULL)")
-        tx.insert("schema_version", version=0)
+        tx.run("INSERT INTO schema_version (version) VALUES (0)")
     for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
         for statement in script.format_map(types).split(";"):
             tx.run(statement)

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from brigade_mcp.relay.store.base import Store
+from brigade_mcp.relay.store.interface import Store
 from brigade_mcp.relay.store.sqlite import SqliteStore
 from brigade_mcp.wire.errors import InvalidInput, Unavailable
 
 
 def sqlite_path(database: str) -> Path | None:
-    """None for PostgreSQL."""
+    """The file that `database` names, or None if it is a PostgreSQL URL."""
     if database.startswith(("postgresql://", "postgres://")):
         return None
     if "://" in database:
@@ -17,7 +17,8 @@ def sqlite_path(database: str) -> Path | None:
 
 
 def open_store(database: str) -> Store:
-    if path := sqlite_path(database):
+    path = sqlite_path(database)
+    if path:
         return SqliteStore(path)
     try:
         from brigade_mcp.relay.store.postgres import PostgresStore

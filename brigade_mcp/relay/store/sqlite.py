@@ -1,24 +1,26 @@
 """SQLite, in WAL mode with every commit synced.
 
-Statements run on the event loop, where they take microseconds. In a thread each one would have to win back the
-interpreter's lock. Only the commit, which waits for the disk, runs in a thread.
+Statements run on the event loop, where they take microseconds. In a thread each one would have to
+win back the interpreter's lock. Only the commit, which waits for the disk, runs in a thread.
 """
 
 import asyncio
-import fcntl
 import os
 import sqlite3
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
-from brigade_mcp.relay.store.base import T, Tx, Values, Wake
-from brigade_mcp.relay.store.batch import Batcher, Job, run_jobs
+from brigade_mcp.local.system.locks import FileLock, LockBusy
+from brigade_mcp.relay.store.base import DatabaseTx, Tx, Values
+from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.group_commit import GroupCommitter, Job, Prefetch, run_jobs
+from brigade_mcp.relay.store.interface import NO_TEAM, T, Wake
 from brigade_mcp.relay.store.migrations import migrate, schema_version
-from brigade_mcp.relay.store.writes import Write, statement
+from brigade_mcp.relay.store.writes import BulkWrite, statement
 from brigade_mcp.wire.errors import Conflict, Unavailable
 
 _TYPES = {
@@ -28,51 +30,64 @@ _TYPES = {
     "clustered": "WITHOUT ROWID",
 }
 _BUSY_SECONDS = 5
+_BUSY_RETRIES = 500
 _PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",
     "fullfsync = ON",
     "cache_size = -16000",
-    "wal_autocheckpoint = 16000",  # pages, so 64 MB. Sends rewrite the same few, and each checkpoint copies them once.
+    # That many pages are 64 MB. Sends rewrite the same few, and a checkpoint copies each once.
+    "wal_autocheckpoint = 16000",
 )
 
 
-class SqliteTx(Tx):
+class SqliteTx(DatabaseTx):
+    """The transaction that is open on a SQLite connection."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         super().__init__()
-        self._connection = connection
+        self._cursor = connection.cursor()
+        self._cursor.row_factory = None
 
-    def _execute(self, sql: str, values: Values) -> sqlite3.Cursor:
-        return self._connection.execute(sql, values)
+    def all(self, sql: str, *values: object) -> list[tuple[Any, ...]]:
+        return self._cursor.execute(sql, values).fetchall()
 
-    def _write_rows(self, write: Write, rows: list[Values]) -> None:
-        self._connection.executemany(statement(write, 1, "?"), rows)
+    def run(self, sql: str, *values: object) -> int:
+        return self._cursor.execute(sql, values).rowcount
 
     def tables(self) -> set[str]:
-        return {row[0] for row in self.all("SELECT name FROM sqlite_master WHERE type = 'table'")}
+        names = self.texts("SELECT name FROM sqlite_master WHERE type = 'table'")
+        return {name for name in names if not name.startswith("sqlite_")}
+
+    def write_rows(self, write: BulkWrite, rows: Sequence[Values]) -> None:
+        self._cursor.executemany(statement(write, 1, "?"), rows)
+
+    def reserve_seqs(self, count: int) -> Sequence[int]:
+        first = self.number("SELECT coalesce(max(seq), 0) + 1 FROM messages")
+        return range(first, first + count)
 
 
 def connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
-    uri = f"{path.absolute().as_uri()}?mode={mode}"
     connection = sqlite3.connect(
-        uri, timeout=_BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+        f"{path.absolute().as_uri()}?mode={mode}",
+        timeout=_BUSY_SECONDS,
+        uri=True,
+        isolation_level=None,
+        check_same_thread=False,
     )
     connection.row_factory = sqlite3.Row
     return connection
 
 
-def lock_for_serving(path: Path) -> BinaryIO:
-    """Two relays on one file would not wake each other's streams. Closing the returned file lets go."""
+def lock_for_serving(path: Path) -> FileLock:
+    """Keep other relays off the file, as two would not wake each other's streams."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    lock = open(f"{path.resolve()}.lock", "ab")  # noqa: SIM115
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        lock.close()
+        return FileLock(Path(f"{path.resolve()}.lock"), timeout=0)
+    except LockBusy:
         raise Conflict(
             f"A relay is running on {path}. Stop it first. Only PostgreSQL serves several nodes."
         ) from None
-    return lock
 
 
 def _failure(error: sqlite3.Error) -> Unavailable:
@@ -81,8 +96,22 @@ def _failure(error: sqlite3.Error) -> Unavailable:
     )
 
 
+def _open_for_writing(path: Path) -> sqlite3.Connection:
+    # The pragmas change the file, so a database that is to be refused must be found out first.
+    with closing(connect(path, "ro")) as probe:
+        schema_version(SqliteTx(probe))
+    connection = connect(path)
+    for pragma in _PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")
+    connection.execute("BEGIN IMMEDIATE")
+    migrate(SqliteTx(connection), _TYPES)
+    connection.execute("COMMIT")
+    connection.execute("PRAGMA busy_timeout = 0")
+    return connection
+
+
 class SqliteStore:
-    is_shared = False
+    """A `Store` in one file, for one node. SQLite has one writer, which all teams share."""
 
     def __init__(self, path: Path) -> None:
         self.on_wake: Wake = lambda topics: None
@@ -90,61 +119,80 @@ class SqliteStore:
         with suppress(FileExistsError):
             os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
         try:
-            self._writer = self._open(path)
+            self._writer = _open_for_writing(path)
             self._reader = connect(path)
             self._reader.execute("PRAGMA query_only = ON")
         except sqlite3.Error as error:
             raise Unavailable(f"Cannot open the database {path}: {error}.") from None
-        self._files = {
-            name: os.stat(name).st_ino for name in (str(path.resolve()), f"{path.resolve()}-wal")
-        }
+        files = (str(path.resolve()), f"{path.resolve()}-wal")
+        self._inodes = {name: os.stat(name).st_ino for name in files}
         self._disk = ThreadPoolExecutor(1, "commit")
-        self._batcher = Batcher(self._commit)
-
-    @staticmethod
-    def _open(path: Path) -> sqlite3.Connection:
-        with closing(connect(path, "ro")) as probe:
-            schema_version(SqliteTx(probe), SqliteTx(probe).tables())
-        connection = connect(path)
-        for pragma in _PRAGMAS:
-            connection.execute(f"PRAGMA {pragma}")
-        connection.execute("BEGIN IMMEDIATE")
-        tx = SqliteTx(connection)
-        migrate(tx, tx.tables(), _TYPES)
-        connection.execute("COMMIT")
-        connection.execute("PRAGMA busy_timeout = 0")
-        return connection
+        self._committer = GroupCommitter(self._commit)
 
     async def read(self, job: Callable[[Tx], T]) -> T:
         try:
-            return job(SqliteTx(self._reader))
+            self._reader.execute("BEGIN")
+            try:
+                return job(SqliteTx(self._reader))
+            finally:
+                self._reader.rollback()
         except sqlite3.Error as error:
             raise _failure(error) from None
 
-    async def write(self, job: Callable[[Tx], T], foresee: Callable[[Tx], None] | None = None) -> T:
-        return await self._batcher.submit(job, foresee)
+    async def write(
+        self, job: Callable[[Batch], T], team_id: str = NO_TEAM, prefetch: Prefetch | None = None
+    ) -> T:
+        return await self._committer.submit(NO_TEAM, job, prefetch)
+
+    async def listen(self) -> None:
+        """There are no other nodes."""
+
+    def close(self) -> None:
+        self._disk.shutdown()
+        self._reader.close()
+        self._writer.close()
+
+    async def _commit(self, _: str, jobs: list[Job]) -> None:
+        try:
+            while True:
+                batch = Batch(await self._begin(), size=len(jobs))
+                if run_jobs(batch, jobs, fatal=sqlite3.OperationalError):
+                    break
+                self._writer.rollback()
+            self._check_files()
+            await self._sync()
+        except Exception as error:
+            with suppress(sqlite3.Error):
+                self._writer.rollback()
+            if isinstance(error, sqlite3.Error):
+                raise _failure(error) from None
+            raise
+        self.on_wake(batch.topics)
 
     async def _begin(self) -> SqliteTx:
-        """Waits for another process's write, such as an operator's command, without stopping the event loop."""
-        for _ in range(_BUSY_SECONDS * 100):
+        """Wait out another process's write, such as an operator's, while the event loop goes on."""
+        for _ in range(_BUSY_RETRIES):
             try:
                 self._writer.execute("BEGIN IMMEDIATE")
                 return SqliteTx(self._writer)
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
                     raise
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(_BUSY_SECONDS / _BUSY_RETRIES)
         raise sqlite3.OperationalError("another program keeps it locked")
 
     def _check_files(self) -> None:
-        """SQLite goes on writing to a file that was deleted or replaced, where nobody would find the mail."""
+        """SQLite goes on writing to a deleted or replaced file, where the mail would be lost."""
         with suppress(OSError):
-            if all(os.stat(name).st_ino == inode for name, inode in self._files.items()):
+            if all(os.stat(name).st_ino == inode for name, inode in self._inodes.items()):
                 return
         raise sqlite3.OperationalError("its file was deleted or replaced")
 
     def _sync(self) -> asyncio.Future[None]:
-        """Returns once the thread has begun. A busy event loop would keep the interpreter's lock, and the disk idle."""
+        """Commit in the thread, and return once that has begun.
+
+        A busy event loop would otherwise keep the interpreter's lock, and leave the disk idle.
+        """
         begun = threading.Lock()
         begun.acquire()
 
@@ -155,23 +203,3 @@ class SqliteStore:
         done = asyncio.get_running_loop().run_in_executor(self._disk, commit)
         begun.acquire()
         return done
-
-    async def _commit(self, jobs: list[Job]) -> None:
-        try:
-            while not run_jobs(tx := await self._begin(), jobs, sqlite3.OperationalError):
-                self._writer.rollback()
-            self._check_files()
-            await self._sync()
-        except sqlite3.Error as error:
-            with suppress(sqlite3.Error):
-                self._writer.rollback()
-            raise _failure(error) from None
-        self.on_wake(tx.topics)
-
-    async def listen(self) -> None:
-        """There are no other nodes."""
-
-    def close(self) -> None:
-        self._disk.shutdown()
-        self._reader.close()
-        self._writer.close()

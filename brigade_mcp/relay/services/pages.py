@@ -1,0 +1,126 @@
+"""Reading mail a page at a time, so that no reply or event grows with an inbox."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.select import Select
+from brigade_mcp.wire.errors import InvalidInput
+from brigade_mcp.wire.messages import Inbox, Mail
+
+# Pings and pongs pass a hold and a refusal, so no reader gets any text that their sender chose.
+SIGNALS = ("ping", "pong")
+
+_MESSAGES_A_PAGE = 1000
+
+
+class StoredMail(NamedTuple):
+    """A copy of a message, with its text."""
+
+    seq: int
+    id: str
+    from_session_id: str
+    from_member: str
+    from_name: str
+    body: bytes
+    summary: bytes | None
+    reply_to: str | None
+    kind: str
+    wake: int
+    for_person: int
+    status: str
+    created_at: float
+
+
+MAIL = Select(
+    StoredMail,
+    "messages m JOIN deliveries d ON d.seq = m.seq JOIN members p ON p.id = m.from_member_id",
+    from_member="p.name",
+    status="d.status",
+)
+
+
+class Size(NamedTuple):
+    """The bytes of a message's text, which both databases know without loading it."""
+
+    seq: int
+    text_bytes: int
+
+
+SIZES = Select(Size, "messages m", text_bytes="length(body) + coalesce(length(summary), 0)")
+
+
+def as_mail(stored: StoredMail) -> Mail:
+    if stored.kind in SIGNALS:
+        stored = stored._replace(
+            body=stored.kind.encode(), summary=None, from_name=stored.from_session_id
+        )
+    return Mail(
+        message_id=stored.id,
+        from_session_id=stored.from_session_id,
+        from_member=stored.from_member,
+        from_name=stored.from_name,
+        body=stored.body.decode(),
+        summary=stored.summary.decode() if stored.summary else None,
+        reply_to=stored.reply_to,
+        kind=stored.kind,
+        wake=bool(stored.wake),
+        for_person=bool(stored.for_person),
+        status=stored.status,
+        sent_at=stored.created_at,
+    )
+
+
+def load(tx: Tx, seqs: Sequence[int], condition: str, *values: object) -> list[Mail]:
+    """These messages, oldest first. `condition` picks the reader's copies of them."""
+    rows = MAIL.among(tx, f"WHERE {condition} AND m.seq IN", seqs, *values)
+    # A member who holds a broadcast has a copy for each of their sessions.
+    by_seq = {row.seq: row for row in rows}
+    return [as_mail(by_seq[seq]) for seq in sorted(by_seq)]
+
+
+def worth_loading(tx: Tx, seqs: Sequence[int], max_bytes: int) -> Sequence[int]:
+    """The first of these messages whose text alone fits. One always does."""
+    if len(seqs) <= 1:
+        return seqs
+    sizes = {size.seq: size.text_bytes for size in SIZES.among(tx, "WHERE seq IN", seqs)}
+    total = 0
+    for count, seq in enumerate(seqs):
+        total += sizes[seq]
+        if count and total > max_bytes:
+            return seqs[:count]
+    return seqs
+
+
+def fitting(mail: list[Mail], max_bytes: int) -> list[Mail]:
+    """The first of these messages that fit as JSON, with their escapes. One always does."""
+    if len(mail) <= 1:
+        return mail
+    total = 0
+    for count, message in enumerate(mail):
+        total += len(message.model_dump_json().encode())
+        if count and total > max_bytes:
+            return mail[:count]
+    return mail
+
+
+def page(tx: Tx, after: str | None, max_bytes: int, condition: str, *values: object) -> Inbox:
+    """The page of the waiting copies that meet the condition, starting after a page's `next`."""
+    seqs = tx.numbers(
+        "SELECT DISTINCT d.seq FROM deliveries d "
+        f"WHERE d.stage IS NOT NULL AND {condition} AND d.seq > ? ORDER BY d.seq",
+        *values,
+        _position(after),
+    )
+    candidates = worth_loading(tx, seqs[:_MESSAGES_A_PAGE], max_bytes)
+    messages = fitting(load(tx, candidates, condition, *values), max_bytes)
+    left = len(seqs) - len(messages)
+    return Inbox(messages=messages, left=left, next=str(seqs[len(messages) - 1]) if left else None)
+
+
+def _position(after: str | None) -> int:
+    if after is None:
+        return 0
+    if not (after.isascii() and after.isdigit() and len(after) <= 18):
+        raise InvalidInput("`after` must be the `next` of the page before.")
+    return int(after)

@@ -1,0 +1,119 @@
+"""What became of each copy of a message, and why, as its sender is told."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from brigade_mcp.relay.services import online
+from brigade_mcp.relay.services.context import Caller
+from brigade_mcp.relay.services.directory import TERMINAL
+from brigade_mcp.relay.services.screening import Screen, screen_of
+from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.select import Select
+from brigade_mcp.wire import reasons
+from brigade_mcp.wire.limits import Limits
+from brigade_mcp.wire.messages import Recipient
+
+_FINISHED = ("answered", "refused", "expired")
+
+
+class Receipt(NamedTuple):
+    """A copy of a message, with the session that has it. That is absent for a member's inbox."""
+
+    seq: int
+    inbox: str
+    member_id: str
+    member: str
+    repo: str | None
+    status: str
+    reason: str | None
+    created_at: float
+    message_id: str
+    from_member_id: str
+    wake: int
+    for_person: int
+    name: str | None
+    busy: int | None
+    blocked: str | None
+    delivery: str | None
+    lease_until: float | None
+
+
+RECEIPTS = Select(
+    Receipt,
+    "deliveries d JOIN messages m ON m.seq = d.seq JOIN members p ON p.id = d.member_id "
+    "LEFT JOIN sessions s ON s.id = d.inbox",
+    member="p.name",
+    message_id="m.id",
+    from_member_id="m.from_member_id",
+    wake="m.wake",
+    for_person="m.for_person",
+    name="s.name",
+    busy="s.busy",
+    blocked="s.blocked",
+    delivery="s.delivery",
+    lease_until="s.lease_until",
+)
+
+
+def of_messages(tx: Tx, seqs: Sequence[int]) -> dict[int, list[Receipt]]:
+    receipts: dict[int, list[Receipt]] = {seq: [] for seq in seqs}
+    for receipt in RECEIPTS.among(tx, "WHERE d.seq IN", seqs):
+        receipts[receipt.seq].append(receipt)
+    return receipts
+
+
+def recipients_of(tx: Tx, caller: Caller, message_id: str) -> list[Recipient]:
+    screen = screen_of(tx, caller.member_id)
+    receipts = RECEIPTS.all(tx, "WHERE m.id = ?", message_id)
+    return [as_recipient(tx, receipt, screen, caller.limits) for receipt in receipts]
+
+
+def as_recipient(tx: Tx, receipt: Receipt, screen: Screen, limits: Limits) -> Recipient:
+    session_id = None if receipt.inbox == receipt.member_id else receipt.inbox
+    state = online.state(tx, receipt.lease_until, receipt.busy)
+    may_answer = state != "offline" and receipt.status not in _FINISHED
+    return Recipient(
+        session_id=session_id,
+        member=receipt.member,
+        name=session_id if screen.hides(receipt.member_id) else receipt.name,
+        state=state,
+        status=receipt.status,
+        reason=reason_of(tx, receipt, limits),
+        blocked=reasons.blocked(receipt.blocked) if may_answer else None,
+    )
+
+
+def reason_of(tx: Tx, receipt: Receipt, limits: Limits) -> str | None:
+    """The recorded reason, or for mail that has waited a while, the one that the relay can see."""
+    if receipt.status != "accepted":
+        return receipt.reason
+    # Mail that was stamped while the clock was ahead counts as old too.
+    is_stuck = abs(tx.now - receipt.created_at) >= limits.stuck_seconds
+    if receipt.reason or is_stuck:
+        return why_waiting(tx, receipt)
+    return None
+
+
+def why_waiting(tx: Tx, receipt: Receipt) -> str:
+    """Why an accepted copy has not been handed over. The first cause that holds is the one told."""
+    if receipt.for_person:
+        return reasons.FOR_PERSON
+    if receipt.inbox == receipt.member_id:
+        return reasons.NO_SESSION
+    if receipt.delivery == TERMINAL:
+        return reasons.AT_TERMINAL
+    if online.state(tx, receipt.lease_until, receipt.busy) == "offline":
+        return reasons.OFFLINE_IN_REPOSITORY if receipt.repo else reasons.OFFLINE
+    if receipt.reason:
+        return receipt.reason
+    if receipt.blocked:
+        return f"that session is {reasons.blocked(receipt.blocked)}"
+    if receipt.delivery == "inbox":
+        return reasons.NOT_PUSHED
+    if not receipt.wake:
+        return reasons.NOTE
+    if receipt.busy:
+        return reasons.BUSY
+    if receipt.delivery == "hooks":
+        return reasons.NOT_WOKEN
+    return reasons.NOT_TAKEN

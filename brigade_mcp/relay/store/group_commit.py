@@ -1,0 +1,111 @@
+"""Group commit: writes that arrive while one commit waits for the disk all share the next."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.wire.errors import Unavailable
+
+T = TypeVar("T")
+Prefetch = Callable[[Batch], None]
+
+# Under load this keeps two batches in play: the event loop answers the senders of one while the
+# disk takes the other.
+MAX_BATCH = 32
+
+
+@dataclass(slots=True)
+class Job:
+    """One request's write, and what became of it."""
+
+    work: Callable[[Batch], Any]
+    prefetch: Prefetch | None
+    waiter: asyncio.Future[Any]
+    result: Any = None
+    error: Exception | None = None
+    failed_after_writing: bool = False
+
+
+def run_jobs(batch: Batch, jobs: list[Job], fatal: type[Exception]) -> bool:
+    """Run each job. False means that one failed after it had written something.
+
+    The caller then rolls back and calls again, which runs the rest. Rules nearly always refuse
+    before they write, so this costs less than a savepoint for every job.
+    """
+    for job in jobs:
+        if job.prefetch:
+            job.prefetch(batch)
+    # Jobs with no prefetch go last, as their writes would throw away what was read ahead. None
+    # has been answered yet, so any order is one in which they might have arrived.
+    for job in sorted(jobs, key=lambda job: job.prefetch is None):
+        if job.failed_after_writing:
+            continue
+        writes_before = batch.writes
+        job.error = None
+        try:
+            job.result = job.work(batch)
+        except fatal:
+            raise
+        except Exception as error:
+            job.error = error
+            if batch.writes > writes_before:
+                job.failed_after_writing = True
+                return False
+    batch.flush()
+    return True
+
+
+class GroupCommitter:
+    """Queues of jobs by key. Each queue commits one batch at a time, and waits for no other."""
+
+    def __init__(self, commit: Callable[[str, list[Job]], Awaitable[None]]) -> None:
+        self._commit = commit
+        self._queues: dict[str, list[Job]] = {}
+        # The event loop keeps only weak references to its tasks.
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+
+    def submit(
+        self, key: str, work: Callable[[Batch], T], prefetch: Prefetch | None
+    ) -> asyncio.Future[T]:
+        waiter: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        if key not in self._queues:
+            self._queues[key] = []
+            self._tasks[key] = asyncio.create_task(self._drain(key))
+        self._queues[key].append(Job(work, prefetch, waiter))
+        return waiter
+
+    async def _drain(self, key: str) -> None:
+        queue = self._queues[key]
+        try:
+            while queue:
+                jobs = queue[:MAX_BATCH]
+                del queue[:MAX_BATCH]
+                try:
+                    await self._commit(key, jobs)
+                except Exception as error:
+                    # Those queued behind would only wait out the same failure again.
+                    jobs += queue
+                    queue.clear()
+                    _fail(jobs, error)
+                _answer(jobs)
+        finally:
+            del self._queues[key]
+            del self._tasks[key]
+
+
+def _fail(jobs: list[Job], error: Exception) -> None:
+    for job in jobs:
+        # One exception that is raised in many tasks would collect all of their tracebacks.
+        job.error = Unavailable(error.message) if isinstance(error, Unavailable) else error
+
+
+def _answer(jobs: list[Job]) -> None:
+    for job in jobs:
+        if job.waiter.cancelled():
+            continue
+        if job.error:
+            job.waiter.set_exception(job.error)
+        else:
+            job.waiter.set_result(job.result)
