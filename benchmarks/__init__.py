@@ -1,1 +1,1 @@
-"""Benchmarks of the real product on loopback. `scripts/bench` runs them; docs/benchmarks.md has the method."""
+"""Brigade's benchmarks. docs/benchmarks.md has their figures and methods."""

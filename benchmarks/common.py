@@ -68,11 +68,6 @@ def brigade(setup="sqlite", *, program=BRIGADE):
         yield team
 
 
-def stand_in_host(person):
-    """A session whose posts and hourly intake are not limited, as a benchmark would pass both."""
-    return person.host(BRIGADE_POST_BURST="1000000", BRIGADE_HOURLY_CHARS="1000000000")
-
-
 @dataclass
 class Ntfy:
     """A running ntfy server."""

@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import httpx
 
-from benchmarks.common import body, brigade, ntfy, stand_in_host, summary
-from tests.support.team import Api
+from benchmarks.common import body, brigade, ntfy, summary
+from tests.support.team import UNLIMITED_SESSION, Api
 
 ROUNDS = 300
 WARM_UP = 20
@@ -31,8 +31,10 @@ class Pair:
 
     def __init__(self, team):
         pin = team.alice.json("team")["teams"][0]["address"].partition("#")[2]
-        self.sender = stand_in_host(team.member("sender", f"{team.nodes[0].url}#{pin}"))
-        self.recipient = stand_in_host(team.member("recipient", f"{team.nodes[-1].url}#{pin}"))
+        sender = team.member("sender", f"{team.nodes[0].url}#{pin}")
+        recipient = team.member("recipient", f"{team.nodes[-1].url}#{pin}")
+        self.sender = sender.host(**UNLIMITED_SESSION)
+        self.recipient = recipient.host(**UNLIMITED_SESSION)
         self.address = self.recipient.id
 
     def send(self, number):

@@ -26,7 +26,7 @@ from tests.support.mcp import ToolError
 from tests.support.postgres import Postgres
 from tests.support.processes import clean_env
 from tests.support.proxies import FaultyProxy
-from tests.support.team import UNLIMITED, Relay, Team, bodies
+from tests.support.team import UNLIMITED, UNLIMITED_SESSION, Relay, Team, bodies
 
 DROPPED_POSTS = 0.02
 INBOX_READS = 0.02
@@ -73,7 +73,7 @@ class Run:
         ports = [relay.flags["port"] for relay in self.relays]
         self.proxy = self._closed_later(FaultyProxy(*ports))
         # Posts are not rate-limited here, or the run would take hours. The policy's test has that.
-        options = {"BRIGADE_POST_BURST": "1000000", **self.host_options}
+        options = UNLIMITED_SESSION | self.host_options
         people = [team.member(f"member{number}", self.proxy.url) for number in range(self.sessions)]
         self.hosts = [person.host(**options) for person in people]
         self.addresses = [host.id for host in self.hosts]

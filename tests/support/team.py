@@ -24,6 +24,10 @@ UNLIMITED = dict.fromkeys(
     ),
     10**9,
 )
+UNLIMITED_SESSION = dict.fromkeys(
+    ("BRIGADE_POST_BURST", "BRIGADE_INTAKE_REQUEST_CHARS", "BRIGADE_INTAKE_HOURLY_CHARS"),
+    "1000000000",
+)
 
 
 @cache
