@@ -25,6 +25,8 @@ from brigade_mcp.wire.sessions import AsSession
 # the time, so the wake-up is put off in proportion to the team's streams, and covers many changes.
 _HEADCOUNT_DELAY_A_STREAM = 0.005
 
+_SPECIAL_TOPICS = (topics.ACCESS, topics.HEADCOUNT)
+
 
 class Node:
     """A store with its open streams. Whatever serves requests reaches the rules through this."""
@@ -91,14 +93,14 @@ class Node:
             self._callers.clear()
             self.hub.wake(None)
             return
-        at_once = []
+        at_once = set(woken)
         for topic in woken:
-            if topic.startswith(topics.HEADCOUNT):
-                self._headcount_changed(topic)
-                continue
-            if topic.startswith(topics.ACCESS):
-                self._callers.clear()
-            at_once.append(topic)
+            if topic.startswith(_SPECIAL_TOPICS):
+                if topic.startswith(topics.ACCESS):
+                    self._callers.clear()
+                else:
+                    at_once.remove(topic)
+                    self._headcount_changed(topic)
         self.hub.wake(at_once)
 
     def _headcount_changed(self, topic: str) -> None:

@@ -5,7 +5,6 @@ import math
 from brigade_mcp.relay.services import deliveries
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store.batch import Batch, Window
-from brigade_mcp.relay.store.tables import LaneRow
 from brigade_mcp.wire.errors import LoopDetected, RateLimited
 from brigade_mcp.wire.limits import CLOCK_SKEW, MINUTE, Limits
 
@@ -30,16 +29,17 @@ def check_rates(tx: Batch, caller: Caller, sender: str) -> tuple[Window, Window]
 
 
 def _one_more(window: Window, now: float, limit: int, setting: str) -> Window:
-    age = now - window.opened_at
+    opened_at, sends = window
+    age = now - opened_at
     # A window that opened in the future was stamped by a wrong clock.
     if not -CLOCK_SKEW <= age < MINUTE:
-        return Window(now, 1)
-    if window.sends >= limit:
+        return now, 1
+    if sends >= limit:
         wait = min(math.ceil(MINUTE - age), MINUTE)
         raise RateLimited(
             f"The limit is {limit} sends a minute ({setting}). Retry in {wait} s.", retry_after=wait
         )
-    return Window(window.opened_at, window.sends + 1)
+    return opened_at, sends + 1
 
 
 def next_turn(tx: Batch, limits: Limits, sender: str, inbox: str) -> int:
@@ -50,20 +50,19 @@ def next_turn(tx: Batch, limits: Limits, sender: str, inbox: str) -> int:
     """
     outward = tx.lanes(inbox).get(sender)
     inward = tx.lanes(sender).get(inbox)
-    turn = max(_turn_of(outward, tx.now, limits), _turn_of(inward, tx.now, limits) + 1)
+    pause = limits.loop_pause_seconds
+    turn = 1
+    if inward and abs(tx.now - inward.turn_at) < pause:
+        turn = inward.turn + 1
+    if outward and outward.turn > turn and abs(tx.now - outward.turn_at) < pause:
+        turn = outward.turn
     if turn - 1 > limits.automatic_replies:
         raise LoopDetected(
             f"These two sessions have traded {limits.automatic_replies} replies with no human "
             "prompt (automatic_replies), so this one was not sent. Stop, and tell the user: any "
-            f"prompt resets the count, as does a pause of {limits.loop_pause_seconds} s."
+            f"prompt resets the count, as does a pause of {pause} s."
         )
     return turn
-
-
-def _turn_of(lane: LaneRow | None, now: float, limits: Limits) -> int:
-    if lane is None or abs(now - lane.turn_at) >= limits.loop_pause_seconds:
-        return 0
-    return lane.turn
 
 
 def forget_turns(tx: Batch, session_id: str) -> None:

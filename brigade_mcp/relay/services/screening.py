@@ -14,17 +14,13 @@ class Screen(NamedTuple):
     """One member's controls."""
 
     member_id: str
-    inbound: str = "accept"
-    muted: frozenset[str] = frozenset()
+    inbound: str
+    muted: frozenset[str]
 
     def hides(self, author_id: str) -> bool:
         if author_id == self.member_id:
             return False
         return self.inbound != "accept" or author_id in self.muted
-
-
-# Stands in for the screen of any member who accepts all mail.
-OPEN = Screen(member_id="")
 
 
 def screen_of(tx: Tx, member_id: str) -> Screen:

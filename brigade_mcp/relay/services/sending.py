@@ -68,13 +68,23 @@ def _check_request(request: Send, body: bytes, limits: Limits) -> None:
 class Draft:
     """A message to send, with all that can be worked out before the transaction."""
 
-    __slots__ = ("_body", "_caller", "_content_hash", "_fingerprint", "_id", "_request", "_sender")
+    __slots__ = (
+        "_body",
+        "_caller",
+        "_content_hash",
+        "_fingerprint",
+        "_id",
+        "_is_prompted",
+        "_request",
+        "_sender",
+    )
 
     def __init__(self, caller: Caller, request: Send) -> None:
         self._body = request.body.encode()
         _check_request(request, self._body, caller.limits)
         self._caller = caller
         self._request = request
+        self._is_prompted = request.prompted and request.kind in WRITTEN and caller.role != "bot"
         self._sender = request.from_session_id or ids.terminal_id(caller.member_id)
         self._id = ids.message_id(self._sender, request.idempotency_key)
         parent_id = ids.normal_id(request.reply_to) if request.reply_to else ""
@@ -128,7 +138,7 @@ class Draft:
         if parent and request.kind != "ping" and not request.keep_unread:
             replies.mark_answered(tx, caller, sender, parent)
 
-        screen = screening.OPEN
+        screen = None
         if credential.mutes or credential.inbound != "accept":
             screen = screening.screen_of(tx, caller.member_id)
         recipients = [_as_recipient(tx, verdict, screen) for verdict in verdicts]
@@ -146,14 +156,12 @@ class Draft:
         recipients = receipts.recipients_of(tx, self._caller, self._id)
         return Sent(message_id=self._id, recipients=recipients)
 
-    def _is_prompted(self) -> bool:
-        return self._request.prompted and self._caller.role != "bot"
-
     def _judge(self, tx: Batch, target: Target, muted_by: frozenset[str], alone: bool) -> _Verdict:
         """Decide one copy's first status. A limit fails the whole send only if it is `alone`."""
         party = target.party
         is_written = self._request.kind in WRITTEN
-        self._check_reachable(tx, target)
+        if target.inbox == self._sender or not is_written:
+            self._check_reachable(tx, target)
         if party.member_id in muted_by or (is_written and party.inbound == "refuse"):
             return _Verdict(target, "refused", reasons.REFUSED)
         if party.role == "bot" and tokens.can_only_send(tx, party.member_id):
@@ -162,7 +170,7 @@ class Draft:
         limits = self._caller.limits
         turn = None
         try:
-            if is_written and self._is_prompted():
+            if self._is_prompted:
                 turn = 1
             elif is_written:
                 turn = guards.next_turn(tx, limits, self._sender, target.inbox)
@@ -181,7 +189,7 @@ class Draft:
             # A script may notify the person who runs it.
             if request.kind in WRITTEN and not request.for_person:
                 raise InvalidInput("That is this session's own address. Name another.")
-        elif request.kind == "ping" and _state(tx, target) == "offline":
+        elif request.kind == "ping" and _is_offline(tx, target):
             raise Unavailable(
                 f"That session of {target.party.member}'s is offline, "
                 "so nothing would answer a ping.",
@@ -215,7 +223,7 @@ class Draft:
     def _deliver(self, tx: Batch, message: MessageRow, verdicts: list[_Verdict]) -> None:
         tx.add_message(message)
         for target, status, reason, turn in verdicts:
-            if self._is_prompted() and message.kind in WRITTEN:
+            if self._is_prompted:
                 guards.forget_replies(tx, self._sender, target.inbox)
             deliveries.enqueue(
                 tx,
@@ -231,20 +239,19 @@ class Draft:
         tx.wake(topics.traffic(self._caller.member_id))
 
 
-def _state(tx: Batch, target: Target) -> str:
-    if target.inbox != target.party.id:
-        return "offline"
-    return online.state(tx, target.party.lease_until, target.party.busy)
+def _is_offline(tx: Batch, target: Target) -> bool:
+    return target.inbox != target.party.id or target.party.lease_until <= tx.now
 
 
-def _as_recipient(tx: Batch, verdict: _Verdict, screen: Screen) -> Recipient:
+def _as_recipient(tx: Batch, verdict: _Verdict, screen: Screen | None) -> Recipient:
     party = verdict.target.party
     session_id = None
     name = None
+    state = "offline"
     if verdict.target.inbox == party.id:
         session_id = party.id
-        name = party.id if screen.hides(party.member_id) else party.name
-    state = _state(tx, verdict.target)
+        name = party.id if screen and screen.hides(party.member_id) else party.name
+        state = online.state(tx, party.lease_until, party.busy)
     blocked = None
     if party.blocked and state != "offline" and verdict.status != "refused":
         blocked = reasons.blocked(party.blocked)

@@ -1,7 +1,7 @@
 """The transaction that writing rules are given."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from brigade_mcp.relay.store.base import DatabaseTx, Tx, Values
 from brigade_mcp.relay.store.tables import LANES, DeliveryRow, LaneRow, MessageRow
@@ -31,11 +31,8 @@ _SESSION_WINDOWS = BulkWrite(
 _KEYS_A_QUERY = 512
 
 
-class Window(NamedTuple):
-    """The sends of one minute, which starts at the first of them."""
-
-    opened_at: float
-    sends: int
+# When a minute of sends began, and how many it has had. A named tuple would cost each send more.
+Window = tuple[float, int]
 
 
 class _Cache(dict[K, V]):
@@ -85,7 +82,7 @@ class Batch(Tx):
         self._fingerprints = _Cache(self._load_fingerprints)
         self._duplicates = _Cache(self._load_duplicates)
         self._lanes = _Cache(self._load_lanes)
-        # By member id or session id. They come with the credentials and the parties.
+        # Those that have changed since their party or credential was read, by its owner's id.
         self._windows: dict[str, Window] = {}
 
     # Statements
@@ -155,7 +152,11 @@ class Batch(Tx):
         party = self._parties[session_id]
         credential = self._credentials[token_id]
         assert party and credential
-        return self._windows[session_id], self._windows[credential.member_id]
+        changed = self._windows
+        return (
+            changed.get(session_id) or (party.window_at, party.window_sends),
+            changed.get(credential.member_id) or (credential.window_at, credential.window_sends),
+        )
 
     def fingerprint(self, message_id: str) -> int | None:
         """None if no message has this id."""
@@ -196,11 +197,11 @@ class Batch(Tx):
     def set_session_window(self, session_id: str, window: Window) -> None:
         """Also records that the session is active now."""
         self._windows[session_id] = window
-        self._defer(_SESSION_WINDOWS, (*window, self.now, session_id))
+        self._defer(_SESSION_WINDOWS, (window[0], window[1], self.now, session_id))
 
     def set_member_window(self, member_id: str, window: Window) -> None:
         self._windows[member_id] = window
-        self._defer(_MEMBER_WINDOWS, (*window, member_id))
+        self._defer(_MEMBER_WINDOWS, (window[0], window[1], member_id))
 
     def _defer(self, write: BulkWrite, row: Values) -> None:
         self.writes += 1
@@ -215,15 +216,12 @@ class Batch(Tx):
         found: dict[str, Credential | None] = dict.fromkeys(token_ids)
         for credential in CREDENTIALS.among(self, "WHERE t.id IN", token_ids):
             found[credential.id] = credential
-            window = Window(credential.window_at, credential.window_sends)
-            self._windows[credential.member_id] = window
         return found
 
     def _load_parties(self, session_ids: list[str]) -> dict[str, Party | None]:
         found: dict[str, Party | None] = dict.fromkeys(session_ids)
         for party in PARTIES.among(self, "WHERE s.id IN", session_ids):
             found[party.id] = party
-            self._windows[party.id] = Window(party.window_at, party.window_sends)
         return found
 
     def _load_fingerprints(self, message_ids: list[str]) -> dict[str, int | None]:

@@ -60,7 +60,8 @@ class SqliteTx(DatabaseTx):
         return {name for name in names if not name.startswith("sqlite_")}
 
     def write_rows(self, write: BulkWrite, rows: Sequence[Values]) -> None:
-        self._cursor.executemany(statement(write, 1, "?"), rows)
+        # The module binds a plain tuple faster than a named one.
+        self._cursor.executemany(statement(write, 1, "?"), map(tuple, rows))
 
     def reserve_seqs(self, count: int) -> Sequence[int]:
         first = self.number("SELECT coalesce(max(seq), 0) + 1 FROM messages")
