@@ -4,10 +4,8 @@ import hashlib
 import os
 import re
 import shutil
-import socket
 import ssl
 import subprocess
-import threading
 from contextlib import suppress
 from dataclasses import replace
 
@@ -15,70 +13,36 @@ import pytest
 
 from brigade_mcp.wire.address import Invite, RelayAddress
 from tests.support.processes import BRIGADE, clean_env, free_port, missing, wait_for
-from tests.support.proxies import Nginx
+from tests.support.proxies import Nginx, Recorder
 from tests.support.team import Relay
 
 
 @pytest.fixture
 def certificate(tmp_path):
     """A certificate for localhost that is its own authority, and its key."""
-    files = tmp_path / "cert.pem", tmp_path / "key.pem"
-    options = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=localhost -addext subjectAltName=DNS:localhost"
-    subprocess.run(
-        ["openssl", *options.split(), "-out", files[0], "-keyout", files[1]],
-        check=True,
-        capture_output=True,
-    )
-    return files
-
-
-class Recorder:
-    """A server that records the first thing that each client sends it, inside TLS if it has a certificate."""
-
-    def __init__(self, certificate=None, reply=b""):
-        self.listener, self.heard, self._reply, self._tls = (
-            socket.create_server(("127.0.0.1", 0)),
-            [],
-            reply,
-            None,
-        )
-        self.port = self.listener.getsockname()[1]
-        if certificate:
-            self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            self._tls.load_cert_chain(*certificate)
-        threading.Thread(target=self._serve, daemon=True).start()
-
-    def _serve(self):
-        with suppress(OSError):
-            while True:
-                connection, data = self.listener.accept()[0], b""
-                with (
-                    suppress(OSError),
-                    self._tls.wrap_socket(connection, server_side=True)
-                    if self._tls
-                    else connection as peer,
-                ):
-                    data = peer.recv(1 << 16)
-                    peer.sendall(self._reply)
-                self.heard.append(data)
-
-    def close(self):
-        self.listener.close()
+    chain = tmp_path / "cert.pem"
+    key = tmp_path / "key.pem"
+    command = [
+        *("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2"),
+        *("-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"),
+        *("-out", chain, "-keyout", key),
+    ]
+    subprocess.run(command, check=True, capture_output=True)
+    return chain, key
 
 
 def test_another_certificate_is_refused_before_any_secret_is_sent(start_team, closing, certificate):
     team = start_team(scheme="https", tls="self-signed")
-    invite, impostor = (
-        Invite.parse(team.alice.json("invite", "bob")["invite"]),
-        closing(Recorder(certificate)),
-    )
+    invite = Invite.parse(team.alice.json("invite", "bob")["invite"])
+    impostor = closing(Recorder(certificate))
     diverted = replace(
         invite, address=replace(invite.address, url=f"https://127.0.0.1:{impostor.port}")
     )
     bob = team.stranger("bob", SSL_CERT_FILE=certificate[0])
     assert "pinned fingerprint" in bob.fails("join", diverted.encode())
     assert "pinned fingerprint" in team.alice.fails("team", "set-url", diverted.address.url)
-    assert wait_for(lambda: len(impostor.heard) == 2) and impostor.heard == [b"", b""]
+    wait_for(lambda: len(impostor.heard) == 2)
+    assert impostor.heard == [b"", b""]
 
     team.relay.close()
     team.relay.start()
@@ -88,9 +52,8 @@ def test_another_certificate_is_refused_before_any_secret_is_sent(start_team, cl
     )
     assert hashlib.sha256(served).hexdigest() == invite.address.fingerprint
     issued = team.alice.json("token", "create", "ci")
-    team.stranger("ci", BRIGADE_URL=issued["url"], BRIGADE_TOKEN=issued["token"]).ok(
-        "send", "@bob", "over TLS"
-    )
+    bot = team.stranger("ci", BRIGADE_URL=issued["url"], BRIGADE_TOKEN=issued["token"])
+    bot.ok("send", "@bob", "over TLS")
     assert "over TLS" in bob.host().take()
 
 
@@ -122,10 +85,8 @@ def test_a_reverse_proxy_serves_the_relay_under_a_path(
     site += f"location /tools/brigade/ {{ proxy_pass {target}; }}"
     closing(Nginx(tmp_path, [team.relay.flags["port"]], site, port=port, listen="ssl"))
     bob = team.stranger("bob", SSL_CERT_FILE=certificate[0])
-    assert (
-        bob.json("join", team.alice.json("invite", "bob")["invite"])["address"]
-        == f"https://localhost:{port}/tools/brigade"
-    )
+    joined = bob.json("join", team.alice.json("invite", "bob")["invite"])
+    assert joined["address"] == f"https://localhost:{port}/tools/brigade"
     host = bob.host()
     team.alice.ok("send", host.id, "through the proxy")
     assert "through the proxy" in host.take()
@@ -138,23 +99,19 @@ def test_no_redirect_is_followed(team, closing):
     )
     source = closing(Recorder(reply=redirect.encode()))
     assert "redirect" in team.alice.fails("team", "set-url", f"http://127.0.0.1:{source.port}")
-    assert wait_for(lambda: source.heard) and not target.heard
+    wait_for(lambda: source.heard)
+    assert not target.heard
 
 
 def test_proxy_variables_are_honoured_and_plain_http_needs_an_opt_in(team, closing):
     """The proxy is given the relay's name, so nothing here looks it up or dials it."""
     proxy = closing(Recorder(reply=b"HTTP/1.1 403 No\r\ncontent-length: 0\r\n\r\n"))
-    bob = team.stranger(
-        "bob", **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), f"http://127.0.0.1:{proxy.port}")
-    )
-    plain, secure = (
-        Invite(RelayAddress(f"{scheme}://relay.invalid"), "ab" * 20).encode()
-        for scheme in ("http", "https")
-    )
+    bob = team.stranger("bob", HTTP_PROXY=proxy.url, HTTPS_PROXY=proxy.url)
+    plain = Invite(RelayAddress("http://relay.invalid"), "ab" * 20).encode()
+    secure = Invite(RelayAddress("https://relay.invalid"), "ab" * 20).encode()
     assert "plain HTTP" in bob.fails("join", plain)
-    bob.ok(
-        "join", team.alice.json("invite", "bob")["invite"]
-    )  # loopback never goes by way of a proxy
+    # A relay on loopback is never reached by way of a proxy.
+    bob.ok("join", team.alice.json("invite", "bob")["invite"])
     assert proxy.heard == []
     bob.fails("join", plain, "--allow-http")
     bob.fails("join", secure)
@@ -191,17 +148,19 @@ def two_machines():
 
 
 def test_two_machines_talk_over_pinned_tls_with_no_set_up(two_machines, closing, tmp_path):
+    alices_machine, bobs_machine = two_machines
+
     def brigade(who, *args):
-        prefix, env = two_machines[who == "bob"], clean_env(tmp_path / who)
+        prefix = bobs_machine if who == "bob" else alices_machine
+        env = clean_env(tmp_path / who)
         done = subprocess.run(
             [*prefix, *BRIGADE, *args], env=env, cwd=env["HOME"], capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    relay = closing(
-        Relay(clean_env(tmp_path / "alice"), prefix=two_machines[0], host="0.0.0.0").launch()
-    )
+    relay = Relay(clean_env(tmp_path / "alice"), prefix=alices_machine, host="0.0.0.0")
+    closing(relay.launch())
     wait_for(lambda: '"started"' in relay.log.read_text())
     assert "at https://192.0.2.1:" in brigade("bob", "join", brigade("alice", "invite", "bob"))
     brigade("bob", "send", "@alice", "across the wire")

@@ -1,4 +1,4 @@
-"""Running a relay: probes, metrics, stopping, a failing disk, backups and the move to PostgreSQL."""
+"""Running a relay: probes, metrics, stopping, a failing disk, backups and moving the database."""
 
 import json
 import resource
@@ -40,27 +40,27 @@ def test_metrics_are_off_until_they_are_given_a_token(team):
     with refused("unauthenticated"):
         team.alice.api("GET", "/metrics")
     text = Api(team.relay.url, "scraper").raw("GET", "/metrics").text
-    assert (
-        'brigade_request_seconds_count{route="POST /v1/messages"} 1.0' in text
-        and "alice" not in text
-    )
+    assert 'brigade_request_seconds_count{route="POST /v1/messages"} 1.0' in text
+    assert "alice" not in text
 
 
 @sqlite_only
 def test_a_full_disk_gives_unavailable_and_loses_nothing_that_was_accepted(start):
-    team, accepted = start(**UNLIMITED), []
-    resource.prlimit(
-        team.relay.process.pid, resource.RLIMIT_FSIZE, (1_000_000, resource.RLIM_INFINITY)
-    )
+    team = start(**UNLIMITED)
+    accepted = []
+
+    def limit_file_size(size):
+        limits = (size, resource.RLIM_INFINITY)
+        resource.prlimit(team.relay.process.pid, resource.RLIMIT_FSIZE, limits)
+
+    limit_file_size(1_000_000)
     with refused("unavailable"):
         for number in range(1000):
             accepted.append(team.a.send(team.b, f"{number} " + "x" * 30_000)["message_id"])
-    resource.prlimit(
-        team.relay.process.pid, resource.RLIMIT_FSIZE, (100_000, resource.RLIM_INFINITY)
-    )
+    limit_file_size(100_000)
     with refused("unavailable"):
         team.a.api("GET", "/readyz")
-    resource.prlimit(team.relay.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    limit_file_size(resource.RLIM_INFINITY)
     accepted.append(team.a.send(team.b)["message_id"])
     team.relay.kill()
     team.relay.start()
@@ -100,13 +100,16 @@ def test_a_second_relay_on_one_file_or_one_port_is_refused(team, database):
 
 @sqlite_only
 def test_a_backup_taken_under_traffic_restores_tokens_and_unread_mail(start, database, tmp_path):
-    team, sent, done = start(**UNLIMITED), [], threading.Event()
+    team = start(**UNLIMITED)
+    sent = []
+    done = threading.Event()
 
     def traffic():
         while not done.wait(0.005):
             sent.append(team.a.send(team.b)["message_id"])
 
-    (sender := threading.Thread(target=traffic)).start()
+    sender = threading.Thread(target=traffic)
+    sender.start()
     before = len(wait_for(lambda: sent))
     team.alice.ok("backup", tmp_path / "copy", "--database", database)
     done.set()
@@ -118,11 +121,13 @@ def test_a_backup_taken_under_traffic_restores_tokens_and_unread_mail(start, dat
     )
 
     team.relay.kill()
-    database.unlink()  # its log stays behind
+    # The database's write-ahead log stays behind.
+    database.unlink()
     team.alice.ok("restore", tmp_path / "copy", "--database", database)
     team.relay.start()
     restored = [mail["message_id"] for mail in team.b.inbox()]
-    assert len(restored) >= before and restored == sent[: len(restored)]
+    assert len(restored) >= before
+    assert restored == sent[: len(restored)]
 
 
 @sqlite_only

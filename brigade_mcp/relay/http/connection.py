@@ -13,18 +13,16 @@ import struct
 from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
-from typing import Any, Protocol
+from typing import Any
 
-from starlette.types import Scope
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from brigade_mcp.relay.http import codec
+from brigade_mcp.relay.http.reader import STATE_KEY, WRITE_BUFFER_BYTES
 from brigade_mcp.wire.errors import BrigadeError, HeadersTooLarge, InvalidInput, Unavailable
 from brigade_mcp.wire.limits import Limits
 
 log = logging.getLogger(__name__)
-
-WRITE_BUFFER_BYTES = 64 * 1024
 
 # However short a header or a queued request is on the wire, it takes far more room in memory.
 MOST_HEADERS = 500
@@ -37,37 +35,7 @@ LEAST_PROGRESS_BYTES = 4096
 UNFINISHED_BYTES = 64 * 1024 * 1024
 _SMALL_REQUEST_BYTES = 4096
 
-_READER = "brigade.reader"
 _RESET_ON_CLOSE = struct.pack("ii", 1, 0)
-
-
-class Reader(Protocol):
-    """The far end of a response, for code that must not block on one that has stopped reading."""
-
-    on_drained: Callable[[], None] | None
-    """Called when `is_congested` turns false."""
-
-    @property
-    def is_congested(self) -> bool:
-        """Whether the write buffer is full, so that the next `send` would wait."""
-
-    def abort(self) -> None:
-        """Close the connection, and drop what has not been sent."""
-
-
-class _UnknownReader:
-    """The reader under another ASGI server, whose own `send` does the waiting."""
-
-    on_drained: Callable[[], None] | None = None
-    is_congested = False
-
-    def abort(self) -> None:
-        pass
-
-
-def reader_of(scope: Scope) -> Reader:
-    reader: Reader | None = scope.get("state", {}).get(_READER)
-    return reader or _UnknownReader()
 
 
 class Connections:
@@ -88,11 +56,18 @@ class Connections:
         while True:
             await asyncio.sleep(interval)
             for connection in list(self.open):
-                connection.pass_time(interval)
+                try:
+                    connection.pass_time(interval)
+                except Exception:
+                    # One connection must not lift the limits from all the others.
+                    log.exception("connection check crashed")
+                    self.open.discard(connection)
 
 
 class BoundedProtocol(HttpToolsProtocol):
     """HTTP/1.1 with bounds on what a client may send, and on how long it may stall.
+
+    It is also the `Reader` of each of its requests.
 
     The parser's callbacks run for every request. They name the base class, because `super()`
     costs more than all else that they do.
@@ -117,7 +92,7 @@ class BoundedProtocol(HttpToolsProtocol):
         super().connection_made(transport)
         transport.set_write_buffer_limits(high=WRITE_BUFFER_BYTES)
         # uvicorn copies this into the scope of each request.
-        self.app_state = {**self.app_state, _READER: self}
+        self.app_state = {**self.app_state, STATE_KEY: self}
         self._connections.open.add(self)
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -127,7 +102,7 @@ class BoundedProtocol(HttpToolsProtocol):
         # Both would otherwise keep this object in a cycle, and the relay seldom collects those.
         self.app_state = {}
         if self.scope:
-            self.scope["state"].pop(_READER, None)
+            self.scope["state"].pop(STATE_KEY, None)
         if self.on_drained:
             self.on_drained()
 
@@ -216,6 +191,7 @@ class BoundedProtocol(HttpToolsProtocol):
         """
         self._refusal = error
         self._log("refused", code=error.code, status=error.http_status)
+        # The client has the last tenth of the usual time in which to read the answer.
         self._seconds_sending = 0.9 * self._limits.request_seconds
         if self.cycle is not None and not self.cycle.response_complete:
             if self.cycle.response_started or self.pipeline:

@@ -9,9 +9,9 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from brigade_mcp.relay.http import codec
-from brigade_mcp.relay.http.connection import reader_of
 from brigade_mcp.relay.http.feed import Subscription
 from brigade_mcp.relay.http.polls import ChangeMarks, poll_changes, poll_session
+from brigade_mcp.relay.http.reader import reader_of
 from brigade_mcp.relay.http.streams import stream_events
 from brigade_mcp.relay.node import Node
 from brigade_mcp.relay.services import rules

@@ -14,7 +14,8 @@ from starlette.types import ASGIApp
 from brigade_mcp.local.system import signals
 from brigade_mcp.local.system.open_files import raise_open_file_limit
 from brigade_mcp.relay.certificates import ReloadingContext
-from brigade_mcp.relay.http.connection import WRITE_BUFFER_BYTES, Connections
+from brigade_mcp.relay.http.connection import Connections
+from brigade_mcp.relay.http.reader import WRITE_BUFFER_BYTES
 from brigade_mcp.relay.node import Node
 
 log = logging.getLogger(__name__)

@@ -1,6 +1,6 @@
 """The one way round the middleware, for the request that comes most often.
 
-Starlette's routing and the middleware would add about a third to the CPU time of a send.
+Starlette's routing and the middleware would add over half to the CPU time that HTTP costs a send.
 """
 
 import time

@@ -10,8 +10,8 @@ import time
 from starlette.types import Send
 
 from brigade_mcp.relay.http import codec
-from brigade_mcp.relay.http.connection import Reader
 from brigade_mcp.relay.http.feed import Position, Subscription
+from brigade_mcp.relay.http.reader import Reader
 from brigade_mcp.wire.errors import BrigadeError
 from brigade_mcp.wire.model import Model
 

@@ -17,10 +17,9 @@ class FailedLoginMiddleware:
     """Turns `unauthenticated` into `rate_limited` once an address has failed too often.
 
     Only failures are limited. A valid token or invite gets in from the same address at any time.
+    The application and the short-cut for sends each have one of these, and share `failures`.
     """
 
-    # The application and the short-cut for sends each wrap themselves in this class, so the count
-    # is kept in a `FailedLogins` that they share.
     def __init__(self, app: ASGIApp, *, failures: "FailedLogins") -> None:
         self.app = app
         self._failures = failures

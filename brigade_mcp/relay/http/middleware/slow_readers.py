@@ -5,7 +5,7 @@ from collections import Counter
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from brigade_mcp.relay.http import codec
-from brigade_mcp.relay.http.connection import WRITE_BUFFER_BYTES, Reader, reader_of
+from brigade_mcp.relay.http.reader import WRITE_BUFFER_BYTES, Reader, reader_of
 from brigade_mcp.relay.node import Node
 from brigade_mcp.relay.services import topics
 from brigade_mcp.relay.services.context import Caller

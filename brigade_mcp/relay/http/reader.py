@@ -1,0 +1,43 @@
+"""What the application may know of the connection that it writes to."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from starlette.types import Scope
+
+# A connection is congested while more than this waits to be written.
+WRITE_BUFFER_BYTES = 64 * 1024
+
+# The server leaves each request's `Reader` in the scope's state, under this key.
+STATE_KEY = "brigade.reader"
+
+
+class Reader(Protocol):
+    """The far end of a response, for code that must not block on one that has stopped reading.
+
+    `on_drained` is called when `is_congested` turns false, or the connection ends.
+    """
+
+    on_drained: Callable[[], None] | None
+
+    @property
+    def is_congested(self) -> bool:
+        """Whether the write buffer is full, so that the next `send` would wait."""
+
+    def abort(self) -> None:
+        """Close the connection, and drop what has not been sent."""
+
+
+class _UnknownReader:
+    """The reader under another ASGI server, whose own `send` does the waiting."""
+
+    on_drained: Callable[[], None] | None = None
+    is_congested = False
+
+    def abort(self) -> None:
+        pass
+
+
+def reader_of(scope: Scope) -> Reader:
+    reader: Reader | None = scope.get("state", {}).get(STATE_KEY)
+    return reader or _UnknownReader()
