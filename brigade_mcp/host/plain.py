@@ -54,7 +54,8 @@ class PlainHost:
         pass
 
     def tool_metadata(self, *, always_load: bool, returns_mail: bool) -> dict[str, Any]:
-        return {}
+        # Clients that are built on Anthropic's SDKs understand this key, and the rest ignore it.
+        return {"anthropic/alwaysLoad": True} if always_load else {}
 
     def identify_caller(self, metadata: Mapping[str, Any]) -> Caller:
         return Caller()

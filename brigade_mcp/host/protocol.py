@@ -30,6 +30,12 @@ class HostLimits:
     largest_result_chars: int | None = None
     """The size that a result may reach to carry a single message. None means no known limit."""
 
+    background_after_seconds: float | None = None
+    """A call that lasts this long goes on in the background, and its result is escaped as HTML."""
+
+    background_result_chars: int = 0
+    """The size that such a result may reach, once it is escaped."""
+
     context_chars: int = 10_000
     """The most context in one hook's answer."""
 
@@ -75,6 +81,9 @@ class SessionState:
 
     conversation: str | None = None
     """An id that is the same when the conversation is resumed. The session's address follows it."""
+
+    moved_from: str | None = None
+    """The conversation that this one continues under a new id, and whose address it takes over."""
 
     title: str | None = None
     """The host's own name for the session."""
@@ -166,11 +175,15 @@ class HookAnswer:
 class Caller:
     """Where the result of a tool call will go."""
 
-    is_subagent: bool = False
-    """A subagent's conversation is not the one that the user sees, so it gets no ordinary mail."""
+    subagent_id: str | None = None
+    """A subagent's conversation is not the one that the user sees, so it gets only its answers."""
 
     ends_with_event: bool = False
     """Whether `TOOLS_DONE` will follow. If not, the result is taken to have a request to itself."""
+
+    @property
+    def is_subagent(self) -> bool:
+        return self.subagent_id is not None
 
 
 class Host(Protocol):

@@ -42,13 +42,23 @@ def _epoch_after_lost_state() -> int:
 class Identity:
     """This process's claim on a session, held until `release`.
 
-    With no conversation id, a process takes the first free session of its workplace.
+    With no conversation id, a process takes the first free session of its workplace. A
+    conversation that was `moved_from` another takes that one's session.
     """
 
-    def __init__(self, scope: str, *, conversation: str | None, workplace: str) -> None:
+    def __init__(
+        self,
+        scope: str,
+        *,
+        conversation: str | None,
+        workplace: str,
+        moved_from: str | None = None,
+    ) -> None:
         self._folder = home() / "sessions" / scope
         with locked(self._folder):
             _forget_old(self._folder)
+            if conversation and moved_from:
+                self._inherit_link(conversation, moved_from)
             self.session_id, is_new = self._choose_session(conversation, workplace)
             self._state_file = self._folder / f"{self.session_id}.json"
 
@@ -85,6 +95,11 @@ class Identity:
     def release(self) -> None:
         self.seen.close()
         self._lock.close()
+
+    def _inherit_link(self, conversation: str, moved_from: str) -> None:
+        link = _Link.load(self._link_file(moved_from))
+        if link.session_id and not self._link_file(conversation).exists():
+            link.save(self._link_file(conversation))
 
     def _choose_session(self, conversation: str | None, workplace: str) -> tuple[str, bool]:
         """Return a session's id, and whether it is new."""

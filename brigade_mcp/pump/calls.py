@@ -1,5 +1,6 @@
 """The tool calls that wait for mail, and the mail that each of them gets."""
 
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
@@ -12,12 +13,16 @@ from brigade_mcp.pump.intake import Charge, Intake
 from brigade_mcp.pump.mailbox import Entry, Handover, Mailbox
 from brigade_mcp.wire.messages import Obstacle, Sent
 
+_REMEMBERED_QUESTIONS = 256
+_CLOCK_MARGIN_SECONDS = 10  # The host starts to time a call before this server sees it.
+
 
 @dataclass(eq=False, kw_only=True)
 class Waiter:
     """One call's wait. Once `done` is set, it has mail, an `update` or an `obstacle`."""
 
     caller: Caller
+    started_at: float
 
     question_id: str | None = None
     """The question whose answer it waits for. Without one it takes any mail."""
@@ -64,11 +69,15 @@ class WaitingCalls:
         self._intake = intake
         self._clock = clock
         self._waiters: list[Waiter] = []
+        self._subagent_by_question: OrderedDict[str, str] = OrderedDict()
         mailbox.on_available = self.offer
 
     def reading(self, caller: Caller) -> AbstractContextManager[Waiter]:
-        """Wait for any mail, oldest first. A subagent gets none."""
-        return self._waiting(Waiter(caller=caller))
+        """Wait for any mail, oldest first. A subagent gets only answers to its own questions."""
+        waiter = Waiter(caller=caller, started_at=self._clock())
+        if caller.is_subagent and caller.subagent_id not in self._subagent_by_question.values():
+            waiter.done.set()
+        return self._waiting(waiter)
 
     def asking(
         self, caller: Caller, question_id: str, *, answering: str | None = None
@@ -77,7 +86,17 @@ class WaitingCalls:
 
         Enter this before sending, because the answer can overtake the relay's reply to the send.
         """
-        return self._waiting(Waiter(caller=caller, question_id=question_id, answering=answering))
+        if caller.subagent_id:
+            self._subagent_by_question[question_id] = caller.subagent_id
+            if len(self._subagent_by_question) > _REMEMBERED_QUESTIONS:
+                self._subagent_by_question.popitem(last=False)
+        waiter = Waiter(
+            caller=caller,
+            started_at=self._clock(),
+            question_id=question_id,
+            answering=answering,
+        )
+        return self._waiting(waiter)
 
     def room_for_text(self, caller: Caller) -> int:
         """How much of other people's text, such as history, this call's result may hold."""
@@ -143,7 +162,7 @@ class WaitingCalls:
 
     def _choose_other(self, waiter: Waiter) -> list[Entry]:
         if waiter.caller.is_subagent:
-            return []
+            return [] if waiter.question_id else self._late_answers(waiter.caller)
         if not waiter.question_id:
             return self._mailbox.entries()
         if self._host.state.one_shot:
@@ -152,6 +171,13 @@ class WaitingCalls:
             if self._interrupts(entry, waiter):
                 return [entry] if self._host.accepts_mail() else []
         return []
+
+    def _late_answers(self, caller: Caller) -> list[Entry]:
+        return [
+            entry
+            for entry in self._mailbox.entries()
+            if self._subagent_by_question.get(entry.mail.reply_to or "") == caller.subagent_id
+        ]
 
     def _interrupts(self, entry: Entry, waiter: Waiter) -> bool:
         if entry.mail.kind != "question" or entry.item.id == waiter.answering or entry.item.held:
@@ -172,18 +198,34 @@ class WaitingCalls:
 
     def _give(self, waiter: Waiter, entries: list[Entry]) -> None:
         chosen, total = self._fit(waiter, entries)
+        if chosen and self._would_be_cut_in_background(waiter, chosen):
+            # The mail goes in as a post instead, or in the result of a new call.
+            chosen = []
+            waiter.obstacle = "request_full"
         if not chosen:
             # A full request empties only when the call returns, and an ask has no more to wait for.
             if waiter.obstacle == "request_full" or waiter.question_id:
                 waiter.done.set()
             return
 
+        for entry in chosen:
+            self._subagent_by_question.pop(entry.mail.reply_to or "", None)
         charge = self.count_text(waiter.caller, total)
         waiter.handover = self._mailbox.hand_over(
             [entry.item.id for entry in chosen],
             on_lost=lambda: self._intake.refund(charge),
         )
         waiter.done.set()
+
+    def _would_be_cut_in_background(self, waiter: Waiter, entries: list[Entry]) -> bool:
+        limits = self._host.limits
+        if limits.background_after_seconds is None:
+            return False
+        seconds = limits.background_after_seconds
+        if self._clock() - waiter.started_at < max(seconds - _CLOCK_MARGIN_SECONDS, seconds / 2):
+            return False
+        size = sizing.escaped_result_size([sizing.mail_in_result(each.mail) for each in entries])
+        return size > limits.background_result_chars - sizing.RESULT_RESERVE_CHARS
 
     def _fit(self, waiter: Waiter, entries: list[Entry]) -> tuple[list[Entry], int]:
         """The oldest entries that fit, and their size. The senders of the others are told why."""

@@ -31,7 +31,7 @@ NO_RESPONSE = Response(HookAnswer())
 
 
 class Delivery:
-    """Joins the mailbox, the policy and the intake limits, and applies the host's events to them."""
+    """Joins the mailbox, the policy and the intake limits, and applies the host's events."""
 
     def __init__(
         self,

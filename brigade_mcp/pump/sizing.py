@@ -4,6 +4,7 @@ A host cuts a result or a hook's answer that passes its limit, and says nothing 
 whatever is sized here is what will really be written, never the raw text that it holds.
 """
 
+import html
 from collections.abc import Iterable
 from typing import Any
 
@@ -34,6 +35,11 @@ def text_size(text: str) -> int:
 def result_size(value: object) -> int:
     """The size of a value as a tool's result, or as part of one."""
     return text_size(safe_json(value))
+
+
+def escaped_result_size(value: object) -> int:
+    """The size of a result that the host escapes as HTML."""
+    return text_size(html.escape(safe_json(value), quote=False))
 
 
 def count_fitting(rows: Iterable[object], room: int) -> int:

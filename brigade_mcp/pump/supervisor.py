@@ -248,6 +248,7 @@ class Supervisor:
             identity = Identity(
                 credentials.scope,
                 conversation=state.conversation,
+                moved_from=state.moved_from,
                 workplace=f"{state.folder}\0{os.environ.get('BRIGADE_SESSION_NAME', '')}",
             )
             return Pump(client=client, identity=identity, host=self.host, attention=self.attention)

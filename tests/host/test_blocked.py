@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from tests.support.checks import refused
+from tests.support.claude import TOOLS, Claude
 from tests.support.host import roster
 from tests.support.model import Refusal, Use, brigade_tool, news
 from tests.support.processes import wait_for
@@ -79,7 +81,7 @@ def test_the_roster_names_a_mode_exactly_when_it_stops_a_reply(
     alice = team.alice.api.session()
     alice.send(bob.id, "Which port?", kind="question")
     wait_for(lambda: bob.turns, 90)
-    assert alice.bodies() == (["Port 8080."] if can_reply else []), bob.model.seen()[-600:]
+    assert alice.bodies() == (["Port 8080."] if can_reply else [])
     expected = None if can_reply else "in a mode that cannot reply"
     wait_for(lambda: roster(team)[bob.id]["blocked"] == expected)
 
@@ -116,3 +118,39 @@ def test_listening_lets_replies_out_without_asking_and_nothing_else(team, claude
     assert ask_and_count_denials() == 6
     assert alice.bodies() == ["Port 8081."]
     assert carol.bodies() == []
+
+
+@pytest.mark.timeout(300)
+def test_a_scheduled_prompt_does_not_reset_the_loop_guard_and_a_typed_one_does(start_team, closing):
+    team = start_team(automatic_replies=2)
+    alice = team.alice.api.session()
+
+    def script(request):
+        text = news(request)
+        if "Schedule it." in text:
+            return Use("CronCreate", {"cron": "* * * * *", "prompt": "Tick.", "recurring": True})
+        for cue, body in list(replies.items()):
+            if cue in text:
+                return brigade_tool("TeamSendMessage", to=alice.id, body=body)
+        return "ok"
+
+    replies = {"Say hello.": "hello", "first ping": "pong"}
+    bob = closing(Claude(team.member("bob").env, script, allowed=f"{TOOLS},CronCreate"))
+    bob.turn("Schedule it.")
+    (address,) = wait_for(lambda: roster(team).keys() - {alice.id})
+    bob.turn("Say hello.")
+    wait_for(alice.inbox, 60)
+    alice.send(address, "first ping")
+    wait_for(lambda: "pong" in alice.bodies(), 60)
+    with refused("loop_detected"):
+        alice.send(address, "second ping")
+
+    replies["Tick."] = "by the clock"
+    wait_for(lambda: "by the clock" in alice.bodies(), 200, every=0.5)
+    with refused("loop_detected"):
+        alice.send(address, "third ping")
+
+    replies = {"I am here.": "by hand"}
+    bob.say("I am here.")
+    wait_for(lambda: "by hand" in alice.bodies(), 60)
+    assert alice.send(address, "fourth ping")["status"] == "accepted"

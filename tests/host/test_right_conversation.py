@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.claude import run_once
+from tests.support.claude import run_once, stop_background_sessions
 from tests.support.host import roster
 from tests.support.model import Use, brigade_tool, news, text_of
 from tests.support.processes import wait_for
@@ -264,3 +264,22 @@ def test_a_fork_gets_an_address_of_its_own_and_none_of_the_originals_mail(team, 
     assert fork.id != original.id
     assert "for the original" not in sent_to_model(fork)
     assert team.alice.api.status(message) == "accepted"
+
+
+@pytest.mark.slow
+def test_a_session_that_is_sent_to_the_background_keeps_its_address(team, terminal, request):
+    person = team.member("bob")
+    bob = terminal(person, lambda request: "ok")
+    request.addfinalizer(lambda: stop_background_sessions(person.env))
+    bob.type("Hello there.")
+    wait_for(
+        lambda: "Hello there." in sent_to_model(bob) and roster(team)[bob.id]["state"] == "idle"
+    )
+    bob.type("/background")
+    wait_for(lambda: "backgrounded" in bob.shows(), 90)
+
+    message = team.alice.api.session().send(bob.id, "after the move")["message_id"]
+    wait_for(lambda: team.alice.api.status(message) == "delivered", 90)
+    wait_for(lambda: "after the move" in sent_to_model(bob))
+    latest = [each for each in bob.model.requests if "after the move" in text_of(each["messages"])]
+    assert any("Hello there." in text_of(each["messages"]) for each in latest)

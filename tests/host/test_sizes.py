@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import pytest
 
+from tests.support.claude import TOOLS
 from tests.support.host import roster
 from tests.support.model import Use, brigade_tool, news, text_of, tool_results
 from tests.support.processes import wait_for
@@ -90,3 +91,24 @@ def test_25_long_messages_in_mid_turn_keep_within_both_intake_limits(team, claud
     assert max(after - before for before, after in pairwise(sizes)) <= 60_000
     for record in with_status("delivered"):
         assert bob.model.seen().count(record["body"]) == 1
+
+
+@pytest.mark.slow
+def test_a_read_that_went_to_the_background_takes_nothing_that_would_be_cut(team, terminal):
+    def script(request):
+        if request.get("tools") and "Wait for mail." in news(request):
+            return brigade_tool("TeamReadInbox", wait_seconds=600)
+        return "ok"
+
+    def conversations():
+        return [text_of(request["messages"]) for request in bob.model.requests]
+
+    soon = {"CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "1000"}
+    bob = terminal(team.member("bob"), script, env=soon, args=["--allowedTools", TOOLS])
+    bob.type("Wait for mail.")
+    wait_for(lambda: any(map(tool_results, bob.model.requests)), 90)
+    body = "&" * 32_000 + "The end."
+    message = team.alice.api.session().send(bob.id, body)["message_id"]
+    wait_for(lambda: team.alice.api.status(message) == "delivered", 60)
+    wait_for(lambda: any(body in text for text in conversations()), every=0.3)
+    assert not any("&amp;&amp;" in text for text in conversations())

@@ -1,17 +1,18 @@
 """Identity and presence."""
 
+import errno
+import fcntl
+import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from brigade_mcp.local.identity import Identity
 from tests.support.checks import refused
+from tests.support.host import roster
 from tests.support.processes import wait_for
 from tests.support.team import bodies, session_id
-
-
-def roster(team):
-    return {row["session_id"]: row for row in team.alice.api("GET", "/v1/sessions")["sessions"]}
 
 
 @pytest.mark.parametrize("conversation", ["a conversation", None])
@@ -98,3 +99,71 @@ def test_the_roster_follows_branch_and_activity_and_holds_no_path_or_login(team,
     host.hook("Stop")
     wait_for(lambda: shown()[4] == "idle")
     assert str(tmp_path) not in str(roster(team)) and "hunter2" not in str(roster(team))
+
+
+def test_a_session_starts_again_once_its_damaged_file_is_moved_away(team):
+    bob = team.member("bob")
+    for _ in range(3):
+        server = bob.mcp("the same")
+        address = session_id(server)
+        server.close()
+    team.alice.api.session().send(address, "while it was damaged")
+    (file,) = bob.home.glob(f"sessions/*/{address}.json")
+    file.write_text("{")
+
+    server = bob.mcp("the same")
+    with refused("invalid_input", str(file)):
+        server.call("TeamListSessions")
+    file.rename(bob.home / "damaged")
+    assert session_id(server) == address
+    assert bodies(server.call("TeamReadInbox")) == ["while it was damaged"]
+
+
+def test_a_bot_keeps_its_session_and_its_mail_when_its_token_is_rotated(team):
+    first = team.alice.json("token", "create", "builder")
+    bot = team.stranger("builder", BRIGADE_URL=team.relay.url)
+    server = bot.mcp(BRIGADE_TOKEN=first["token"])
+    address = session_id(server)
+    server.close()
+    team.alice.api.session().send(address, "across the rotation")
+
+    second = team.alice.json("token", "rotate", first["token_id"])
+    server = bot.mcp(BRIGADE_TOKEN=second["token"])
+    assert session_id(server) == address
+    assert bodies(server.call("TeamReadInbox")) == ["across the rotation"]
+
+
+def test_sessions_are_claimed_under_the_lock_rules_of_nfs(monkeypatch):
+    real_flock = fcntl.flock
+
+    def flock_on_nfs(descriptor, operation):
+        access = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE
+        cannot_share = operation & fcntl.LOCK_SH and access == os.O_WRONLY
+        cannot_exclude = operation & fcntl.LOCK_EX and access == os.O_RDONLY
+        if cannot_share or cannot_exclude:
+            raise OSError(errno.EBADF, os.strerror(errno.EBADF))
+        real_flock(descriptor, operation)
+
+    def claim():
+        return Identity("scope", conversation=None, workplace="shop")
+
+    monkeypatch.setattr(fcntl, "flock", flock_on_nfs)
+    first = claim()
+    second = claim()
+    first.release()
+    again = claim()
+    second.release()
+    again.release()
+    assert again.session_id == first.session_id != second.session_id
+
+
+def test_a_post_still_queued_when_the_folder_is_taken_out_of_the_team_is_turned_away(team):
+    person = team.joined("bob")
+    bob = person.host()
+    address = bob.id
+    message = team.alice.api.session().send(address, "too late")["message_id"]
+    queued = bob.inbox.next()
+    person.ok("project", "off")
+    wait_for(lambda: address not in roster(team))
+    assert not bob.show(queued)
+    assert team.alice.api.status(message) != "delivered"

@@ -10,6 +10,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from tests.support.model import Model
 from tests.support.processes import ROOT, missing, stop, wait_for
 
@@ -99,6 +101,17 @@ def run_once(env, script, prompt):
         model.close()
     done.model = model
     return done
+
+
+def stop_background_sessions(env):
+    """End the daemon that this test's Claude Code started, and all that runs under it."""
+    lock = Path(env["HOME"]) / ".claude" / "daemon.lock"
+    with suppress(FileNotFoundError, psutil.NoSuchProcess):
+        daemon = psutil.Process(json.loads(lock.read_text())["pid"])
+        if daemon.environ().get("HOME") == env["HOME"]:
+            for process in [daemon, *daemon.children(recursive=True)]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
 
 
 class Claude:

@@ -11,6 +11,7 @@ import re
 import time
 from collections import OrderedDict
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,8 @@ from brigade_mcp.wire.sessions import Blocked
 LIMITS = HostLimits(
     result_chars=45_000,
     largest_result_chars=250_000,
+    background_after_seconds=120,
+    background_result_chars=100_000,
     context_chars=10_000,
     post_chars=40_000,
     post_burst=25,
@@ -82,6 +85,10 @@ class ClaudeCodeHost(PlainHost):
         self.state.folder = self._started_in
         self.state.conversation = os.environ.get("CLAUDE_CODE_SESSION_ID") or None
         self.state.one_shot = self._process.is_one_shot()
+        self.state.moved_from = self._process.moved_from
+        threshold = os.environ.get("CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS", "")
+        if threshold.isdecimal():
+            self.limits = replace(LIMITS, background_after_seconds=float(threshold) / 1000 or None)
 
         self._ready_at = time.monotonic() + _CONNECT_SECONDS
         self._trust_file_at = 0.0
@@ -145,9 +152,7 @@ class ClaudeCodeHost(PlainHost):
             await anyio.sleep(0.02)
 
     def tool_metadata(self, *, always_load: bool, returns_mail: bool) -> dict[str, Any]:
-        metadata: dict[str, Any] = {}
-        if always_load:
-            metadata["anthropic/alwaysLoad"] = True
+        metadata = super().tool_metadata(always_load=always_load, returns_mail=returns_mail)
         if returns_mail:
             metadata["anthropic/maxResultSizeChars"] = self.limits.largest_result_chars
         return metadata
@@ -207,8 +212,7 @@ class ClaudeCodeHost(PlainHost):
 
     def _before_tool(self, hook: Mapping[str, str]) -> HostEvent:
         if hook.get("tool_use_id"):
-            is_subagent = bool(hook.get("agent_id"))
-            caller = Caller(is_subagent=is_subagent, ends_with_event=True)
+            caller = Caller(subagent_id=hook.get("agent_id") or None, ends_with_event=True)
             self._callers[hook["tool_use_id"]] = caller
             if len(self._callers) > _REMEMBERED_CALLS:
                 self._callers.popitem(last=False)

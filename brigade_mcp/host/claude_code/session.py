@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from brigade_mcp.host.claude_code.settings import config_folder, flag_values, read_object
 from brigade_mcp.local.system.processes import command_line
@@ -34,6 +35,24 @@ class ClaudeProcess:
             pid = int(socket_name)
         self._file = _session_file(pid)
         self.command_line = command_line(pid)
+
+        # A background session runs in a process that was started ahead of time, with no flags.
+        job = self._read_job()
+        flags = job.get("respawnFlags")
+        if isinstance(flags, list):
+            self.command_line += map(str, flags)
+        moved_from = job.get("movedFromSessionId")
+        self.moved_from = moved_from if isinstance(moved_from, str) else None
+        """The conversation that `/background` moved here."""
+
+    def _read_job(self) -> dict[str, Any]:
+        folder = os.environ.get("CLAUDE_JOB_DIR")
+        if not folder:
+            return {}
+        job = read_object(Path(folder) / "state.json")
+        # A Claude Code that a background session starts inherits the variable, but not the job.
+        is_own = job.get("sessionId") == os.environ.get("CLAUDE_CODE_SESSION_ID")
+        return job if is_own else {}
 
     def is_one_shot(self) -> bool:
         """Whether it answers one prompt and exits, as `claude -p` does unless its input streams."""
