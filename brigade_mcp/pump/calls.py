@@ -30,6 +30,9 @@ class Waiter:
     answering: str | None = None
     """The question that this one asks back about, which therefore cannot interrupt it."""
 
+    takes_notice: bool = True
+    """Whether the relay's notice that a recipient will not answer ends the wait."""
+
     done: anyio.Event = field(default_factory=anyio.Event)
     handover: Handover | None = None
 
@@ -44,10 +47,6 @@ class Waiter:
         handover = self.handover
         self.handover = None
         return handover
-
-
-def _size(entry: Entry) -> int:
-    return sizing.result_size(sizing.mail_in_result(entry.mail)) + len(",")
 
 
 class WaitingCalls:
@@ -80,7 +79,12 @@ class WaitingCalls:
         return self._waiting(waiter)
 
     def asking(
-        self, caller: Caller, question_id: str, *, answering: str | None = None
+        self,
+        caller: Caller,
+        question_id: str,
+        *,
+        answering: str | None = None,
+        takes_notice: bool = True,
     ) -> AbstractContextManager[Waiter]:
         """Wait for a question's answer, or for a teammate's question, which might be waiting too.
 
@@ -95,6 +99,7 @@ class WaitingCalls:
             started_at=self._clock(),
             question_id=question_id,
             answering=answering,
+            takes_notice=takes_notice,
         )
         return self._waiting(waiter)
 
@@ -154,10 +159,12 @@ class WaitingCalls:
         return [waiter for waiter in self._waiters if not waiter.done.is_set()]
 
     def _choose_answer(self, waiter: Waiter) -> list[Entry]:
-        if waiter.question_id:
-            for entry in self._mailbox.entries():
-                if entry.mail.reply_to == waiter.question_id:
-                    return [entry]
+        if not waiter.question_id:
+            return []
+        for entry in self._mailbox.entries():
+            is_wanted = waiter.takes_notice or entry.mail.kind != "notice"
+            if is_wanted and entry.mail.reply_to == waiter.question_id:
+                return [entry]
         return []
 
     def _choose_other(self, waiter: Waiter) -> list[Entry]:
@@ -185,7 +192,7 @@ class WaitingCalls:
         # A question that was posted blind has probably been read.
         if entry.item.post is not None and not self._host.state.hooks_fire:
             return False
-        return self._obstacle(waiter, _size(entry)) is None
+        return self._obstacle(waiter, entry.size_in_result) is None
 
     def _obstacle(self, waiter: Waiter, size: int) -> Obstacle | None:
         """What keeps a result from holding even one message of this size."""
@@ -238,7 +245,7 @@ class WaitingCalls:
         for position, entry in enumerate(entries):
             if entry.item.sender in stuck_senders:
                 continue
-            size = _size(entry)
+            size = entry.size_in_result
             obstacle = self._obstacle(waiter, size)
             if obstacle == "too_long":
                 # No result will ever hold it, so it must not keep other senders' mail back.

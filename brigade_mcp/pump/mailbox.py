@@ -4,9 +4,10 @@ import itertools
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from brigade_mcp.local.seen import Seen
-from brigade_mcp.pump import frame
+from brigade_mcp.pump import frame, sizing
 from brigade_mcp.pump.policy import EARLIER_POST, Item, Policy
 from brigade_mcp.pump.receipts import Receipts
 from brigade_mcp.pump.signal import Signal
@@ -25,6 +26,10 @@ class Entry:
 
     returned: bool = False
     """Whether it came back after it was acknowledged, so that the relay no longer lists it."""
+
+    @cached_property
+    def size_in_result(self) -> int:
+        return sizing.result_size(sizing.mail_in_result(self.mail)) + len(",")
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,8 @@ def test_question_counter_question_clarification_and_answer(team, claude):
             return brigade_tool("TeamSendMessage", reply_to=last_id(request), body="Use get(url).")
         return "ok"
 
-    bob, alice = claude(team.member("bob"), owner), claude(team.alice, asker)
+    bob = claude(team.member("bob"), owner)
+    alice = claude(team.alice, asker)
     alice.turn("Upgrade the library.")
     alice.turn("Anything else?")
 
@@ -53,7 +54,8 @@ def test_question_counter_question_clarification_and_answer(team, claude):
 
 
 def test_a_note_starts_no_turn_and_goes_in_with_the_next(team, claude):
-    bob, alice = claude(team.member("bob")), team.alice.api.session()
+    bob = claude(team.member("bob"))
+    alice = team.alice.api.session()
     bob.turn("Hello.")
     note = alice.send(bob.id, "for later", wake=False)["message_id"]
     team.alice.ok("ping", bob.id)
@@ -91,13 +93,16 @@ def test_held_mail_reaches_the_model_only_after_release(team, claude):
         ]
         return looks if "Look everywhere." in news(request) else "ok"
 
-    person, alice = team.member("bob"), team.alice.api.session()
+    person = team.member("bob")
+    alice = team.alice.api.session()
     bob = claude(person, script)
     person.ok("inbound", "hold")
     message = alice.send(bob.id, "kept back")["message_id"]
     bob.turn("Look everywhere.")
-    assert message in bob.model.seen() and "for a person, not for a session" in bob.model.seen()
-    assert "kept back" not in bob.model.seen() and alice.api.status(message) == "held"
+    assert message in bob.model.seen()
+    assert "for a person, not for a session" in bob.model.seen()
+    assert "kept back" not in bob.model.seen()
+    assert alice.api.status(message) == "held"
 
     assert "kept back" in person.ok("inbox", "--held")
     person.ok("release", message)
@@ -118,7 +123,8 @@ def test_two_sessions_that_reply_to_each_other_are_stopped_until_a_person_speaks
     def sent():
         return len(team.alice.api("GET", "/v1/messages", limit=1000)["messages"])
 
-    bob, alice = claude(team.member("bob"), thanks), claude(team.alice, thanks)
+    bob = claude(team.member("bob"), thanks)
+    alice = claude(team.alice, thanks)
     alice.say("Thank bob.")
     bob.sees("loop_detected", 120)
     assert sent() == 1 + 32
@@ -149,12 +155,15 @@ def test_each_user_command_loads_and_may_use_its_tool(team, claude, command, too
         for block in message["content"]
         if isinstance(block, dict) and block["type"] == "tool_result"
     ]
-    assert not result.get("is_error") and json.loads(result["content"][0]["text"])
+    assert not result.get("is_error")
+    assert json.loads(result["content"][0]["text"])
 
 
 def test_the_model_is_offered_the_skills_and_not_the_hook_tool(team, claude):
     bob = claude(team.member("bob"))
     bob.turn("Hello.")
     offered = json.dumps(bob.model.requests[0])
-    assert "brigade:team-messaging" in offered and "brigade:peer-awareness" in offered
-    assert "TeamSendMessage" in offered and "TeamHook" not in offered
+    assert "brigade:team-messaging" in offered
+    assert "brigade:peer-awareness" in offered
+    assert "TeamSendMessage" in offered
+    assert "TeamHook" not in offered

@@ -28,7 +28,8 @@ def test_the_terminal_shows_sender_and_gist_and_an_interrupted_session_is_idle_a
             if each["member"] == "bob"
         ]
 
-    alice, interrupted = team.alice.api.session("api"), threading.Event()
+    alice = team.alice.api.session("api")
+    interrupted = threading.Event()
     bob = closing(Terminal(team.member("bob").env, script, "Think for ever."))
     wait_for(
         lambda: (

@@ -23,7 +23,8 @@ def caught_up(team, host):
 
 
 def test_a_post_that_the_host_ignores_is_not_delivered_and_stays_readable(team):
-    alice, bob = team.alice.api.session(), team.member("bob").host()
+    alice = team.alice.api.session()
+    bob = team.member("bob").host()
     message = alice.send(bob.id, "ignored")["message_id"]
     post = bob.inbox.next()
     wait_for(lambda: alice.api.status(message) == "posted")
@@ -33,7 +34,8 @@ def test_a_post_that_the_host_ignores_is_not_delivered_and_stays_readable(team):
 
 
 def test_a_post_that_overtakes_a_dropped_one_is_turned_away_and_both_come_again_in_order(team):
-    alice, bob = team.alice.api.session(), team.member("bob").host()
+    alice = team.alice.api.session()
+    bob = team.member("bob").host()
     for number in range(2):
         alice.send(bob.id, f"number {number}.")
         last = bob.inbox.next()
@@ -42,7 +44,8 @@ def test_a_post_that_overtakes_a_dropped_one_is_turned_away_and_both_come_again_
 
 
 def test_a_receiver_killed_before_the_handover_delivers_after_its_restart_and_only_once(team):
-    alice, bob = team.alice.api.session(), team.member("bob").host()
+    alice = team.alice.api.session()
+    bob = team.member("bob").host()
     address = bob.id
     bob.prompt()
     alice.send(address, "number 1.")
@@ -55,7 +58,8 @@ def test_a_receiver_killed_before_the_handover_delivers_after_its_restart_and_on
 
 
 def test_mail_that_was_handed_over_is_not_repeated_although_the_relay_never_heard_of_it(team):
-    alice, bob = team.alice.api.session(), team.member("bob").host()
+    alice = team.alice.api.session()
+    bob = team.member("bob").host()
     address = bob.id
     first = alice.send(address, "number 1.")["message_id"]
     post = bob.inbox.next()
@@ -70,7 +74,8 @@ def test_mail_that_was_handed_over_is_not_repeated_although_the_relay_never_hear
 
 
 def test_unread_mail_arrives_in_order_after_relay_and_receiver_were_both_killed(team):
-    alice, bob = team.alice.api.session(), team.member("bob").host()
+    alice = team.alice.api.session()
+    bob = team.member("bob").host()
     address = bob.id
     bob.mcp.kill()
     for number in range(20):
@@ -86,7 +91,8 @@ def test_unread_mail_arrives_in_order_after_relay_and_receiver_were_both_killed(
 def test_a_dead_stream_is_replaced(start_team, closing, noticed_by):
     team = start_team(heartbeat_seconds=1 if noticed_by == "silence" else 3600, lease_seconds=10800)
     proxy = closing(FaultyProxy(team.relay.flags["port"]))
-    alice, bob = team.alice.api.session(), team.member("bob", proxy.url).host()
+    alice = team.alice.api.session()
+    bob = team.member("bob", proxy.url).host()
     caught_up(team, bob)
     (stream,) = proxy.streams()
     stream.stalled = True
@@ -104,20 +110,24 @@ def test_hooks_answer_while_the_relay_is_frozen(team):
     team.relay.process.send_signal(signal.SIGSTOP)
     try:
         waiting = bob.mcp.start("TeamListSessions")
-        assert [bob.prompt(), bob.hook("PostToolBatch")] == ["", {}] and not waiting.done()
+        assert [bob.prompt(), bob.hook("PostToolBatch")] == ["", {}]
+        assert not waiting.done()
     finally:
         team.relay.process.send_signal(signal.SIGCONT)
 
 
 def test_with_a_broken_socket_mail_goes_in_as_context_and_what_is_too_long_is_pointed_to(team):
-    alice, bob = team.alice.api.session(), team.member("bob").host()
+    alice = team.alice.api.session()
+    bob = team.member("bob").host()
     os.unlink(bob.inbox.path)
     for body in ("number 1.", "number 2." + "x" * 20_000, "number 3."):
         alice.send(bob.id, body)
     caught_up(team, bob)
     assert bob.hook("PostToolBatch", agent_id="helper") == {}
     context = context_of(bob.hook("Stop"))
-    assert numbers(context) == ["1"] and "2 more" in context and len(context) < 10_000
+    assert numbers(context) == ["1"]
+    assert "2 more" in context
+    assert len(context) < 10_000
     assert "2 more" in context_of(bob.hook("Stop"))
     assert bob.hook("Stop") == {}
     assert numbers("".join(bodies(bob.mcp.call("TeamReadInbox")))) == ["2", "3"]
@@ -128,7 +138,8 @@ def test_a_note_is_not_given_to_a_notification_which_another_hook_may_drop(team)
     team.alice.ok("send", bob.id, "number 1.", "--no-wake")
     caught_up(team, bob)
     assert bob.prompt("<task-notification>done</task-notification>") == ""
-    assert numbers(bob.prompt()) == ["1"] and bob.inbox.posts.empty()
+    assert numbers(bob.prompt()) == ["1"]
+    assert bob.inbox.posts.empty()
 
 
 def test_a_sender_hears_of_a_refusal_with_their_next_turn(team):
@@ -137,7 +148,9 @@ def test_a_sender_hears_of_a_refusal_with_their_next_turn(team):
     message = bob.mcp.call("TeamSendMessage", to="@alice", body="hello")["message_id"]
     caught_up(team, bob)
     context = bob.prompt()
-    assert message in context and "refused" in context and bob.inbox.posts.empty()
+    assert message in context
+    assert "refused" in context
+    assert bob.inbox.posts.empty()
 
 
 def test_holding_takes_back_a_post_that_still_waits_in_the_hosts_queue(team):
@@ -148,16 +161,19 @@ def test_holding_takes_back_a_post_that_still_waits_in_the_hosts_queue(team):
     queued = bob.inbox.next()
     person.ok("inbound", "hold")
     caught_up(team, bob)
-    assert not bob.show(queued) and bodies(bob.mcp.call("TeamReadInbox")) == []
+    assert not bob.show(queued)
+    assert bodies(bob.mcp.call("TeamReadInbox")) == []
     person.ok("release")
     assert numbers(bob.take()) == ["1"]
 
 
 def test_a_post_that_a_person_submits_with_their_own_words_counts_and_is_never_turned_away(team):
-    alice, bob = team.alice.api.session(), team.member("bob").host()
+    alice = team.alice.api.session()
+    bob = team.member("bob").host()
     message = alice.send(bob.id, "number 1.")["message_id"]
     prompt = f"Look at this:\n{bob.inbox.next()}"
-    assert bob.show(prompt) and bob.show(prompt)
+    assert bob.show(prompt)
+    assert bob.show(prompt)
     wait_for(lambda: alice.api.status(message) == "delivered")
 
 
@@ -168,4 +184,5 @@ def test_a_prompt_is_never_stored_or_sent(team):
     bob.prompt("my private thought")
     bob.mcp.call("TeamSendMessage", to="@alice", body="my public word")
     stored = b"".join(path.read_bytes() for path in team.folder.rglob("*") if path.is_file())
-    assert b"my public word" in stored and b"my private thought" not in stored
+    assert b"my public word" in stored
+    assert b"my private thought" not in stored

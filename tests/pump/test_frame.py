@@ -10,7 +10,8 @@ from brigade_mcp.pump import frame
 from brigade_mcp.wire.messages import Mail
 from brigade_mcp.wire.text import safe_json
 
-SENDER, MARKER = "ses_" + "a" * 16, "f" * 20
+SENDER = "ses_" + "a" * 16
+MARKER = "f" * 20
 TAGS = ["cross-session-message", "system-reminder", "brigade", "task-notification", "command-name"]
 PIECES = [
     *TAGS,
@@ -117,7 +118,8 @@ def test_ordinary_text_and_code_arrive_unchanged(body):
 @given(hostile | ordinary)
 def test_a_tool_result_holds_no_tag_and_still_decodes_exactly(body):
     text = safe_json({"body": body})
-    assert json.loads(text) == {"body": body} and not tags_as_read(text)
+    assert json.loads(text) == {"body": body}
+    assert not tags_as_read(text)
 
 
 def test_the_gist_comes_first_and_brigades_words_are_short_and_complete():
@@ -129,7 +131,8 @@ def test_the_gist_comes_first_and_brigades_words_are_short_and_complete():
         reply_to="msg_" + "2" * 20,
     )
     _, gist, body, words, _ = frame.render([longest], MARKER, WORDING).splitlines()
-    assert (gist, body) == ("The gist", "body") and len(words) <= 600
+    assert (gist, body) == ("The gist", "body")
+    assert len(words) <= 600
     for needed in (
         "m" * 64,
         "another person's session",

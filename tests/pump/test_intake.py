@@ -64,6 +64,7 @@ def test_mail_over_the_hourly_limit_waits_says_why_and_follows_a_persons_prompt(
     wait_for(lambda: roster(team)[address]["blocked"] is None)
 
 
+@pytest.mark.slow
 def test_a_backlog_of_several_pages_is_read_whole_and_in_order(start_team):
     team = start_team(page_bytes=40_000)
     person = team.member("bob")

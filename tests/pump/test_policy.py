@@ -1,4 +1,7 @@
-"""The delivery policy against a model of the host: 30 posts at once, one more each 2 s, a queue of 50, busy or idle."""
+"""The delivery policy against a model of Claude Code.
+
+That takes 30 posts at once and one more every 2 s, queues 50, and is busy or idle.
+"""
 
 from collections import defaultdict
 
@@ -18,28 +21,32 @@ def new_policy():
 
 
 class PolicyAndHost(RuleBasedStateMachine):
+    """The host is `contended` once anything but Brigade's own posts has got in their way."""
+
     @initialize(hooks_seen=st.booleans())
     def start(self, hooks_seen):
-        self.policy, self.now, self.again_at = new_policy(), 0.0, None
-        self.allowance, self.queue, self.busy, self.hooks_seen = 30.0, [], False, hooks_seen
-        self.holding, self.parked, self.contended = False, [], False
-        self.items, self.sent, self.seen = {}, defaultdict(list), defaultdict(list)
+        self.policy = new_policy()
+        self.now = 0.0
+        self.again_at = None
+        self.allowance = 30.0
+        self.queue = []
+        self.busy = False
+        self.hooks_seen = hooks_seen
+        self.holding = False
+        self.parked = []
+        self.contended = False
+        self.items = {}
+        self.sent = defaultdict(list)
+        self.seen = defaultdict(list)
         self.settle()
 
     def post(self, post):
         items = [self.items[each] for each in post.ids]
         assert len(items) == 1 or sum(item.size for item in items) <= 60_000
-        assert any(
-            self.items[each].wake for each in self.sent[post.sender][len(self.seen[post.sender]) :]
-        ), "a note woke"
-        assert (
-            not (
-                self.busy
-                and self.hooks_seen
-                and any(set(post.ids) == set(each.ids) for each in self.queue)
-            )
-            or self.contended
-        )
+        unseen = self.sent[post.sender][len(self.seen[post.sender]) :]
+        assert any(self.items[each].wake for each in unseen), "a note woke"
+        is_queued = any(set(post.ids) == set(each.ids) for each in self.queue)
+        assert not (self.busy and self.hooks_seen and is_queued) or self.contended
         if self.holding:
             self.parked.append(post)
         elif self.allowance >= 1 and len(self.queue) < 50:
@@ -52,7 +59,8 @@ class PolicyAndHost(RuleBasedStateMachine):
         self.seen[sender] += ids
 
     def take_queue(self):
-        queue, self.queue = self.queue, []
+        queue = self.queue
+        self.queue = []
         for post in queue:
             self.hooks_seen = True
             self.policy.observe(self.now, hooks_fire=True, busy=self.busy)
@@ -92,7 +100,8 @@ class PolicyAndHost(RuleBasedStateMachine):
         end = self.now + seconds
         while self.now < end:
             step = min(end, self.again_at or end)
-            self.allowance, self.now = min(30, self.allowance + (step - self.now) / 2), step
+            self.allowance = min(30, self.allowance + (step - self.now) / 2)
+            self.now = step
             if self.now == self.again_at:
                 self.settle()
 
@@ -120,11 +129,13 @@ class PolicyAndHost(RuleBasedStateMachine):
 
     @rule()
     def other_sessions_use_up_the_allowance(self):
-        self.allowance, self.contended = 0, True
+        self.allowance = 0
+        self.contended = True
 
     @rule(approve=st.booleans())
     def the_host_starts_or_stops_holding(self, approve):
-        self.holding, self.contended = not self.holding, True
+        self.holding = not self.holding
+        self.contended = True
         self.queue += reversed(self.parked) if approve else []
         self.parked = []
         self.settle()
@@ -138,10 +149,11 @@ class PolicyAndHost(RuleBasedStateMachine):
             assert self.seen[sender] + waiting[sender] == sent
 
     def teardown(self):
-        """Left alone with a host that takes posts, all mail that should wake arrives, or is reported as held."""
+        """Left alone with a host that takes posts, all waking mail arrives or is called held."""
         if not hasattr(self, "policy"):
             return
-        self.holding, self.hooks_seen = False, True
+        self.holding = False
+        self.hooks_seen = True
         for _ in range(len(self.items) + 5):
             if not any(item.wake and not item.held for item in self.policy.waiting()):
                 return
@@ -161,9 +173,8 @@ def test_an_unconfirmed_post_waits_for_an_idle_host_is_tried_three_times_and_is_
     assert [len(policy.plan(now).posts) for now in (0, 600)] == [1, 0]
     policy.observe(600, hooks_fire=True, busy=False)
     plans = [policy.plan(now) for now in range(600, 700)]
-    assert sum(len(plan.posts) for plan in plans) == 2 and [
-        plan.held for plan in plans if plan.held
-    ] == [["m"]]
+    assert sum(len(plan.posts) for plan in plans) == 2
+    assert [plan.held for plan in plans if plan.held] == [["m"]]
     assert policy.for_context(700, turn_is_ending=False) == []
 
 

@@ -31,19 +31,26 @@ def test_the_server_exits_with_its_client_and_the_roster_shows_it(team, how):
     server = team.member("bob").mcp()
     assert session_id(server) in roster(team)
     server.start("TeamReadInbox", wait_seconds=600)
-    server.process.stdin.close() if how == "stdin" else server.process.terminate()
-    assert server.process.wait(30) == 0 and roster(team) == {}
+    if how == "stdin":
+        server.process.stdin.close()
+    else:
+        server.process.terminate()
+    assert server.process.wait(30) == 0
+    assert roster(team) == {}
 
 
 def test_an_old_process_that_exits_leaves_its_successor_online(team):
     bob = team.member("bob")
-    address = session_id(old := bob.mcp("same"))
-    assert session_id(new := bob.mcp("same")) == address
+    old = bob.mcp("same")
+    address = session_id(old)
+    new = bob.mcp("same")
+    assert session_id(new) == address
     team.alice.api.session().send(address, "for the successor")
     with refused("conflict"):
         old.call("TeamReadInbox")
     old.close()
-    assert address in roster(team) and bodies(new.call("TeamReadInbox")) == ["for the successor"]
+    assert address in roster(team)
+    assert bodies(new.call("TeamReadInbox")) == ["for the successor"]
 
 
 def test_a_hook_that_names_an_earlier_conversation_brings_its_session_back(team):
@@ -57,7 +64,8 @@ def test_a_hook_that_names_an_earlier_conversation_brings_its_session_back(team)
     resumed.conversation = earlier.conversation
     resumed.prompt()
     assert "while away" in resumed.take()
-    assert resumed.id == address and throwaway not in roster(team)
+    assert resumed.id == address
+    assert throwaway not in roster(team)
 
 
 def test_member_mail_is_taken_by_exactly_one_of_two_sessions_that_start_together(team):
@@ -98,9 +106,11 @@ def test_the_roster_follows_branch_and_activity_and_holds_no_path_or_login(team,
     wait_for(lambda: shown()[3:] == ("next", "busy"))
     host.hook("Stop")
     wait_for(lambda: shown()[4] == "idle")
-    assert str(tmp_path) not in str(roster(team)) and "hunter2" not in str(roster(team))
+    assert str(tmp_path) not in str(roster(team))
+    assert "hunter2" not in str(roster(team))
 
 
+@pytest.mark.slow
 def test_a_session_starts_again_once_its_damaged_file_is_moved_away(team):
     bob = team.member("bob")
     for _ in range(3):

@@ -1,6 +1,7 @@
-"""A stand-in for Claude Code around a real MCP server, for what needs speed or exact timing.
+"""A stand-in for Claude Code around a real MCP server, for tests that need speed or exact timing.
 
-It has the inbox socket and fires the plugin's hooks. tests/host holds the real program to the same facts.
+It has the inbox socket, and fires the plugin's hooks. tests/host holds the real program to the
+same facts.
 """
 
 import json
@@ -28,28 +29,32 @@ class InboxSocket:
 
     def __init__(self):
         self._folder = tempfile.TemporaryDirectory()
-        self.path, self.posts = os.path.join(self._folder.name, "inbox.sock"), queue.Queue()
-        self._listener = socket.create_server(self.path, family=socket.AF_UNIX)
+        self._token = uuid.uuid4().hex
+        self.path = os.path.join(self._folder.name, "inbox.sock")
+        self.posts = queue.Queue()
         self.env = {
             "CLAUDE_CODE_MESSAGING_SOCKET": self.path,
-            "CLAUDE_CODE_MESSAGING_TOKEN": uuid.uuid4().hex,
+            "CLAUDE_CODE_MESSAGING_TOKEN": self._token,
         }
+        self._listener = socket.create_server(self.path, family=socket.AF_UNIX)
         threading.Thread(target=self._accept, daemon=True).start()
 
     def _accept(self):
         with suppress(OSError):
             while True:
-                with (
-                    (connection := self._listener.accept()[0]),
-                    connection.makefile("rb") as lines,
-                    suppress(ValueError),
-                ):
-                    auth, post = json.loads(lines.readline()), json.loads(lines.readline())
-                    if auth == {"type": "auth", "token": self.env["CLAUDE_CODE_MESSAGING_TOKEN"]}:
-                        self.posts.put((time.perf_counter(), post["message"]["content"]))
+                connection, _ = self._listener.accept()
+                with connection, connection.makefile("rb") as lines, suppress(ValueError):
+                    self._read_post(lines)
+
+    def _read_post(self, lines):
+        auth = json.loads(lines.readline())
+        post = json.loads(lines.readline())
+        if auth == {"type": "auth", "token": self._token}:
+            self.posts.put((time.perf_counter(), post["message"]["content"]))
 
     def next(self, seconds=30):
-        return self.posts.get(timeout=seconds)[1]
+        _, content = self.posts.get(timeout=seconds)
+        return content
 
     def close(self):
         with suppress(OSError):
@@ -58,18 +63,28 @@ class InboxSocket:
         self._folder.cleanup()
 
 
+def _fill_in(hook, facts):
+    """A hook's arguments. As in Claude Code, a fact that is missing becomes empty text."""
+    return {
+        name: re.sub(r"\$\{(.*)\}", lambda match: facts.get(match[1], ""), template)
+        for name, template in hook["input"].items()
+    }
+
+
 class FakeHost:
+    """One conversation and its MCP server. Any further keywords are environment variables."""
+
     def __init__(
         self, env, *, conversation=None, socket=True, cwd=None, command=(*BRIGADE, "mcp"), **extra
     ):
-        self.conversation, self.cwd, self.command = conversation or str(uuid.uuid4()), cwd, command
+        self.conversation = conversation or str(uuid.uuid4())
+        self.cwd = cwd
+        self.command = command
         self.inbox = InboxSocket()
-        self.env = (
-            env
-            | {"CLAUDE_CODE_SESSION_ID": self.conversation}
-            | (self.inbox.env if socket else {})
-            | extra
-        )
+        self.env = env | {"CLAUDE_CODE_SESSION_ID": self.conversation}
+        if socket:
+            self.env |= self.inbox.env
+        self.env |= extra
         self.start()
 
     def start(self):
@@ -81,23 +96,21 @@ class FakeHost:
         return self.mcp.call("TeamListSessions")["self"]["session_id"]
 
     def start_hooks(self, event, **facts):
-        """Calls all the hooks that the plugin has for this event."""
+        """Call all the hooks that the plugin has for this event, whatever their matchers."""
         facts = {"session_id": self.conversation, **facts}
-
-        def filled(hook):
-            return {
-                key: re.sub(r"\$\{(.*)\}", lambda m: facts.get(m[1], ""), text)
-                for key, text in hook["input"].items()
-            }
-
-        hooks = [hook for file in HOOKS for group in file.get(event, []) for hook in group["hooks"]]
-        return [self.mcp.start(hook["tool"], **filled(hook)) for hook in hooks]
+        calls = []
+        for file in HOOKS:
+            for group in file.get(event, []):
+                for hook in group["hooks"]:
+                    calls.append(self.mcp.start(hook["tool"], **_fill_in(hook, facts)))
+        return calls
 
     def hook(self, event, **facts):
+        """Fire an event, and return the answer of its first hook."""
         return self.mcp.finish(self.start_hooks(event, **facts)[0])
 
     def prompt(self, text="hello"):
-        """A whole turn that a person started. Returns the context that the hook added."""
+        """Run a whole turn that a person started. Return the context that the hook added."""
         output = self.hook("UserPromptSubmit", prompt=text)
         self.hook("Stop")
         return context_of(output)
@@ -108,8 +121,9 @@ class FakeHost:
 
     def take(self):
         """The next post that reaches the model, in a turn of its own."""
-        while not self.show(post := self.inbox.next()):
-            pass
+        post = self.inbox.next()
+        while not self.show(post):
+            post = self.inbox.next()
         self.hook("Stop")
         return post
 
@@ -119,6 +133,7 @@ class FakeHost:
 
 
 def context_of(output):
+    """The text that a hook's answer gives the model. The first release gave it as a reason."""
     return output.get("hookSpecificOutput", {}).get("additionalContext") or output.get("reason", "")
 
 

@@ -77,7 +77,8 @@ def _events(reply, model):
             }
             delta = {"type": "input_json_delta", "partial_json": json.dumps(part.input)}
         else:
-            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": part}
+            block = {"type": "text", "text": ""}
+            delta = {"type": "text_delta", "text": part}
         yield "content_block_start", {"index": index, "content_block": block}
         yield "content_block_delta", {"index": index, "delta": delta}
         yield "content_block_stop", {"index": index}
@@ -97,7 +98,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         reply = self.server.script(request)
         if isinstance(reply, Refusal):
-            status, kind = reply.status, "application/json"
+            status = reply.status
+            kind = "application/json"
             body = json.dumps(
                 {
                     "type": "error",
@@ -105,7 +107,8 @@ class _Handler(BaseHTTPRequestHandler):
                 }
             )
         else:
-            status, kind = 200, "text/event-stream"
+            status = 200
+            kind = "text/event-stream"
             events = _events(reply, request["model"])
             body = "".join(
                 f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n"
@@ -118,16 +121,17 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class Model(ThreadingHTTPServer):
-    """Answers each request with `script(request)`: text, a `Use`, a list of those, or a `Refusal`."""
+    """Answers each request with `script(request)`: text, a `Use`, a list of both or a `Refusal`."""
 
     def __init__(self, script):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.script, self.requests = script, []
+        self.script = script
+        self.requests = []
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def handle_error(self, request, client_address):
-        if not isinstance(sys.exception(), ConnectionError):  # an interrupted turn hangs up
+        if not isinstance(sys.exception(), ConnectionError):  # An interrupted turn hangs up.
             super().handle_error(request, client_address)
 
     def seen(self):
