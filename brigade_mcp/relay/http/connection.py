@@ -73,6 +73,21 @@ class BoundedProtocol(HttpToolsProtocol):
     costs more than all else that they do.
     """
 
+    # A node holds thousands of connections, and slots take less room than a larger dictionary.
+    __slots__ = (
+        "_body_bytes",
+        "_connections",
+        "_header_bytes",
+        "_limits",
+        "_owes_request",
+        "_refusal",
+        "_seconds_sending",
+        "_seconds_unread",
+        "_unfinished_bytes",
+        "_unread_bytes",
+        "on_drained",
+    )
+
     def __init__(self, connections: Connections, **options: Any) -> None:
         super().__init__(**options)
         self.on_drained: Callable[[], None] | None = None
