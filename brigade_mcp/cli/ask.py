@@ -9,7 +9,6 @@ import click
 from brigade_mcp.cli.common import (
     Duration,
     json_option,
-    read_text,
     run_by_person,
     team_option,
     terminal,
@@ -17,6 +16,7 @@ from brigade_mcp.cli.common import (
 )
 from brigade_mcp.cli.messaging import reply_to_option, summary_option
 from brigade_mcp.cli.output import emit, say
+from brigade_mcp.cli.text_input import read_body
 from brigade_mcp.client import exchange
 from brigade_mcp.client.message import Message, NoAnswer, Pong
 from brigade_mcp.client.receipts import Receipts
@@ -81,7 +81,7 @@ def ask(
     TO is as for `send`. With no BODY, standard input is sent. If no answer comes in time, or the
     session is offline or blocked, the exit status is 3. A late answer goes to `brigade inbox`.
     """
-    question = read_text(body, "question")
+    question = read_body(body, "question")
 
     async def work(connected: Team) -> None:
         answer = await connected.ask(

@@ -71,7 +71,8 @@ def receipt_line(message_id: str, recipient: Recipient, *, for_person: bool) -> 
 
 def record_heading(record: Record) -> str:
     fates = ", ".join(f"{each.member}: {fate(each)}" for each in record.recipients)
-    return f"{record.message_id}  {when(record.sent_at)}  {record.from_member} -> {fates}"
+    arrow = "-> in person," if record.for_person else "->"
+    return f"{record.message_id}  {when(record.sent_at)}  {record.from_member} {arrow} {fates}"
 
 
 def record_text(record: Record, *, folded: bool = False) -> str:

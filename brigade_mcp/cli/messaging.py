@@ -6,7 +6,6 @@ import click
 
 from brigade_mcp.cli.common import (
     json_option,
-    read_text,
     require_person,
     team_option,
     with_client,
@@ -14,6 +13,7 @@ from brigade_mcp.cli.common import (
 )
 from brigade_mcp.cli.mail_view import mail_text, receipt_line, record_text, roster_table
 from brigade_mcp.cli.output import emit, say
+from brigade_mcp.cli.text_input import read_body
 from brigade_mcp.client import pages
 from brigade_mcp.client.team import Team
 from brigade_mcp.wire.messages import Inbox, Mail, Record, Sent
@@ -67,7 +67,7 @@ def send(
 
     TO is a session id, a name, @member, repo:NAME or @all. With no BODY, standard input is sent.
     """
-    text = read_text(body, "message")
+    text = read_body(body, "message")
 
     async def work(connected: Team) -> Sent:
         return await connected.send(

@@ -31,6 +31,14 @@ def read_text(given: str | None, what: str) -> str:
     return _COLOUR_CODE.sub("", given)
 
 
+def read_body(given: str | None, what: str) -> str:
+    """Like `read_text`, for text that is to be sent and so cannot be empty."""
+    body = read_text(given, what)
+    if not body:
+        raise InvalidInput(f"The {what} has no body. Give one as an argument, or pipe one in.")
+    return body
+
+
 def _read_stdin(what: str) -> bytes:
     if sys.stdin is None:
         return b""

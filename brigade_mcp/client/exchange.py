@@ -37,8 +37,12 @@ def _ungrouped() -> Iterator[None]:
         error = group.exceptions[0]
     else:
         return
-    # Raised outside the handler, the error keeps its own cause and context.
-    raise error
+    context = error.__context__
+    try:
+        raise error
+    finally:
+        # Python would otherwise print the group too, and so the same traceback twice.
+        error.__context__ = context
 
 
 @asynccontextmanager
@@ -83,8 +87,6 @@ async def exchange(outbox: Outbox, receiver: Receiver, request: Send, *, timeout
         return Outcome(sent=sent, reply=news, seconds=anyio.current_time() - started)
     sent = news or sent
     why_not = why_no_answer_soon(sent.recipients)
-    if why_not is None and news:
-        why_not = f"It cannot be answered now ({sent.recipients[0].reason})."
     return Outcome(sent=sent, why_not=why_not or f"No answer within {timeout:g} s.")
 
 

@@ -43,7 +43,7 @@ class NamedSession:
 
     async def depart(self, epoch: int) -> None:
         departure = Departure(session_id=self.session_id, epoch=epoch, pass_on=True)
-        await self._client.call(api.DEPART, departure, attempts=1)
+        await self._client.call(api.DEPART, departure, attempts=2)
 
     async def create_if_missing(self) -> bool:
         """Make the session, offline, so that it can send and collect replies.

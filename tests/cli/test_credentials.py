@@ -14,9 +14,8 @@ from tests.support.processes import free_port, wait_for
 from tests.support.proxies import FaultyProxy
 from tests.support.team import session_id
 
-IN_FOLDER, HANGING = (
-    {"PYTHON_KEYRING_BACKEND": f"tests.support.keyrings.{name}"} for name in ("InFolder", "Hanging")
-)
+IN_FOLDER = {"PYTHON_KEYRING_BACKEND": "tests.support.keyrings.InFolder"}
+HANGING = {"PYTHON_KEYRING_BACKEND": "tests.support.keyrings.Hanging"}
 
 
 def invite(team, name="bob"):
@@ -27,7 +26,8 @@ def test_the_token_goes_to_the_keyring_and_a_hanging_one_stops_nothing_else(team
     bob = team.stranger("bob", **IN_FOLDER)
     text = invite(team)
     told = bob.ok("join", stdin=f' "{text[:30]}\r\n  {text[30:]}"\n')
-    assert "OS keyring" in told and "Teammates will see" in told
+    assert "OS keyring" in told
+    assert "Teammates will see" in told
     bob.ok("token", "rotate")
     (kept,) = Path(bob.env["HOME"]).glob("keyring-*")
     assert kept.read_text().startswith("brg_")
@@ -49,15 +49,14 @@ def test_with_no_usable_keyring_the_token_goes_to_a_private_file(team, backend):
     bob = team.stranger("bob", PYTHON_KEYRING_BACKEND=backend)
     assert bob.json("join", invite(team))["token_kept_in"] == "file"
     (file,) = (bob.home / "tokens").iterdir()
-    assert (stat.S_IMODE(file.stat().st_mode), stat.S_IMODE(bob.home.stat().st_mode)) == (
-        0o600,
-        0o700,
-    )
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    assert stat.S_IMODE(bob.home.stat().st_mode) == 0o700
     assert bob.json("sessions") == {"sessions": []}
 
 
 def test_an_invite_pasted_at_the_prompt_may_span_lines(team):
-    text, (keyboard, terminal) = invite(team), pty.openpty()
+    text = invite(team)
+    keyboard, terminal = pty.openpty()
     join = team.stranger("bob").spawn("join", stdin=terminal)
     os.write(keyboard, f"{text[:40]}\n{text[40:]}\n".encode())
     assert "Joined" in join.communicate(timeout=60)[0]
@@ -66,8 +65,10 @@ def test_an_invite_pasted_at_the_prompt_may_span_lines(team):
 
 
 def test_a_join_whose_replies_were_all_lost_can_be_run_again(team, closing):
-    proxy, bob = closing(FaultyProxy(team.relay.flags["port"])), team.stranger("bob")
-    text = Invite(RelayAddress(proxy.url), Invite.parse(invite(team)).secret).encode()
+    proxy = closing(FaultyProxy(team.relay.flags["port"]))
+    bob = team.stranger("bob")
+    secret = Invite.parse(invite(team)).secret
+    text = Invite(RelayAddress(proxy.url), secret).encode()
     proxy.swallow(b"POST /v1/join", times=5)
     assert "unavailable" in bob.fails("join", text)
     assert bob.json("join", text)["member"] == "bob"
@@ -76,12 +77,15 @@ def test_a_join_whose_replies_were_all_lost_can_be_run_again(team, closing):
 
 
 def test_a_running_session_carries_on_through_a_rotation(team):
-    bob, alice = team.joined("bob"), team.alice.api.session()
-    host, old = bob.host(), bob.api
+    bob = team.joined("bob")
+    alice = team.alice.api.session()
+    host = bob.host()
+    old = bob.api
     address = host.id
     bob.ok("token", "rotate")
     alice.send(address, "after the rotation")
-    assert "after the rotation" in host.take() and host.id == address
+    assert "after the rotation" in host.take()
+    assert host.id == address
     with refused("unauthenticated"):
         old("GET", "/v1/me")
 
@@ -95,7 +99,9 @@ def test_a_rotation_that_cannot_be_saved_leaves_the_old_token_working(team):
 
 
 def test_administration_from_the_command_line_never_prompts(team):
-    alice, bob, laptop = team.alice, team.joined("bob"), team.stranger("laptop")
+    alice = team.alice
+    bob = team.joined("bob")
+    laptop = team.stranger("laptop")
     laptop.ok("join", bob.json("invite", "--device")["invite"])
     assert [len(each["devices"]) for each in alice.json("member", "list")["members"]] == [1, 2]
     alice.ok("invite", "carol", "--admin", "--expires", "2h")
@@ -124,7 +130,8 @@ def test_administration_from_the_command_line_never_prompts(team):
 
 
 def test_a_folder_can_be_kept_out_or_given_to_another_team_while_its_session_runs(team, tmp_path):
-    bob, folder = team.joined("bob"), tmp_path / "work" / "secret"
+    bob = team.joined("bob")
+    folder = tmp_path / "work" / "secret"
     folder.mkdir(parents=True)
     server = bob.mcp("conversation", cwd=folder)
     address = session_id(server)
@@ -134,14 +141,14 @@ def test_a_folder_can_be_kept_out_or_given_to_another_team_while_its_session_run
         server.call("TeamListSessions")
     assert "kept out" in bob.fails("send", "@alice", "hello", cwd=folder)
 
-    assert "default team is still" in bob.ok(
-        "join", team.operator("team", "create", "other", "--admin", "robert")["invite"]
-    )
+    other = team.operator("team", "create", "other", "--admin", "robert")
+    assert "default team is still" in bob.ok("join", other["invite"])
     bob.ok("project", "use", "OTHER", cwd=folder)
     assert server.call("TeamListSessions")["self"]["member"] == "robert"
     assert team.alice.json("sessions")["sessions"] == []
     bob.ok("project", "on", cwd=folder)
-    assert session_id(server) == address and list(folder.parent.rglob("*")) == [folder]
+    assert session_id(server) == address
+    assert list(folder.parent.rglob("*")) == [folder]
 
 
 def test_a_repositorys_settings_cannot_send_a_token_elsewhere(team, tmp_path):
@@ -161,7 +168,8 @@ def test_a_relay_that_moved_is_followed_without_joining_again(team):
     host = bob.host()
     address = host.id
     team.relay.close()
-    team.relay.flags["port"] = port = free_port()
+    port = free_port()
+    team.relay.flags["port"] = port
     team.relay.url = f"http://127.0.0.1:{port}"
     team.relay.start()
     assert "not_found" in bob.fails("team", "set-url", f"{team.relay.url}/wrong")
@@ -174,9 +182,11 @@ def test_a_relay_that_moved_is_followed_without_joining_again(team):
     ("content", "cause"), [('{"version": 2}', "newer Brigade"), ("{", "damaged"), ("[]", "damaged")]
 )
 def test_settings_that_cannot_be_read_are_explained_and_left_alone(team, content, cause):
-    text, file = invite(team), team.alice.home / "settings.json"
+    text = invite(team)
+    file = team.alice.home / "settings.json"
     file.write_text(content)
-    assert cause in team.alice.fails("join", text) and file.read_text() == content
+    assert cause in team.alice.fails("join", text)
+    assert file.read_text() == content
 
 
 def test_doctor_names_each_broken_link_with_its_remedy(team):
@@ -202,6 +212,5 @@ def test_doctor_names_each_broken_link_with_its_remedy(team):
     team.alice.ok("member", "remove", "bob")
     assert diagnosis(bob)["token"] == "failed"
     team.relay.close()
-    assert (
-        diagnosis(team.alice)["relay"] == diagnosis(team.stranger("eve"))["credentials"] == "failed"
-    )
+    assert diagnosis(team.alice)["relay"] == "failed"
+    assert diagnosis(team.stranger("eve"))["credentials"] == "failed"
