@@ -19,10 +19,10 @@ def _put_own_modules_first() -> None:
 def main() -> None:
     """The `brigade` command."""
     _put_own_modules_first()
-    if sys.argv[1:] == ["statusline"]:
-        from brigade_mcp.local.status_line import show
+    if sys.argv[1:3] in (["statusline"], ["statusline", "--after"]):
+        from brigade_mcp.local import status_line
 
-        show()
+        status_line.main(sys.argv[2:])
         return
 
     from brigade_mcp.cli import main as commands

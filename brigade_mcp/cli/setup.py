@@ -1,5 +1,6 @@
 """`brigade setup`."""
 
+import shutil
 from functools import partial
 
 import anyio
@@ -104,7 +105,10 @@ def _check_round_trip(offers: Offers, invite: Invite | None) -> None:
 
 def _say_next_steps(installation: Installation, connectors: list[Connector]) -> None:
     path = CommandPath(installation.program)
-    if path.is_linked and not path.is_found:
+    other = shutil.which("brigade")
+    if path.is_linked and other and not path.is_found:
+        say(f"{other} comes first on your PATH. Remove it, or run {command_name()}.")
+    elif path.is_linked and not path.is_found:
         say(f"Open a new terminal to get the `brigade` command. Here it is {command_name()}.")
     for connector in connectors:
         findings = connector.findings(installation.program)

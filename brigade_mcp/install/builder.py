@@ -56,6 +56,17 @@ def _has_recent_pip() -> bool:
         return False
 
 
+def _python_in_its_own_folder() -> str:
+    """This Python, not by way of a link such as `python3`.
+
+    Such a link can move to another version. And an environment that was made through a link looks
+    for the standard library beside the link.
+    """
+    versioned = Path(sys.base_prefix, "bin", f"python3.{sys.version_info.minor}")
+    is_this_one = versioned.exists() and versioned.samefile(sys.executable)
+    return str(versioned) if is_this_one else os.path.realpath(sys.executable)
+
+
 class _Builder:
     """One build, during which the folder is locked."""
 
@@ -107,7 +118,7 @@ class _Builder:
     def _start_afresh(self) -> None:
         for name in ("bin", "lib"):
             shutil.rmtree(self._folder / name, ignore_errors=True)
-        self._run(sys.executable, "-m", "venv", "--without-pip", str(self._folder))
+        self._run(_python_in_its_own_folder(), "-m", "venv", "--without-pip", str(self._folder))
 
     def build(self, wanted: set[str]) -> None:
         project = tomllib.loads((self._root / "pyproject.toml").read_text("utf-8"))["project"]

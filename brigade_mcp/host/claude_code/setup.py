@@ -283,7 +283,8 @@ class ClaudeCodeConnector:
         for folder in map(Path, _Record.load(_record_file(program)).folders):
             is_ours = marketplace_location(folder) == program.root
             if is_ours and user_plugin_version(folder) not in (None, program.version):
-                run_plugin_command(folder, "update", PLUGIN)
+                with SettingsFile(folder).unchanged():
+                    run_plugin_command(folder, "update", PLUGIN)
 
     def reversals(self, program: Program) -> list[Change]:
         folders = _Record.load(_record_file(program)).folders

@@ -80,6 +80,15 @@ class SettingsFile:
         # Half of a surrogate pair is valid in JSON, but only as the escape that this writes.
         replace_file(self.path, text.encode(errors="backslashreplace"))
 
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Undo whatever `claude plugin` does to the file meanwhile."""
+        before = self.text()
+        try:
+            yield
+        finally:
+            self._put_back(before)
+
     def _put_back(self, text: str | None) -> None:
         if text is None:
             self.path.resolve().unlink(missing_ok=True)
