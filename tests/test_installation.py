@@ -1,55 +1,53 @@
 """The launcher and the package, outside the checkout. These download dependencies."""
 
 import json
-import os
-import shutil
 import signal
 import subprocess
 import sys
+import tomllib
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
+from packaging.requirements import Requirement
 
 from brigade_mcp import __version__
+from brigade_mcp.install.release import Release, is_newer
+from tests.install.machines import PYTHON, bare_path, online_env, succeed
 from tests.support.claude import copy_plugin
 from tests.support.mcp import Mcp
-from tests.support.processes import ROOT, clean_env, wait_for
+from tests.support.processes import ROOT, wait_for
+from tests.support.releases import FIRST_RELEASE, check_out
 
 DEMO_ENDS = "from bob: delivered"
+UV = [sys.executable, "-m", "uv", "--quiet"]
+# These are the platforms that docs/getting-started.md names.
+PLATFORMS = [
+    "x86_64-manylinux_2_28",
+    "aarch64-manylinux_2_28",
+    "x86_64-apple-darwin",
+    "aarch64-apple-darwin",
+]
 
 
 @pytest.fixture
 def online(tmp_path):
-    """A clean environment that can still reach the package index."""
-    passed = ("PIP_", "UV_", "SSL_CERT", "REQUESTS_CA", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-    env = clean_env(tmp_path / "home", PATH=f"{Path(sys.base_prefix) / 'bin'}:/usr/bin:/bin")
-    del env["BRIGADE_VENV"]
-    return env | {
-        name: value for name, value in os.environ.items() if name.upper().startswith(passed)
-    }
+    return online_env(tmp_path / "home")
 
 
-def run(env, *command):
-    done = subprocess.run(command, env=env, cwd=env["HOME"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done
+def manifest_in(folder):
+    return json.loads((folder / "plugin.json").read_text())
 
 
 def test_the_manifest_and_the_package_have_one_version():
-    assert json.loads((ROOT / "plugin.json").read_text())["version"] == __version__
+    assert manifest_in(ROOT)["version"] == __version__
 
 
-def test_the_launcher_leaves_a_folder_that_is_not_its_own_alone(env, tmp_path):
-    (tmp_path / "mine" / "lib").mkdir(parents=True)
-    done = subprocess.run(
-        [ROOT / "bin/brigade"],
-        env=env | {"BRIGADE_VENV": str(tmp_path / "mine")},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 1 and "holds other files" in done.stderr
-    assert os.listdir(tmp_path / "mine") == ["lib"]
+def test_the_version_has_risen_since_the_last_release(tmp_path):
+    # Claude Code and `brigade upgrade` both go by the version, and would miss a change without it.
+    check_out(FIRST_RELEASE, tmp_path)
+    assert is_newer(__version__, than=manifest_in(tmp_path)["version"])
 
 
 @pytest.mark.install
@@ -57,17 +55,16 @@ def test_the_launcher_leaves_a_folder_that_is_not_its_own_alone(env, tmp_path):
 def test_the_launcher_survives_a_kill_concurrent_starts_spaces_and_a_change_of_dependencies(
     online, tmp_path, closing
 ):
-    clone, env = (
-        copy_plugin(tmp_path / "a clone"),
-        online | {"XDG_CACHE_HOME": str(tmp_path / "a cache")},
-    )
-    (link := tmp_path / "linked").symlink_to(clone / "bin" / "brigade")
+    clone = copy_plugin(tmp_path / "a clone")
+    env = online | {"XDG_CACHE_HOME": str(tmp_path / "a cache")}
+    link = tmp_path / "linked"
+    link.symlink_to(clone / "bin" / "brigade")
     first = psutil.Popen([link, "--version"], env=env, stderr=subprocess.DEVNULL)
-    wait_for(
-        lambda: any(tmp_path.glob("a cache/brigade/*/lib/*/site-packages/[c-h]*.dist-info")), 600
-    )
+    some_packages = "a cache/brigade/*/lib/*/site-packages/[c-h]*.dist-info"
+    wait_for(lambda: any(tmp_path.glob(some_packages)), 600)
     for process in [first, *first.children(recursive=True)]:
-        process.send_signal(signal.SIGKILL)
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(signal.SIGKILL)
     first.wait()
 
     starts = [
@@ -77,30 +74,79 @@ def test_the_launcher_survives_a_kill_concurrent_starts_spaces_and_a_change_of_d
     assert [start.communicate()[0] for start in starts] == [f"brigade {__version__}\n"] * 3
 
     offline = env | {"PIP_NO_INDEX": "1", "UV_OFFLINE": "1"}
-    assert run(offline, link, "--version").stderr == ""
+    assert succeed(offline, link, "--version").stderr == ""
     server = closing(Mcp(offline, command=[link, "mcp"]))
-    assert server.tools() and psutil.Process(server.process.pid).children() == []
+    assert server.tools()
+    assert psutil.Process(server.process.pid).children() == []
 
     (folder,) = tmp_path.glob("a cache/brigade/*")
     project = clone / "pyproject.toml"
     project.write_text(project.read_text().replace('"anyio', '"iniconfig", "anyio', 1))
-    assert "installing" in run(env | {"BRIGADE_VENV": str(folder)}, link, "--version").stderr
-    run(env, folder / "bin" / "python", "-c", "import iniconfig")
+    assert "installing" in succeed(env | {"BRIGADE_VENV": str(folder)}, link, "--version").stderr
+    succeed(env, folder / "bin" / "python", "-c", "import iniconfig")
 
 
 @pytest.mark.install
+@pytest.mark.slow
 @pytest.mark.timeout(900)
-def test_the_demo_runs_from_a_built_wheel_and_from_a_git_url(online, tmp_path):
-    clone, venv = copy_plugin(tmp_path / "clone"), tmp_path / "venv"
+def test_the_demo_and_setup_run_from_a_built_wheel_and_from_a_git_url(online, tmp_path):
+    clone = copy_plugin(tmp_path / "clone")
+    venv = tmp_path / "venv"
     for step in ("init", "add .", "-c user.name=t -c user.email=t@example.com commit -m first"):
-        run(online, "git", "-C", clone, *step.split())
-    run(online, sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path / "dist", clone)
-    run(online, sys.executable, "-m", "venv", venv)
+        succeed(online, "git", "-C", clone, *step.split())
+    succeed(online, sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path / "dist", clone)
+    succeed(online, sys.executable, "-m", "venv", venv)
     pip = [venv / "bin" / "pip", "--quiet"]
+    newcomer = online | {
+        "PATH": bare_path(tmp_path / "programs"),
+        "BRIGADE_HOME": str(tmp_path / "set up"),
+        "BRIGADE_VENV": sys.prefix,
+    }
     for source in (*(tmp_path / "dist").glob("*.whl"), f"git+{clone.as_uri()}"):
-        run(online, *pip, "install", "-c", ROOT / "constraints.txt", source)
-        assert DEMO_ENDS in run(online, venv / "bin" / "brigade", "demo").stdout
-        assert __version__ in run(online, venv / "bin" / "brigade-mcp", "--version").stdout
-        run(online, *pip, "uninstall", "--yes", "brigade-mcp")
+        succeed(online, *pip, "install", "-c", ROOT / "constraints.txt", source)
+        assert DEMO_ENDS in succeed(online, venv / "bin" / "brigade", "demo").stdout
+        assert __version__ in succeed(online, venv / "bin" / "brigade-mcp", "--version").stdout
+        succeed(newcomer, venv / "bin" / "brigade", "setup", "--yes")
+        succeed(online, *pip, "uninstall", "--yes", "brigade-mcp")
     assert not Path(online["BRIGADE_HOME"]).exists()
-    shutil.rmtree(venv)
+
+    # The folder is named by its content, so the wheel gave setup the very files of a clone.
+    installed = (tmp_path / "set up" / "program" / "current").resolve()
+    assert installed.name == Release.running().folder_name
+    assert __version__ in succeed(newcomer, installed / "bin" / "brigade", "--version").stdout
+
+
+@pytest.mark.install
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_every_pinned_dependency_has_a_wheel_for_each_platform_that_we_name(online):
+    resolve = [*UV, "pip", "compile", "--python", PYTHON, "--only-binary", ":all:"]
+    requirements = [ROOT / "pyproject.toml", "--extra", "postgres", "-c", "constraints.txt"]
+    Path(online["HOME"], "constraints.txt").write_text((ROOT / "constraints.txt").read_text())
+    for platform in PLATFORMS:
+        for version in ("3.11", "3.12", "3.13", "3.14"):
+            target = ["--python-platform", platform, "--python-version", version]
+            assert "cryptography==" in succeed(online, *resolve, *requirements, *target).stdout
+
+
+@pytest.mark.install
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_the_lowest_versions_that_we_allow_work(online, tmp_path, start_team):
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    lowest = [
+        f"{requirement.name}=={bound.version}"
+        for requirement in map(Requirement, declared)
+        for bound in requirement.specifier
+        if bound.operator == ">="
+    ]
+    python = tmp_path / "venv" / "bin" / "python"
+    succeed(online, PYTHON, "-m", "venv", "--without-pip", tmp_path / "venv")
+    succeed(online, *UV, "pip", "install", "--python", python, *lowest)
+    brigade = [python, "-P", ROOT / "brigade_mcp" / "__main__.py"]
+
+    assert "uninstall" in succeed(online, *brigade, "--help").stdout  # It imports each command.
+    assert DEMO_ENDS in succeed(online, *brigade, "demo").stdout
+    team = start_team(program=brigade, scheme="https", tls="self-signed")
+    assert "--pinnedpubkey" in team.alice.json("invite", "bob", "--expires", "2h")["command"]
+    assert team.alice.json("doctor")["ok"]
