@@ -12,7 +12,6 @@ from brigade_mcp.server.bridge_tools import Bridge
 from brigade_mcp.server.hook_tool import hook_tool
 from brigade_mcp.server.protocol import serve
 from brigade_mcp.server.team_tools import team_tools
-from brigade_mcp.server.waiting_tools import waiting_tools
 
 
 async def _serve(host: Host, signals: AsyncIterator[object]) -> None:
@@ -32,7 +31,6 @@ async def _serve(host: Host, signals: AsyncIterator[object]) -> None:
         tasks.start_soon(stop_with_host)
         tools = [
             *team_tools(supervisor),
-            *waiting_tools(supervisor),
             *bridge.tools(),
             hook_tool(supervisor, bridge),
         ]

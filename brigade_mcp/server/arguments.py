@@ -81,7 +81,7 @@ def _likely_name(name: str, known: Collection[str]) -> str | None:
     if _SYNONYMS.get(word, "") in known:
         return _SYNONYMS[word]
     by_letters = {_letters(each): each for each in known}
-    matches = difflib.get_close_matches(word, by_letters, n=1)
+    matches = difflib.get_close_matches(word, by_letters, n=1, cutoff=0.55)
     return by_letters[matches[0]] if matches else None
 
 

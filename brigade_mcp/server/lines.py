@@ -85,7 +85,8 @@ def _parse(data: bytearray) -> Message | BadLine:
         return _too_deep(data)
     except ValueError as error:
         return BadLine(_find_id(data), types.PARSE_ERROR, f"The message is not JSON: {error}.")
-    if _is_too_deep(value):
+    # Counting brackets is much quicker than the walk, and settles nearly every line.
+    if line.count("[") + line.count("{") > MAX_DEPTH and _is_too_deep(value):
         return _too_deep(data)
     if "\\ud" in line or "\\uD" in line:
         line = _SURROGATE.sub(NOT_UNICODE, json.dumps(value, ensure_ascii=False))

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
+from brigade_mcp.pump import sizing
 from brigade_mcp.pump.supervisor import Supervisor
 from brigade_mcp.server.arguments import Arguments
-from brigade_mcp.server.fitting import NOTE_ROOM, RESULT_CHARS, json_size, take_fitting
-from brigade_mcp.server.tool import Call, Result
+from brigade_mcp.server.tool import NOTE_ROOM, Call, Result
 from brigade_mcp.wire import api
 from brigade_mcp.wire.errors import TooLarge
 from brigade_mcp.wire.secrets import refuse_secrets
@@ -71,8 +71,9 @@ async def list_sessions(supervisor: Supervisor, arguments: ListArguments, call: 
     offline = [each for each in matching if each.state == "offline"]
 
     result: Result = {"self": _row(me)}
-    room = RESULT_CHARS - json_size(result) - NOTE_ROOM
-    rows = take_fitting(map(_row, online + offline[:_OFFLINE_SHOWN]), room)
+    room = pump.host.limits.result_chars - sizing.result_size(result) - NOTE_ROOM
+    rows = [_row(each) for each in online + offline[:_OFFLINE_SHOWN]]
+    del rows[sizing.count_fitting(rows, room) :]
     result["sessions"] = rows
 
     notes = []

@@ -5,8 +5,8 @@ from pydantic import Field
 from brigade_mcp.pump.pump import Pump
 from brigade_mcp.pump.supervisor import Supervisor
 from brigade_mcp.server.arguments import Arguments
-from brigade_mcp.server.fitting import NOTE_ROOM, RESULT_CHARS, describe_recipients
-from brigade_mcp.server.tool import Call, Result
+from brigade_mcp.server.recipients import describe_recipients
+from brigade_mcp.server.tool import NOTE_ROOM, Call, Result
 from brigade_mcp.wire.errors import InvalidInput, Unauthorized
 from brigade_mcp.wire.ids import normal_id
 from brigade_mcp.wire.messages import Send
@@ -72,8 +72,9 @@ async def send_message(supervisor: Supervisor, arguments: SendArguments, call: C
         for_person=bool(arguments.for_person),
     )
     sent = await pump.outbox.send(request)
+    pump.attention.note_sent(pump.client, request, sent)
     return {
         "message_id": sent.message_id,
         "status": sent.status,
-        **describe_recipients(sent.recipients, RESULT_CHARS - NOTE_ROOM),
+        **describe_recipients(sent.recipients, room=pump.host.limits.result_chars - NOTE_ROOM),
     }

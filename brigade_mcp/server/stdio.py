@@ -48,15 +48,14 @@ class Stdio:
                 self._replies.cancel(request_id)
 
     async def write(self, line: str) -> None:
-        message = json.loads(line)
-        if "method" in message:
-            await self._send(line)
-            return
-        request_id = message.get("id")
-        if self._replies.find(request_id).is_watched:
+        if self._replies.any_is_watched():
             await self._catch_up_on_input()
-        if await self._send(line):
-            self._replies.written(request_id, has_result="result" in message)
+        if not await self._send(line):
+            return
+        # The line is parsed only now, so that the client does not wait for that.
+        message = json.loads(line)
+        if "method" not in message:
+            self._replies.written(message.get("id"), has_result="result" in message)
 
     async def _catch_up_on_input(self) -> None:
         """Let a cancellation that is already in the pipe be read, as it came before the result."""

@@ -1,10 +1,10 @@
-"""The team's tools that answer at once. Those that wait for mail are in waiting_tools."""
+"""The list of the team's tools, and what a model is told about each."""
 
 from functools import partial
 from typing import Any
 
 from brigade_mcp.pump.supervisor import Supervisor
-from brigade_mcp.server import history, roster, sending
+from brigade_mcp.server import asking, history, inbox, roster, sending
 from brigade_mcp.server.tool import Listing, Tool
 
 _LIST_SESSIONS = Listing(
@@ -44,6 +44,26 @@ _SET_STATUS = Listing(
     read_only=False,
     idempotent=True,
 )
+_READ_INBOX = Listing(
+    title="Read team mail",
+    description=(
+        "Read team mail that has not reached you by itself, oldest first. `more` counts what is "
+        "left. Where `push` is true, new mail starts a turn without this tool."
+    ),
+    # Reading takes mail out of the inbox, and tells its sender that it was delivered.
+    read_only=False,
+    returns_mail=True,
+)
+_ASK = Listing(
+    title="Ask a teammate and wait",
+    description=(
+        "Ask a teammate's session and wait for the answer. status: answered; pending (offline, "
+        "blocked or slow, as `note` says; the answer comes later as a message); or interrupted "
+        "(someone has asked you; answer them first)."
+    ),
+    read_only=False,
+    returns_mail=True,
+)
 
 
 def team_tools(supervisor: Supervisor) -> list[Tool[Any]]:
@@ -71,5 +91,17 @@ def team_tools(supervisor: Supervisor) -> list[Tool[Any]]:
             arguments=roster.StatusArguments,
             run=partial(roster.set_status, supervisor),
             listing=_SET_STATUS,
+        ),
+        Tool(
+            name="TeamReadInbox",
+            arguments=inbox.ReadArguments,
+            run=partial(inbox.read_inbox, supervisor),
+            listing=_READ_INBOX,
+        ),
+        Tool(
+            name="TeamAsk",
+            arguments=asking.AskArguments,
+            run=partial(asking.ask, supervisor),
+            listing=_ASK,
         ),
     ]

@@ -8,6 +8,9 @@ from pydantic import ConfigDict
 
 from brigade_mcp.server.arguments import Arguments
 
+# This much of a result is kept free for its notes, and its counts of what it leaves out.
+NOTE_ROOM = 1000
+
 Result = dict[str, Any]
 ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
 

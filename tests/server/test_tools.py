@@ -9,19 +9,29 @@ from tests.support.processes import wait_for
 from tests.support.proxies import FaultyProxy
 from tests.support.team import bodies, session_id
 
-TOOLS = "TeamListSessions TeamSendMessage TeamReadInbox TeamAsk TeamHistory TeamSetStatus BridgeNextRequest BridgeRespond"
+TOOLS = {
+    "TeamListSessions",
+    "TeamSendMessage",
+    "TeamReadInbox",
+    "TeamAsk",
+    "TeamHistory",
+    "TeamSetStatus",
+    "BridgeNextRequest",
+    "BridgeRespond",
+}
 
 
 def test_the_tools_and_instructions_are_listed_with_no_team_and_fit_in_12_kb(env, closing):
     server = closing(Mcp(env))
     tools = server.tools()
-    assert {tool["name"] for tool in tools} == set(TOOLS.split())
+    assert {tool["name"] for tool in tools} == TOOLS
     assert len(json.dumps([tools, server.greeting["instructions"]]).encode()) < 12_000
 
 
 def test_a_later_join_is_picked_up_without_a_restart(team):
     bob = team.stranger("bob")
-    asked, untouched = bob.mcp(), bob.mcp()
+    asked = bob.mcp()
+    untouched = bob.mcp()
     with refused("unauthenticated", "brigade join"):
         asked.call("TeamListSessions")
     bob.ok("join", team.alice.json("invite", "bob")["invite"])
@@ -30,16 +40,16 @@ def test_a_later_join_is_picked_up_without_a_restart(team):
     assert untouched.tools()
 
 
-def test_the_plugins_invite_is_used_once_by_sessions_that_start_together_and_a_bad_one_is_explained(
+def test_the_plugins_invite_is_used_once_by_several_sessions_and_a_bad_one_is_explained(
     team,
 ):
-    bob, invite = team.stranger("bob"), team.alice.json("invite", "bob")["invite"]
+    bob = team.stranger("bob")
+    invite = team.alice.json("invite", "bob")["invite"]
     with refused("invalid_input", "plugin's settings", "cut short"):
         bob.mcp(BRIGADE_INVITE=invite[:-9]).call("TeamListSessions")
     with ThreadPoolExecutor(3) as pool:
-        assert (
-            len(set(pool.map(lambda _: session_id(bob.mcp(BRIGADE_INVITE=invite)), range(3)))) == 3
-        )
+        ids = set(pool.map(lambda _: session_id(bob.mcp(BRIGADE_INVITE=invite)), range(3)))
+    assert len(ids) == 3
     assert len(bob.json("token", "list")["tokens"]) == 1
 
 
@@ -57,7 +67,8 @@ def test_with_the_relay_down_tools_say_so_and_work_again_when_it_is_back(team):
 
 def test_lost_replies_never_duplicate_a_message_even_when_the_model_tries_again(team, closing):
     proxy = closing(FaultyProxy(team.relay.flags["port"]))
-    alice, bob = team.alice.api.session(), team.member("bob", proxy.url).mcp()
+    alice = team.alice.api.session()
+    bob = team.member("bob", proxy.url).mcp()
     proxy.swallow(b"POST /v1/messages", times=2)
     bob.call("TeamSendMessage", to=alice.id, body="first")
     proxy.swallow(b"POST /v1/messages", times=5)
@@ -70,7 +81,8 @@ def test_lost_replies_never_duplicate_a_message_even_when_the_model_tries_again(
 
 def test_a_send_that_is_cancelled_before_its_reply_is_not_duplicated_by_trying_again(team, closing):
     proxy = closing(FaultyProxy(team.relay.flags["port"]))
-    alice, bob = team.alice.api.session(), team.member("bob", proxy.url).mcp()
+    alice = team.alice.api.session()
+    bob = team.member("bob", proxy.url).mcp()
     proxy.swallow(b"POST /v1/messages", times=5)
     call = bob.start("TeamSendMessage", to=alice.id, body="once")
     wait_for(alice.bodies)
@@ -82,7 +94,8 @@ def test_a_send_that_is_cancelled_before_its_reply_is_not_duplicated_by_trying_a
 
 
 def test_bad_arguments_get_an_error_that_names_the_cause_and_nothing_is_sent(team):
-    alice, bob = team.alice.api.session(), team.member("bob").mcp()
+    alice = team.alice.api.session()
+    bob = team.member("bob").mcp()
     for arguments, code, cause in [
         ({"to": alice.id}, "invalid_input", "body"),
         ({"to": alice.id, "body": 5}, "invalid_input", "body"),
@@ -114,7 +127,8 @@ def test_bad_arguments_get_an_error_that_names_the_cause_and_nothing_is_sent(tea
 
 
 def test_an_inbox_too_large_for_one_result_is_read_in_parts(team):
-    alice, bob = team.alice.api.session(), team.member("bob").mcp()
+    alice = team.alice.api.session()
+    bob = team.member("bob").mcp()
     sent = [letter * 30_000 for letter in "abc"]
     for body in sent:
         alice.send(session_id(bob), body)
@@ -123,19 +137,14 @@ def test_an_inbox_too_large_for_one_result_is_read_in_parts(team):
     ]
     history = bob.call("TeamHistory")["messages"]
     assert [record["status"] for record in history] == ["delivered"] * 3
-    assert [record["body"] for record in history] == [
-        None,
-        None,
-        sent[2],
-    ] and "body_omitted" in history[0]
+    assert [record["body"] for record in history] == [None, None, sent[2]]
+    assert "body_omitted" in history[0]
 
 
 def test_a_send_only_token_can_send_and_nothing_else(team):
     issued = team.alice.json("token", "create", "ci", "--send-only")
-    bot, alice = (
-        team.stranger("ci", BRIGADE_URL=issued["url"], BRIGADE_TOKEN=issued["token"]),
-        team.alice.api.session(),
-    )
+    bot = team.stranger("ci", BRIGADE_URL=issued["url"], BRIGADE_TOKEN=issued["token"])
+    alice = team.alice.api.session()
     server = bot.mcp()
     server.call("TeamSendMessage", to="@alice", body="from a tool")
     bot.ok("send", "@alice", "from a script")

@@ -11,23 +11,43 @@ from tests.support.processes import BRIGADE, stop
 
 
 class ToolError(Exception):
+    """A call that failed. The code of an error of the protocol itself is `protocol`."""
+
     @property
     def code(self):
         return str(self).partition(":")[0]
 
 
+def encode(message):
+    """A JSON-RPC message as one line."""
+    return json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
+
+
+def cancellation(call):
+    return {"method": "notifications/cancelled", "params": {"requestId": call.id}}
+
+
 class Mcp:
-    def __init__(self, env, cwd=None, command=(*BRIGADE, "mcp")):
+    """Starts a server and initializes it. Any thread may make calls."""
+
+    def __init__(self, env, cwd=None, command=(*BRIGADE, "mcp"), *, client_name="test"):
         self.process = subprocess.Popen(
-            command, env=env, cwd=cwd or env["HOME"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            command,
+            env=env,
+            cwd=cwd or env["HOME"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
         )
         self.notifications = []
-        self._ids, self._pending, self._writing = itertools.count(1), {}, threading.Lock()
+        self.unmatched_replies = []
+        self._ids = itertools.count(1)
+        self._pending = {}
+        self._writing = threading.Lock()
         threading.Thread(target=self._read, daemon=True).start()
         hello = {
             "protocolVersion": "2025-11-25",
             "capabilities": {},
-            "clientInfo": {"name": "test", "version": "1"},
+            "clientInfo": {"name": client_name, "version": "1"},
         }
         self.greeting = self.request("initialize", hello).result(60)
         self.notify("notifications/initialized", {})
@@ -37,53 +57,69 @@ class Mcp:
             for line in lines:
                 if not line.endswith(b"\n"):
                     break
-                message = json.loads(line)
-                if "method" in message:
-                    self.notifications.append(message)
-                elif future := self._pending.pop(message["id"], None):
-                    if "error" in message:
-                        future.set_exception(ToolError(f"protocol: {message['error']}"))
-                    else:
-                        future.set_result(message["result"])
+                self._receive(json.loads(line))
         with self._writing:
-            pending, self._pending = self._pending, None
+            pending = self._pending
+            self._pending = None
         for future in pending.values():
             future.set_exception(ConnectionError("the server exited"))
 
-    def _write(self, message, future=None):
+    def _receive(self, message):
+        if "method" in message:
+            self.notifications.append(message)
+            return
+        future = self._pending.pop(message["id"], None)
+        if future is None:
+            self.unmatched_replies.append(message)
+        elif "error" in message:
+            future.set_exception(ToolError(f"protocol: {message['error']}"))
+        else:
+            future.set_result(message["result"])
+
+    def new_request(self):
+        """A future with a fresh `id`, for a request that the caller passes to `write`."""
+        future = Future()
+        future.id = next(self._ids)
+        return future
+
+    def write(self, data, future=None):
+        """Write bytes as they are. `future` gets the reply that has its id."""
         with self._writing:
             if self._pending is None or self.process.stdin.closed:
                 raise ConnectionError("the server exited")
             if future:
                 self._pending[future.id] = future
-            self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            self.process.stdin.write(data)
             self.process.stdin.flush()
 
     def notify(self, method, params):
-        self._write({"method": method, "params": params})
+        self.write(encode({"method": method, "params": params}))
 
     def request(self, method, params):
-        future = Future()
-        future.id = next(self._ids)
-        self._write({"id": future.id, "method": method, "params": params}, future)
+        future = self.new_request()
+        self.write(encode({"id": future.id, "method": method, "params": params}), future)
         return future
 
     def start(self, tool, /, **arguments):
         """Begin a call. Pass what this returns to `finish` or `cancel`."""
-        return self.request(
-            "tools/call", {"name": tool, "arguments": arguments, "_meta": {"progressToken": tool}}
-        )
+        params = {"name": tool, "arguments": arguments, "_meta": {"progressToken": tool}}
+        return self.request("tools/call", params)
 
     @staticmethod
-    def finish(call, seconds=60):
+    def text(call, seconds=60):
+        """A call's result as it was written for the model."""
         result = call.result(seconds)
         (block,) = result["content"]
         if result.get("isError"):
             raise ToolError(block["text"])
-        return json.loads(block["text"])
+        return block["text"]
+
+    @staticmethod
+    def finish(call, seconds=60):
+        return json.loads(Mcp.text(call, seconds))
 
     def cancel(self, call):
-        self.notify("notifications/cancelled", {"requestId": call.id})
+        self.write(encode(cancellation(call)))
 
     def call(self, tool, /, **arguments):
         return self.finish(self.start(tool, **arguments))
