@@ -10,18 +10,23 @@ from tests.support.processes import wait_for
 
 
 class Program:
+    """A local program that wants completions."""
+
     def __init__(self, folder):
         self.folder = Path(folder)
-        self.requests, self.responses = self.folder / "requests", self.folder / "responses"
+        self.requests = self.folder / "requests"
+        self.responses = self.folder / "responses"
         for path in (self.folder, self.requests, self.responses):
             path.mkdir(0o755, exist_ok=True)
 
     def write(self, data, *, age=0, name=None):
+        """Publish any bytes as a request that is `age` seconds old, and return its id."""
         name = name or str(uuid.uuid4())
         draft = self.requests / f"{name}.tmp"
         draft.write_bytes(data)
         if age:
-            os.utime(draft, (time.time() - age,) * 2)
+            written_at = time.time() - age
+            os.utime(draft, (written_at, written_at))
         draft.rename(self.requests / f"{name}.json")
         return name
 

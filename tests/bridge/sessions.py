@@ -15,18 +15,20 @@ def is_agent(request):
 
 def conversation(request):
     """The (role, content) pairs that the agent was given."""
-    found = re.findall(
-        r'<(message-\w+) role="(\w+)">\n(.*?)\n</\1>', text_of(request["messages"][0]), re.DOTALL
-    )
+    prompt = text_of(request["messages"][0])
+    found = re.findall(r'<(message-\w+) role="(\w+)">\n(.*?)\n</\1>', prompt, re.DOTALL)
     return [(role, content) for _, role, content in found]
 
 
 class Script:
-    """`answer` turns an agent's last message into the agent's reply."""
+    """Plays the monitor and its agents. `answer` turns an agent's last message into its reply."""
 
     def __init__(self, answer, wait_seconds=60):
-        self.answer, self.wait_seconds = answer, wait_seconds
-        self.results, self.monitor_saw, self.agents_saw = [], [], []
+        self.answer = answer
+        self.wait_seconds = wait_seconds
+        self.results = []
+        self.monitor_saw = []
+        self.agents_saw = []
 
     def __call__(self, request):
         if is_agent(request):
@@ -35,8 +37,10 @@ class Script:
         if not request.get("tools"):
             return "A title"
         self.monitor_saw.append(request)
-        if found := re.search(r'\{"status":"(ready|waiting|idle)".*', news(request)):
-            self.results.append(result := json.JSONDecoder().raw_decode(found[0])[0])
+        found = re.search(r'\{"status":"(ready|waiting|idle)".*', news(request))
+        if found:
+            result, _ = json.JSONDecoder().raw_decode(found[0])
+            self.results.append(result)
             if result["status"] == "ready":
                 return [self.serve(each) for each in result["requests"]]
             if result["status"] == "idle":
@@ -69,11 +73,10 @@ class ScriptWithoutHooks(Script):
         return Use("Agent", call | {"run_in_background": False})
 
     def go_on(self, request):
-        name, self.in_hand = self.in_hand, None
+        name = self.in_hand
+        self.in_hand = None
         if name is None:
             return brigade_tool("BridgeNextRequest", wait_seconds=self.wait_seconds)
-        last = next(
-            message for message in reversed(request["messages"]) if message["role"] == "user"
-        )
+        last = [message for message in request["messages"] if message["role"] == "user"][-1]
         result = next(block for block in last["content"] if block["type"] == "tool_result")
         return brigade_tool("BridgeRespond", id=name, content=text_of(result))

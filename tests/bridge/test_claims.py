@@ -1,3 +1,5 @@
+"""Several monitors on one folder."""
+
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -19,12 +21,14 @@ def test_two_monitors_answer_two_hundred_requests_once_each(env, closing, progra
 
     def serve(monitor):
         handed = []
-        while requests := monitor.call("BridgeNextRequest", wait_seconds=0)["requests"]:
+        while True:
+            requests = monitor.call("BridgeNextRequest", wait_seconds=0)["requests"]
+            if not requests:
+                break
             (request,) = requests
             handed.append(request["id"])
-            monitor.call(
-                "BridgeRespond", id=request["id"], content=f"re {request['messages'][0]['content']}"
-            )
+            prompt = request["messages"][0]["content"]
+            monitor.call("BridgeRespond", id=request["id"], content=f"re {prompt}")
         return handed
 
     with ThreadPoolExecutor() as pool:
@@ -34,11 +38,13 @@ def test_two_monitors_answer_two_hundred_requests_once_each(env, closing, progra
 
     assert answers == [f"re {number}" for number in range(200)]
     assert sorted(first + second) == sorted(names)
-    assert first and second
+    assert first
+    assert second
 
 
 def test_a_killed_monitors_request_goes_to_the_monitor_that_is_waiting(env, closing, program, mcp):
-    doomed, name = closing(Mcp(env)), program.ask()
+    doomed = closing(Mcp(env))
+    name = program.ask()
     assert doomed.call("BridgeNextRequest")["requests"][0]["id"] == name
     assert mcp.call("BridgeNextRequest", wait_seconds=0)["requests"] == []
     waiting = mcp.start("BridgeNextRequest", wait_seconds=50)
@@ -51,7 +57,9 @@ def test_a_killed_monitors_request_goes_to_the_monitor_that_is_waiting(env, clos
 
 
 def test_a_stalled_monitor_loses_its_request_when_the_lease_ends_and_cannot_answer_late(program):
-    stalled, other, name = Queue(Folder()), Queue(Folder()), program.ask()
+    stalled = Queue(Folder())
+    other = Queue(Folder())
+    name = program.ask()
     stalled.claim(name, 0)
     assert free(other) == [name]
     other.claim(name, 60)
@@ -63,14 +71,16 @@ def test_a_stalled_monitor_loses_its_request_when_the_lease_ends_and_cannot_answ
 
 
 def test_a_request_is_not_served_again_while_its_client_is_deleting_the_files(program):
-    queue, name = Queue(Folder()), program.ask()
+    queue = Queue(Folder())
+    name = program.ask()
     queue.answer(name, success("done"))
     (program.responses / f"{name}.json").unlink()
     assert Queue(Folder()).pending() == []
 
 
 def test_a_new_request_under_an_answered_ones_name_is_served(program):
-    queue, name = Queue(Folder()), program.ask(age=5)
+    queue = Queue(Folder())
+    name = program.ask(age=5)
     queue.answer(name, success("done"))
     program.collect(name)
     program.write(b"{}", name=name)
@@ -78,7 +88,8 @@ def test_a_new_request_under_an_answered_ones_name_is_served(program):
 
 
 def test_claims_go_when_their_requests_do(program):
-    queue, name = Queue(Folder()), program.ask()
+    queue = Queue(Folder())
+    name = program.ask()
     queue.claim(name, 60)
     (program.requests / f"{name}.json").unlink()
     queue.pending()
@@ -90,9 +101,9 @@ def test_claims_go_when_their_requests_do(program):
     ("claim", "is_free"), [("", True), ('{"version": 1, "sta', True), ({"version": 2}, False)]
 )
 def test_a_half_written_claim_is_ignored_and_a_newer_versions_is_respected(program, claim, is_free):
-    queue, name = Queue(Folder()), program.ask()
+    queue = Queue(Folder())
+    name = program.ask()
     queue.folder.prepare()
-    (queue.folder.claims / f"{name}.json").write_text(
-        claim if isinstance(claim, str) else json.dumps(claim)
-    )
+    text = claim if isinstance(claim, str) else json.dumps(claim)
+    (queue.folder.claims / f"{name}.json").write_text(text)
     assert (free(queue) == [name]) is is_free

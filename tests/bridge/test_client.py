@@ -1,3 +1,5 @@
+"""The Python client, sync and async."""
+
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -35,10 +37,8 @@ def left_behind(program):
 def test_a_completion_comes_back_and_both_files_are_removed(complete, mcp, program):
     asking = complete("2+2?", system="Be terse.")
     (request,) = mcp.call("BridgeNextRequest")["requests"]
-    assert (request["system"], request["messages"]) == (
-        "Be terse.",
-        [{"role": "user", "content": "2+2?"}],
-    )
+    assert request["system"] == "Be terse."
+    assert request["messages"] == [{"role": "user", "content": "2+2?"}]
     mcp.call("BridgeRespond", id=request["id"], content="vier é\n")
     assert asking.result() == Completion("vier é\n", "unknown", "end_turn")
     assert left_behind(program) == []
@@ -56,7 +56,8 @@ def test_a_completion_comes_back_and_both_files_are_removed(complete, mcp, progr
 def test_a_failure_or_a_broken_response_raises(complete, program, response, reason):
     asking = complete([{"role": "user", "content": "hi"}])
     (request,) = wait_for(lambda: list(program.requests.glob("*.json")))
-    (draft := program.responses / "draft.tmp").write_text(response)
+    draft = program.responses / "draft.tmp"
+    draft.write_text(response)
     draft.rename(program.responses / request.name)
     with pytest.raises(CompletionFailed, match=reason):
         asking.result()

@@ -1,3 +1,5 @@
+"""`brigade bridge`."""
+
 import json
 import os
 import time
@@ -20,7 +22,8 @@ def test_an_empty_folder_lists_no_pending_and_is_created_private(bridge, env):
 
 
 def test_list_shows_unanswered_requests_oldest_first_with_previews(bridge, program):
-    newer, older = program.ask("é" * 150, system="s" * 150, age=5), program.ask(age=20)
+    newer = program.ask("é" * 150, system="s" * 150, age=5)
+    older = program.ask(age=20)
     program.ask(age=601)
     bridge("respond", program.ask(age=30), stdin="done")
     (program.requests / "unfinished.tmp").write_text("{")
@@ -38,7 +41,8 @@ def test_list_shows_unanswered_requests_oldest_first_with_previews(bridge, progr
 
 
 def test_list_gives_an_unreadable_file_a_row_of_its_own(bridge, program):
-    bad, good = program.write(b"[]", age=5), program.ask()
+    bad = program.write(b"[]", age=5)
+    good = program.ask()
     first, second = json.loads(bridge("list").stdout)
     assert first == {"id": bad, "error": "The request must be a JSON object with `messages`."}
     assert second["id"] == good
@@ -53,7 +57,8 @@ def test_read_prints_the_request_and_cannot_steer_the_terminal(bridge, program):
 
 def test_read_of_an_unknown_request_prints_not_found(bridge):
     done = bridge("read", "nothing")
-    assert (done.returncode, done.stdout) == (1, "NOT_FOUND\n")
+    assert done.returncode == 1
+    assert done.stdout == "NOT_FOUND\n"
 
 
 def test_a_claim_made_by_read_keeps_other_monitors_off(bridge, program, mcp):
@@ -122,7 +127,8 @@ def test_clean_removes_only_files_older_than_a_client_waits(bridge, program):
     fresh = program.ask(age=500)
     for path in (program.responses / "orphan.json", program.requests / "abandoned.tmp"):
         path.touch()
-        os.utime(path, (time.time() - 601,) * 2)
+        long_ago = time.time() - 601
+        os.utime(path, (long_ago, long_ago))
 
     assert json.loads(bridge("clean", "--json").stdout) == {"removed": 3}
     assert [path.stem for path in program.folder.rglob("*.*")] == [fresh]

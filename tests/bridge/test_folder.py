@@ -1,3 +1,5 @@
+"""Where the bridge's folder is, and when it is refused."""
+
 import os
 
 import pytest
@@ -13,7 +15,8 @@ def test_the_default_folder_is_the_one_that_existing_clients_use(monkeypatch):
 
 @pytest.mark.parametrize("part", ["bridge", "bridge/requests", "bridge/responses", "bridge/claims"])
 def test_a_link_is_refused_and_nothing_is_made_behind_it(tmp_path, part):
-    (target := tmp_path / "target").mkdir()
+    target = tmp_path / "target"
+    target.mkdir()
     (tmp_path / part).parent.mkdir(exist_ok=True)
     (tmp_path / part).symlink_to(target)
     with pytest.raises(UnsafeFolder, match="is a link"):
@@ -23,9 +26,8 @@ def test_a_link_is_refused_and_nothing_is_made_behind_it(tmp_path, part):
 
 def test_another_users_folder_is_refused(program, monkeypatch):
     someone_else = os.geteuid() + 1
-    monkeypatch.setattr(
-        os, "geteuid", lambda: someone_else
-    )  # only root could hand the folder over instead
+    # Only root could hand the folder to someone else, so this process changes its name instead.
+    monkeypatch.setattr(os, "geteuid", lambda: someone_else)
     with pytest.raises(UnsafeFolder, match="belongs to another user"):
         Folder(program.folder).prepare()
 

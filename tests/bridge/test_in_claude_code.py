@@ -1,4 +1,7 @@
-"""The whole bridge in the real Claude Code: in print mode, where agents run in the foreground, and in the terminal."""
+"""The whole bridge in the real Claude Code.
+
+Agents run in the foreground in print mode, and in the background in the terminal.
+"""
 
 import json
 import re
@@ -38,9 +41,8 @@ def monitor(request, env, closing):
             closing(Terminal(env, script, SKILL))
         else:
             claude = closing(Claude(env, script))
-            request.addfinalizer(
-                claude.process.terminate
-            )  # or closing would wait for the monitor to go idle
+            # Closing alone would wait for the monitor to go idle.
+            request.addfinalizer(claude.process.terminate)
             claude.say(SKILL)
         return script
 
@@ -77,7 +79,8 @@ def test_a_large_prompt_and_its_answer_travel_whole_and_never_enter_the_monitors
     script = monitor(Script(lambda asked: answer if asked == prompt else "short"))
 
     assert program.collect(program.ask(prompt))["content"] == answer
-    for _ in range(2):  # a background agent's notice reaches the monitor some steps later
+    # A background agent's notice reaches the monitor some steps later.
+    for _ in range(2):
         assert program.collect(program.ask())["content"] == "short"
     wait_for(lambda: len(script.lines) == 3)
 
@@ -142,7 +145,7 @@ def test_an_agents_failure_reaches_the_client_as_a_failure_and_serving_goes_on(
     monitor, program, prompt, cause
 ):
     replies = {"refuse": Refusal(400, "the endpoint refused"), "be silent": "", "next": "fine"}
-    # The monitor's wait outlasts `collect`, so the failure cannot be one that only the end of that wait brought.
+    # The monitor's wait outlasts `collect`, so the failure must arrive before that wait ends.
     script = monitor(Script(replies.get, wait_seconds=100))
 
     response = program.collect(program.ask(prompt))
@@ -180,11 +183,9 @@ def test_a_monitor_that_would_end_its_turn_to_wait_is_kept_serving_without_askin
 ):
     class Dozing(Script):
         def go_on(self, request):
-            return (
-                "I will wait."
-                if "Async agent launched" in news(request)
-                else super().go_on(request)
-            )
+            if "Async agent launched" in news(request):
+                return "I will wait."
+            return super().go_on(request)
 
     def reply(prompt):
         wait_for(lambda: "still running" in news(script.monitor_saw[-1]))
@@ -210,17 +211,15 @@ def test_a_monitor_that_insists_on_stopping_stops_and_its_running_agent_is_still
     script = Stopping(reply)
     terminal = closing(Terminal(env, script, SKILL))
     assert program.collect(program.ask())["content"] == " a &amp; <b>\n"
-    notice = wait_for(
-        lambda: re.search(
-            "(?s)<task-notification>.*</task-notification>", news(script.monitor_saw[-1])
-        )
-    )
+    pattern = re.compile("<task-notification>.*</task-notification>", re.DOTALL)
+    notice = wait_for(lambda: pattern.search(news(script.monitor_saw[-1])))
     assert strip_metadata(notice[0]) == " a &amp; <b>\n"
 
 
 def test_the_request_of_a_session_killed_half_way_is_served_again(env, closing, program, mcp):
     killed = threading.Event()
-    script, name = Script(lambda prompt: killed.wait(60) and "never heard"), program.ask()
+    script = Script(lambda prompt: killed.wait(60) and "never heard")
+    name = program.ask()
     claude = closing(Claude(env, script))
     claude.say(SKILL)
     wait_for(lambda: script.agents_saw, 90)
@@ -230,13 +229,13 @@ def test_the_request_of_a_session_killed_half_way_is_served_again(env, closing, 
     claude.process.wait()
     killed.set()
 
-    assert [
-        request["id"] for request in mcp.call("BridgeNextRequest", wait_seconds=50)["requests"]
-    ] == [name]
+    requests = mcp.call("BridgeNextRequest", wait_seconds=50)["requests"]
+    assert [request["id"] for request in requests] == [name]
 
 
 def test_the_monitor_is_told_when_nothing_has_come_with_its_totals(env, closing, program):
-    script, name = Script(lambda prompt: "ok", wait_seconds=1), program.ask()
+    script = Script(lambda prompt: "ok", wait_seconds=1)
+    name = program.ask()
     closing(Claude(env, script)).turn(SKILL)
     assert program.collect(name)["content"] == "ok"
     assert script.results[-1].items() >= {"status": "idle", "served": 1, "failed": 0}.items()
@@ -247,7 +246,8 @@ def test_without_hooks_the_monitor_carries_the_text_and_the_hosts_metadata_is_re
     env, closing, program
 ):
     answer = "def f():\n    return 1\n\nresult: 42"
-    script, name = ScriptWithoutHooks(lambda prompt: answer, wait_seconds=0), program.ask("Write f")
+    script = ScriptWithoutHooks(lambda prompt: answer, wait_seconds=0)
+    name = program.ask("Write f")
     closing(Claude(env, script, args=["--settings", '{"disableAllHooks": true}'])).turn(SKILL)
 
     assert conversation(script.agents_saw[0]) == [("user", "Write f")]
@@ -280,6 +280,5 @@ def test_agent_calls_that_carry_no_ticket_are_untouched(env, closing, program, k
 
 def test_the_agent_the_skill_and_the_hooks_pass_claude_codes_strict_validation(env, tmp_path):
     plugin = copy_plugin(tmp_path / "plugin")
-    assert "passed" in claude_command(
-        env, "plugin", "validate", "--strict", plugin / ".claude-plugin" / "plugin.json"
-    )
+    manifest = plugin / ".claude-plugin" / "plugin.json"
+    assert "passed" in claude_command(env, "plugin", "validate", "--strict", manifest)

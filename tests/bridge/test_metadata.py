@@ -1,8 +1,13 @@
+"""Removing what Claude Code puts round an agent's answer."""
+
 import pytest
 
 from brigade_mcp.host.claude_code.agents import strip_metadata
 
-AGENT_ID = "agentId: a0123456789abcdef (use SendMessage with to: 'a0123456789abcdef' to continue this agent)"
+AGENT_ID = (
+    "agentId: a0123456789abcdef "
+    "(use SendMessage with to: 'a0123456789abcdef' to continue this agent)"
+)
 USAGE = "<usage>subagent_tokens: 2\ntool_uses: 0\nduration_ms: 132</usage>"
 
 
@@ -38,5 +43,9 @@ def test_content_that_only_resembles_metadata_is_left_alone(answer):
 
 
 def test_a_note_above_the_hosts_frame_goes_with_it():
-    framed = "  [harness: a note]\n  \n[Subagent hand-back] Some words. The report follows:\n  if x:\n      y"
+    framed = (
+        "  [harness: a note]\n  \n"
+        "[Subagent hand-back] Some words. The report follows:\n"
+        "  if x:\n      y"
+    )
     assert strip_metadata(f"{framed}\n{AGENT_ID}\n{USAGE}") == "if x:\n    y"

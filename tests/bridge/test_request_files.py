@@ -1,3 +1,5 @@
+"""Reading a request file, however it was written."""
+
 import json
 import os
 
@@ -41,7 +43,9 @@ def read(tmp_path):
 )
 def test_a_request_reads_the_same_however_it_was_saved(read, data):
     found = read(data)
-    assert (found.id, found.system, found.messages[0].content) == ("outer", "", "café")
+    assert found.id == "outer"
+    assert found.system == ""
+    assert found.messages[0].content == "café"
 
 
 def test_text_blocks_are_joined_by_line_breaks(read):

@@ -12,10 +12,8 @@ from tests.support.processes import wait_for
 
 
 def take(mcp, **arguments):
-    return [
-        request["id"]
-        for request in mcp.call("BridgeNextRequest", **{"wait_seconds": 0, **arguments})["requests"]
-    ]
+    result = mcp.call("BridgeNextRequest", **{"wait_seconds": 0, **arguments})
+    return [request["id"] for request in result["requests"]]
 
 
 def start_waiting(mcp, program):
@@ -28,10 +26,8 @@ def test_two_small_tools_are_listed_and_the_folder_is_left_alone_until_one_is_ca
     tools = [tool for tool in mcp.tools() if tool["name"].startswith("Bridge")]
     assert [tool["name"] for tool in tools] == ["BridgeNextRequest", "BridgeRespond"]
     assert len(json.dumps(tools).encode()) < 1500
-    assert (
-        mcp.call("BridgeHook", event="PreToolUse", agent_type="Explore", prompt="bridge-request:x")
-        == {}
-    )
+    other_agent = {"agent_type": "Explore", "prompt": "bridge-request:x"}
+    assert mcp.call("BridgeHook", event="PreToolUse", **other_agent) == {}
     assert not Path(env["BRIGADE_BRIDGE_DIR"]).exists()
 
 
@@ -59,8 +55,24 @@ def test_requests_come_oldest_first_and_several_at_once_if_asked(mcp, program):
 
 
 def test_large_requests_come_one_at_a_time(mcp, program):
-    first, second = program.ask("x" * 15_000, age=5), program.ask("x" * 15_000)
+    first = program.ask("x" * 15_000, age=5)
+    second = program.ask("x" * 15_000)
     assert [take(mcp, limit=8), take(mcp, limit=8)] == [[first], [second]]
+
+
+def test_requests_are_measured_by_what_is_written_escapes_included(mcp, program):
+    first = program.ask("\x1b" * 3000, age=5)
+    second = program.ask("\x1b" * 3000)
+    assert take(mcp, limit=8) == [first]
+    assert take(mcp, limit=8) == [second]
+
+
+def test_a_flood_of_bad_files_is_reported_in_parts(mcp, program):
+    names = [program.write(b"[]", age=9) for _ in range(30)]
+    first = mcp.call("BridgeNextRequest", wait_seconds=0)
+    second = mcp.call("BridgeNextRequest", wait_seconds=0)
+    assert first["more_to_report"] == len(second["unreadable"]) + len(second["finished"]) == 20
+    assert {row["id"] for row in first["unreadable"] + second["unreadable"]} == set(names)
 
 
 def test_no_more_than_eight_agents_are_asked_for_at_a_time(mcp, program):
@@ -80,10 +92,9 @@ def test_the_monitor_is_idle_only_with_nothing_in_hand_and_start_resets_its_tota
     assert mcp.call("BridgeNextRequest", wait_seconds=0.05)["status"] == "waiting"
     mcp.call("BridgeRespond", id=name, error="no luck")
     assert program.collect(name) == {"error": "no luck", "content": ""}
-    assert (
-        mcp.call("BridgeNextRequest", wait_seconds=0.05).items()
-        >= {"status": "idle", "failed": 1}.items()
-    )
+    result = mcp.call("BridgeNextRequest", wait_seconds=0.05)
+    assert result["status"] == "idle"
+    assert result["failed"] == 1
     assert mcp.call("BridgeNextRequest", wait_seconds=0, start=True)["failed"] == 0
 
 
@@ -94,7 +105,8 @@ def test_bad_files_are_reported_once_and_fail_their_clients_while_the_others_are
         program.write(data, age=9)
         for data in (b"[]", b'{"messages": [', b" " * (8 * 1024 * 1024 + 1))
     ]
-    misnamed, good = program.write(b"{}", name="a b", age=9), program.ask()
+    misnamed = program.write(b"{}", name="a b", age=9)
+    good = program.ask()
 
     result = mcp.call("BridgeNextRequest", wait_seconds=0)
 
@@ -108,9 +120,8 @@ def test_bad_files_are_reported_once_and_fail_their_clients_while_the_others_are
 
 def test_a_file_that_is_still_being_written_is_served_once_it_is_whole(mcp, program):
     take(mcp)
-    name = program.write(
-        b'{"messages": [', age=-60
-    )  # dated ahead, so it stays fresh however slow the machine
+    # It is dated ahead, so that it stays fresh however slow the machine is.
+    name = program.write(b'{"messages": [', age=-60)
     assert take(mcp) == []
     with (program.requests / f"{name}.json").open("ab") as file:
         file.write(b'{"role": "user", "content": "hi"}]}')
@@ -134,7 +145,8 @@ def test_a_cancelled_wait_takes_nothing(mcp, program):
 
 def test_a_wait_survives_the_folder_being_emptied(mcp, program):
     call = start_waiting(mcp, program)
-    program.folder.rename(moved := program.folder.with_name("moved"))
+    moved = program.folder.with_name("moved")
+    program.folder.rename(moved)
     shutil.rmtree(moved)
     name = Program(program.folder).ask()
     assert mcp.finish(call)["requests"][0]["id"] == name
