@@ -3,6 +3,7 @@ from contextlib import closing
 import pytest
 
 from brigade_mcp.relay.store.opening import open_store
+from tests.support.rules import DirectTeam
 
 
 @pytest.fixture
@@ -12,12 +13,21 @@ def store(database):
 
 
 @pytest.fixture
+def direct(store):
+    """A team of alice and bob on each store in turn, with no relay process."""
+    team = DirectTeam(store)
+    team.bob = team.add("bob")
+    return team
+
+
+@pytest.fixture
 def start(start_team, database):
-    """Starts a relay on each store in turn, and gives a session each of alice, the admin, and bob."""
+    """Starts a relay on each store in turn. Session `a` is alice's, the admin's, and `b` bob's."""
 
     def start(**flags):
         team = start_team(database=database, **flags)
-        team.a, team.b = team.alice.api.session("alices"), team.alice.api.add("bob").session("bobs")
+        team.a = team.alice.api.session("alices")
+        team.b = team.alice.api.add("bob").session("bobs")
         return team
 
     return start

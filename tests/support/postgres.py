@@ -11,43 +11,34 @@ from tests.support.processes import free_port
 
 
 def postgres_programs():
-    found = sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb")) or [shutil.which("initdb")]
-    return os.path.dirname(found[-1]) if found[-1] else None
+    """The folder of PostgreSQL's programs, or None if it is not installed."""
+    installed = sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb"))
+    initdb = installed[-1] if installed else shutil.which("initdb")
+    return os.path.dirname(initdb) if initdb else None
 
 
 class Postgres:
+    """A server that runs from its creation until `close`."""
+
     def __init__(self):
-        self._folder, self._port, self._numbers = (
-            tempfile.mkdtemp(prefix="brigade-pg-"),
-            free_port(),
-            itertools.count(),
-        )
-        self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+        self._folder = tempfile.mkdtemp(prefix="brigade-pg-")
+        self._port = free_port()
+        self._numbers = itertools.count()
+        # It refuses to run as root.
+        self._user = "nobody" if os.geteuid() == 0 else None
         if self._user:
             shutil.chown(self._folder, self._user)
-        self._run(
-            "initdb",
-            "-D",
-            "data",
-            "-U",
-            "brigade",
-            "-A",
-            "trust",
-            "-E",
-            "UTF8",
-            "--no-locale",
-            "--no-sync",
-        )
+        options = ["--username=brigade", "--auth=trust", "--encoding=UTF8", "--no-locale"]
+        self._run("initdb", "-D", "data", "--no-sync", *options)
         self.start()
 
-    def _run(self, program, *args):
-        command = [os.path.join(postgres_programs(), program), *args]
-        subprocess.run(
-            command,
+    def _run(self, program, *args, check=True):
+        return subprocess.run(
+            [os.path.join(postgres_programs(), program), *args],
             cwd=self._folder,
             user=self._user,
             env={},
-            check=True,
+            check=check,
             stdout=subprocess.DEVNULL,
         )
 
@@ -56,13 +47,21 @@ class Postgres:
         self._run("pg_ctl", "-D", "data", "-l", "log", "-o", options, "-w", "start")
 
     def stop(self):
-        """As a crash would, with no checkpoint."""
+        """Stop as a crash would, with no checkpoint."""
         self._run("pg_ctl", "-D", "data", "-m", "immediate", "-w", "stop")
 
     def new_database(self):
         name = f"relay{next(self._numbers)}"
         self._run("createdb", "-h", "127.0.0.1", "-p", str(self._port), "-U", "brigade", name)
         return f"postgresql://brigade@127.0.0.1:{self._port}/{name}"
+
+    def dump(self, url):
+        self._run("pg_dump", "--format=custom", "--file=dump", url)
+
+    def restore(self, url):
+        """Put the last dump back. False means that it lost a deadlock, and changed nothing."""
+        options = ["--clean", "--single-transaction", f"--dbname={url}"]
+        return self._run("pg_restore", *options, "dump", check=False).returncode == 0
 
     def close(self):
         self.stop()

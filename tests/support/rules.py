@@ -1,9 +1,19 @@
 """The relay's rules on a real store, without HTTP, and with a clock that a test can move."""
 
 import asyncio
-from functools import partial
 
-from brigade_mcp.relay.services import access, invites, receipts, sending, sessions, teams
+from brigade_mcp.relay.services import (
+    access,
+    invites,
+    overview,
+    questions,
+    receipts,
+    rules,
+    sending,
+    sessions,
+    teams,
+)
+from brigade_mcp.wire import api
 from brigade_mcp.wire.admin import Join, NewInvite
 from brigade_mcp.wire.ids import new_id, new_key, new_token
 from brigade_mcp.wire.limits import Limits
@@ -17,7 +27,6 @@ class DirectTeam:
     def __init__(self, store, name="team", **limits):
         self.store = store
         self.limits = Limits(**limits)
-        self.tokens = {}
         self.id = ""
         self.alice = self._enrol(self.write(teams.create, self.limits, name, "alice"))
         self.id = self.alice.team_id
@@ -48,20 +57,41 @@ class DirectTeam:
         (recipient,) = self.write(receipts.recipients_of, caller, sent.message_id, later=later)
         return recipient
 
+    def call(self, endpoint, caller, **fields):
+        async def run():
+            return await rules.run(self.store, endpoint, caller, endpoint.request(**fields))
+
+        return asyncio.run(run())
+
+    def bodies(self, caller, session_id):
+        page = self.call(api.INBOX, caller, session_id=session_id, epoch=1)
+        return [mail.body for mail in page.messages]
+
+    def ack(self, caller, session_id, sent, **fields):
+        fields |= {"session_id": session_id, "epoch": 1, "message_ids": [sent.message_id]}
+        return self.call(api.ACK, caller, **fields).count
+
+    def overview(self, caller):
+        return self.write(overview.overview, caller, overview.Headcounts())
+
+    def updates(self, caller, session_id):
+        return self.write(questions.updates, caller, session_id)
+
+    def add_device(self, caller):
+        return self._enrol(self.call(api.INVITE, caller))
+
+    def add_bot(self, name, by=None, **fields):
+        return self.caller(self.call(api.NEW_TOKEN, by or self.alice, name=name, **fields).token)
+
+    def caller(self, token):
+        return self.write(access.authenticate, token, self.limits)
+
     def _enrol(self, invite):
-        token = new_token()
-        self.write(
-            invites.join, self.limits, Join(secret=invite.secret, token=token, device="test")
-        )
-        self.tokens[invite.member] = token
-        return self.write(partial(access.authenticate, token=token, limits=self.limits))
+        request = Join(secret=invite.secret, token=new_token(), device="test")
+        self.write(invites.join, self.limits, request)
+        return self.caller(request.token)
 
 
-def contents(store):
+def contents(tx):
     """Every row of every table, to show that something changed nothing."""
-
-    def read(tx):
-        names = tx.tables() - {"wakeups"}
-        return {name: sorted(map(repr, tx.all(f"SELECT * FROM {name}"))) for name in names}
-
-    return asyncio.run(store.read(read))
+    return {name: sorted(map(repr, tx.all(f"SELECT * FROM {name}"))) for name in tx.tables()}

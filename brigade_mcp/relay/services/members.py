@@ -130,10 +130,12 @@ def remove(tx: Batch, caller: Caller, request: Removal) -> Removed:
     if not request.keep_bots:
         live = tokens.live_tokens(tx, caller.team_id)
         known_to_them = [token for token in live if token.shown_to == member.id]
+    subject = member.name
     for token in known_to_them:
-        tokens.end_token(tx, caller, token)
+        tokens.end_token(tx, token)
+        subject += f", with {token.id} of {token.member}"
     action = "member.leave" if member.id == caller.member_id else "member.remove"
-    audit.record(tx, caller, action, member.name)
+    audit.record(tx, caller, action, subject)
     return Removed(revoked_tokens=[tokens.describe(token) for token in known_to_them])
 
 

@@ -191,11 +191,12 @@ def revoke(tx: Batch, caller: Caller, request: TokenRef) -> Empty:
             token.member_id,
             token.id,
         )
-    end_token(tx, caller, token)
+    end_token(tx, token)
+    audit.record(tx, caller, "token.revoke", f"{token.id} of {token.member}")
     return Empty()
 
 
-def end_token(tx: Batch, caller: Caller, token: MemberToken) -> None:
+def end_token(tx: Batch, token: MemberToken) -> None:
     """Revoke a token, end its streams and sessions, and pass their mail on."""
     tx.run("UPDATE tokens SET revoked_at = ? WHERE id = ?", tx.now, token.id)
     # Whoever had the token could have made an invite to come back with.
@@ -206,4 +207,3 @@ def end_token(tx: Batch, caller: Caller, token: MemberToken) -> None:
     )
     leases.end_for_token(tx, token.member_id, token.id)
     tx.wake(topics.access(token.member_id))
-    audit.record(tx, caller, "token.revoke", f"{token.id} of {token.member}")
