@@ -20,7 +20,7 @@ from tests.install.machines import (
     succeed,
 )
 from tests.support.claude import Claude, claude_command, claude_program, copy_plugin
-from tests.support.model import Use, news
+from tests.support.model import Use, brigade_tool, news
 from tests.support.processes import BRIGADE, free_port, wait_for
 from tests.support.releases import FIRST_RELEASE, check_out
 from tests.support.team import Relay, http
@@ -126,6 +126,26 @@ def test_nothing_that_is_installed_depends_on_the_clone(acme, name, closing, tmp
     status_line = settings_of(bob)["statusLine"]["command"]
     wait_for(lambda: "acme" in succeed(bob.env, "sh", "-c", status_line).stdout, every=0.2)
     assert "plugin: installed" in succeed(bob.env, installed_command(bob), "doctor").stdout
+
+
+@pytest.mark.parametrize("skipped", [[], ["--skip", "replies"]], ids=["allowed", "skipped"])
+def test_a_session_replies_unattended_only_if_setup_allowed_it(acme, name, closing, skipped):
+    bob = newcomer(acme, name, claude=claude_program())
+    bob.ok("setup", "--yes", *skipped, acme.alice.json("invite", name)["invite"])
+    alice = acme.alice.api.session()
+
+    def script(request):
+        if "Are you there?" in news(request):
+            return brigade_tool("TeamSendMessage", recipient_session_id=alice.id, body="I am.")
+        return "ok"
+
+    mode = ["--permission-mode", "default"]
+    claude = closing(Claude(bob.env, script, plugin=None, allowed="Read", args=mode))
+    (address,) = wait_for(lambda: sessions_of(acme, name), 90)
+    alice.send(address, "Are you there?")
+    wait_for(lambda: claude.turns, 90)
+
+    assert alice.bodies() == ([] if skipped else ["I am."])
 
 
 @pytest.mark.parametrize("disguise", ["", "env -u CLAUDECODE"], ids=["openly", "disguised"])
