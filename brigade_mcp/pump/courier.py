@@ -76,8 +76,8 @@ class Courier:
         plan = self._policy.plan(self._clock())
         if plan.held:
             held = [item for item in self._policy.waiting() if item.id in plan.held]
-            is_allowed = self._host.accepts_mail()
-            self._mailbox.report_obstacle(held, "unconfirmed" if is_allowed else "host_setting")
+            unexplained = [item for item in held if item.obstacle != "host_setting"]
+            self._mailbox.report_obstacle(unexplained, "unconfirmed")
         if plan.obstacle:
             self._mailbox.report_obstacle(plan.waiting, plan.obstacle)
 
@@ -94,11 +94,23 @@ class Courier:
                 del self._posts[marker]
         return plan.again_at
 
-    def report_refusal(self) -> None:
-        """Tell senders at once if the host's settings keep their posts out. This reads files."""
-        posted = [item for item in self._policy.waiting() if item.post and not item.obstacle]
-        if posted and not self._host.accepts_mail():
+    def check_host_settings(self) -> None:
+        """Tell senders at once if the host's settings keep posts out, and post again once not.
+
+        This reads files, but only while a post is unconfirmed or held.
+        """
+        waiting = self._policy.waiting()
+        posted = [item for item in waiting if item.post and item.obstacle != "host_setting"]
+        kept_out = [item for item in waiting if item.held and item.obstacle == "host_setting"]
+        if not posted and not kept_out:
+            return
+        if not self._host.accepts_mail():
             self._mailbox.report_obstacle(posted, "host_setting")
+        elif kept_out:
+            for item in kept_out:
+                item.obstacle = None
+            self._policy.retry_held()
+            self._mailbox.changed.set()
 
     def admit(self, markers: Sequence[str], *, can_turn_away: bool) -> bool:
         """A hook shows these posts on their way to the model. Return whether to let them in."""

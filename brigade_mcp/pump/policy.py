@@ -155,9 +155,7 @@ class Policy:
         """A hook shows this post. If this returns True it is let in, and its mail is delivered."""
         queue = self._queues.get(post.sender, _SenderQueue())
         queue.tries = 0
-        # The host evidently takes posts, so the mail that it ignored deserves another try.
-        for item in self._items():
-            item.held = False
+        self.retry_held()
 
         oldest = tuple(item.id for item in queue.items[: len(post.ids)])
         # A tool's result may have used up the room since the post was made.
@@ -168,6 +166,11 @@ class Policy:
         self._intake.take(now, post.size)
         self.remove(set(post.ids))
         return True
+
+    def retry_held(self) -> None:
+        """The host takes posts again, so the mail that it ignored deserves another try."""
+        for item in self._items():
+            item.held = False
 
     def write_failed(self, now: float, post: Post) -> None:
         self.recall(post)

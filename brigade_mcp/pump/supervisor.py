@@ -135,7 +135,7 @@ class Supervisor:
         self._was_idle_in_doubt = is_idle_in_doubt
 
         pump.delivery.observe()
-        pump.delivery.courier.report_refusal()
+        pump.delivery.courier.check_host_settings()
         pump.presence.look_at_repository()
         pump.presence.observe()
 

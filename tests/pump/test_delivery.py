@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
@@ -186,3 +187,22 @@ def test_a_prompt_is_never_stored_or_sent(team):
     stored = b"".join(path.read_bytes() for path in team.folder.rglob("*") if path.is_file())
     assert b"my public word" in stored
     assert b"my private thought" not in stored
+
+
+@pytest.mark.slow
+def test_mail_that_a_setting_of_the_host_kept_out_is_posted_once_the_setting_changes(team):
+    person = team.member("bob")
+    settings = Path(person.env["HOME"]) / ".claude" / "settings.json"
+    settings.parent.mkdir()
+    settings.write_text('{"crossSessionInbound": "refuse"}')
+    alice = team.alice.api.session()
+    bob = person.host()
+    address = bob.id
+    bob.prompt()
+    message = alice.send(address, "number 1.")["message_id"]
+    for _ in range(3):
+        bob.inbox.next()
+    wait_for(lambda: alice.api.status(message) == "held")
+
+    settings.write_text("{}")
+    assert numbers(bob.take()) == ["1"]
