@@ -57,9 +57,7 @@ class Identity:
         self._folder = home() / "sessions" / scope
         with locked(self._folder):
             _forget_old(self._folder)
-            if conversation and moved_from:
-                self._inherit_link(conversation, moved_from)
-            self.session_id, is_new = self._choose_session(conversation, workplace)
+            self.session_id, is_new = self._choose_session(conversation, workplace, moved_from)
             self._state_file = self._folder / f"{self.session_id}.json"
 
             state = _State.load(self._state_file)
@@ -96,13 +94,17 @@ class Identity:
         self.seen.close()
         self._lock.close()
 
-    def _inherit_link(self, conversation: str, moved_from: str) -> None:
-        link = _Link.load(self._link_file(moved_from))
-        if link.session_id and not self._link_file(conversation).exists():
-            link.save(self._link_file(conversation))
-
-    def _choose_session(self, conversation: str | None, workplace: str) -> tuple[str, bool]:
+    def _choose_session(
+        self, conversation: str | None, workplace: str, moved_from: str | None
+    ) -> tuple[str, bool]:
         """Return a session's id, and whether it is new."""
+        if conversation and moved_from and not self._link_file(conversation).exists():
+            # The process that it moved from may still be exiting, so it does not count as taken.
+            link = _Link.load(self._link_file(moved_from))
+            if link.session_id:
+                link.save(self._link_file(conversation))
+                return link.session_id, False
+
         keys: Iterable[str] = (f"{workplace}\0{number}" for number in itertools.count())
         if conversation:
             keys = [conversation]

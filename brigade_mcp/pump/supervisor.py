@@ -224,8 +224,10 @@ class Supervisor:
 
     async def _switch_to(self, credentials: Credentials) -> None:
         if self.pump and self.pump.superseded:
-            return
-        if self.pump and self._can_keep(self.pump, credentials):
+            # Claiming the same conversation's session again would start a tug of war.
+            if self._checked and self._checked.conversation == self.host.state.conversation:
+                return
+        elif self.pump and self._can_keep(self.pump, credentials):
             self.pump.client.credentials = credentials
             self.pump.reconnect()
             return

@@ -120,6 +120,19 @@ def test_listening_lets_replies_out_without_asking_and_nothing_else(team, claude
     assert carol.bodies() == []
 
 
+def test_a_listening_terminal_replies_with_no_permission_prompt(team, terminal):
+    def script(request):
+        if request.get("tools") and "Which port?" in news(request):
+            return reply_to_frame(request, "Port 8080.")
+        return "ok"
+
+    bob = terminal(team.member("bob"), script)
+    bob.type("/brigade:listen")
+    bob.wait_to_show("Replies to teammates go out without asking")
+    _, result = ask(team, bob, "Which port?")
+    assert result["status"] == "answered"
+
+
 @pytest.mark.timeout(300)
 def test_a_scheduled_prompt_does_not_reset_the_loop_guard_and_a_typed_one_does(start_team, closing):
     team = start_team(automatic_replies=2)

@@ -31,8 +31,8 @@ def without_socket(folder):
     manifest = json.loads((plugin / "plugin.json").read_text())
     server = manifest["mcpServers"]["team"]
     unset = ["-u", "CLAUDE_CODE_MESSAGING_SOCKET", "-u", "CLAUDE_CODE_MESSAGING_TOKEN"]
-    server["command"] = "env"
     server["args"] = [*unset, server["command"], *server["args"]]
+    server["command"] = "env"
     (plugin / "plugin.json").write_text(json.dumps(manifest))
     return plugin
 
