@@ -1,58 +1,219 @@
-"""What each released version stored must open whole. A folder here is written once, and never changed.
+"""What each released version stored must open whole. A sample is written once, and never changed.
 
-In v1, alice has a session with a status. bob sent it one message that it was handed but never acknowledged, one that
-was posted blind, and one that alice holds. Her token is a throwaway that no relay knows.
+In v1, alice has a session with a status. bob sent it one message that it was handed but never
+acknowledged, one that was posted blind, and one that alice holds. Her token is a throwaway that no
+relay knows.
+
+v2 is a database alone. bob made the bot ci. He has a blocked session in the repository shop and a
+one-shot session. alice sent one message for him in person, and one question to repo:shop.
 """
 
+import asyncio
+import contextlib
 import shutil
 import sqlite3
-from contextlib import ExitStack
-from contextlib import closing as closed
 from pathlib import Path
 
 import pytest
 
+from brigade_mcp.relay.services import leases, members, overview, receipts, sending
+from brigade_mcp.relay.services.context import Caller
+from brigade_mcp.relay.store import copying, migrations
+from brigade_mcp.relay.store import postgres as postgres_store
+from brigade_mcp.relay.store.opening import open_store
 from brigade_mcp.relay.store.sqlite import SqliteStore
+from brigade_mcp.relay.store.tables import DELIVERIES, INVITES, MEMBERS, SESSIONS, TOKENS
+from brigade_mcp.wire.admin import Removal
+from brigade_mcp.wire.ids import message_id, terminal_id
+from brigade_mcp.wire.limits import Limits
+from brigade_mcp.wire.messages import Send
+from brigade_mcp.wire.model import Empty
 from tests.support.team import Person, Relay
 
-V1 = Path(__file__).parent / "v1"
+SAMPLES = Path(__file__).parent
+V1_ALICES = "ses_bb7c103ce5501bc3"
+V1_BOBS = "ses_30cba5c2375c34ca"
+
+both_stores = pytest.mark.parametrize("kind", ["sqlite", "postgres"])
 
 
-def load(path):
-    with closed(sqlite3.connect(path)) as database:
-        database.executescript((V1 / "relay.sql").read_text())
+def load(path, version=1, changes=""):
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.executescript((SAMPLES / f"v{version}" / "relay.sql").read_text() + changes)
 
 
-@pytest.mark.parametrize("store", ["sqlite", "postgres"])
+@pytest.fixture
+def upgraded(request, kind, tmp_path):
+    """Puts a sample on a store as its own version would have, then opens it with this version."""
+
+    def upgraded(version, changes=""):
+        path = tmp_path / "relay.db"
+        load(path, version, changes)
+        if kind == "sqlite":
+            return stack.enter_context(contextlib.closing(SqliteStore(path)))
+        url = request.getfixturevalue("postgres").new_schema()
+        with pytest.MonkeyPatch.context() as patch:
+            for module in (migrations, postgres_store):
+                patch.setattr(module, "MIGRATIONS", migrations.MIGRATIONS[:version])
+            with contextlib.closing(open_store(url)) as old:
+                asyncio.run(copying.move(path, old))
+        return stack.enter_context(contextlib.closing(open_store(url)))
+
+    with contextlib.ExitStack() as stack:
+        yield upgraded
+
+
+def run(store, job):
+    """Run a job with the clock at the moment of the sample's last message."""
+
+    def back_then(tx):
+        tx.now = tx.value("SELECT max(created_at) FROM messages")
+        return job(tx)
+
+    return asyncio.run(store.write(back_then))
+
+
+def caller(tx, name):
+    member = MEMBERS.only(tx, "WHERE name = ?", name)
+    return Caller(
+        team_id=member.team_id,
+        member_id=member.id,
+        member=name,
+        role=member.role,
+        token_id=TOKENS.only(tx, "WHERE member_id = ?", member.id).id,
+        send_only=False,
+        last_used_at=None,
+        version=None,
+        limits=Limits(),
+    )
+
+
+@both_stores
 def test_version_1_of_database_settings_token_and_session_state_opens_whole(
-    store, request, tmp_path, closing
+    kind, request, tmp_path, closing
 ):
-    alice = Person(tmp_path / "alice", closing(ExitStack()))
-    shutil.copytree(V1 / "home", alice.home, copy_function=shutil.copy)
-    load(database := alice.home / "relay.db")
-    if store == "postgres":
-        alice.ok("team", "move", database := request.getfixturevalue("postgres").new_database())
+    alice = Person(tmp_path / "alice", closing(contextlib.ExitStack()))
+    shutil.copytree(SAMPLES / "v1" / "home", alice.home, copy_function=shutil.copy)
+    database = alice.home / "relay.db"
+    load(database)
+    if kind == "postgres":
+        before = database.read_bytes()
+        url = request.getfixturevalue("postgres").new_database()
+        alice.ok("team", "move", url)
+        assert database.read_bytes() == before
+        database = url
     closing(Relay(alice.env, database=database, retention_seconds=2**31 - 1).start())
 
     server = alice.mcp("a conversation")
     me = server.call("TeamListSessions")["self"]
-    assert (me["session_id"], me["status"]) == ("ses_bb7c103ce5501bc3", "kept status")
+    assert (me["session_id"], me["status"]) == (V1_ALICES, "kept status")
     (unread,) = server.call("TeamReadInbox")["messages"]
-    assert (unread["body"], unread["summary"], unread["from_member"]) == (
-        "unread \x00 🙂",
-        "its summary",
-        "bob",
-    )
+    assert unread["body"] == "unread \x00 🙂"
+    assert unread["summary"] == "its summary"
+    assert unread["from_member"] == "bob"
     assert [mail["body"] for mail in alice.json("inbox", "--held")["messages"]] == ["held"]
     assert alice.json("project", "--dir", "/")["team"] == "team"
     assert '"/srv": null' in (alice.home / "settings.json").read_text()
 
 
-def test_a_migrated_database_has_the_schema_of_a_new_one(tmp_path):
+@both_stores
+def test_a_send_that_version_1_accepted_is_a_retry_after_the_upgrade(upgraded):
+    # The sample does not keep its keys. This is what Brigade 0.1.0 stores for the send below.
+    known_id = message_id(V1_BOBS, "key")
+    store = upgraded(
+        1, f"UPDATE messages SET id = '{known_id}', fingerprint = 7192078564138357 WHERE seq = 3;"
+    )
+
+    def send(tx, key):
+        request = Send(idempotency_key=key, from_session_id=V1_BOBS, to=V1_ALICES, body="held")
+        sending.Draft(caller(tx, "bob"), request).send(tx)
+        return tx.numbers("SELECT seq FROM messages ORDER BY seq")
+
+    assert run(store, lambda tx: send(tx, "key")) == [1, 2, 3]
+    assert run(store, lambda tx: send(tx, "another key")) == [1, 2, 3, 4]
+
+
+@both_stores
+def test_migration_2_finds_who_was_shown_each_bot_token(upgraded):
+    store = upgraded(
+        1,
+        """
+        INSERT INTO members (id, team_id, name, name_key, role, created_at)
+            SELECT 'mem_ci', id, 'ci', 'ci', 'bot', 2e9 FROM teams;
+        INSERT INTO tokens (id, hash, member_id, name, send_only, created_at) VALUES
+            ('tok_1', '1', 'mem_ci', 'ci', 0, 2e9),
+            ('tok_2', '2', 'mem_ci', 'ci', 0, 2e9),
+            ('tok_3', '3', 'mem_ci', 'ci', 0, 2e9);
+        INSERT INTO audit SELECT 6, id, 2e9, 'bob', 'token.create', 'tok_1 of ci' FROM teams;
+        INSERT INTO audit SELECT 7, id, 2e9, 'alice', 'token.rotate', 'tok_1 to tok_2' FROM teams;
+        INSERT INTO audit SELECT 8, id, 2e9, 'bob', 'token.rotate', 'tok_2 to tok_3' FROM teams;
+        """,
+    )
+    removed = run(store, lambda tx: members.remove(tx, caller(tx, "alice"), Removal(member="bob")))
+    assert {token.token_id for token in removed.revoked_tokens} == {"tok_1", "tok_3"}
+
+
+@both_stores
+def test_migration_2_revokes_what_a_race_left_to_a_removed_member(upgraded):
+    store = upgraded(
+        1,
+        """
+        UPDATE members SET removed_at = 5 WHERE name = 'alice';
+        UPDATE invites SET token_id = NULL WHERE name = 'bob';
+        """,
+    )
+    tokens = run(store, lambda tx: TOKENS.all(tx, "ORDER BY created_at"))
+    invites = run(store, lambda tx: INVITES.all(tx, "ORDER BY name"))
+    assert [token.revoked_at for token in tokens] == [5, None]
+    assert [invite.revoked_at for invite in invites] == [None, 5]
+
+
+@both_stores
+def test_mail_that_version_1_left_in_a_dead_session_moves_on(upgraded):
+    store = upgraded(
+        1,
+        """
+        UPDATE sessions SET lease_until = 1;
+        UPDATE messages SET address = ' Repo: Shop' WHERE seq = 2;
+        UPDATE deliveries SET movable = 1 WHERE seq = 3;
+        """,
+    )
+
+    def lapse(tx):
+        alice = caller(tx, "alice")
+        leases.lapse(tx, alice.limits, alice.team_id)
+        copies = DELIVERIES.all(tx, "ORDER BY seq")
+        return [(copy.repo, copy.inbox == alice.member_id) for copy in copies]
+
+    assert run(store, lapse) == [(None, False), ("shop", False), (None, True)]
+
+
+@both_stores
+def test_version_2_of_the_database_opens_whole(upgraded):
+    def check(tx):
+        alice = caller(tx, "alice")
+        bob = caller(tx, "bob")
+        (personal,) = overview.overview(tx, bob, overview.Headcounts()).newest_for_person
+        assert personal.preview == "for the person"
+        question_id = message_id(terminal_id(alice.member_id), "question")
+        (recipient,) = receipts.recipients_of(tx, alice, question_id)
+        assert recipient.blocked == "waiting for its user's approval"
+        assert "hourly limit" in recipient.reason
+        assert SESSIONS.only(tx, "WHERE one_shot = 1").name == "script"
+        assert DELIVERIES.only(tx, "WHERE repo = 'shop'").inbox == recipient.session_id
+        assert members.list_members(tx, alice, Empty()).members[1].versions == {"test": "0.2.0"}
+        removed = members.remove(tx, alice, Removal(member="bob"))
+        assert [token.member for token in removed.revoked_tokens] == ["ci"]
+
+    run(upgraded(2), check)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_migrated_database_has_the_schema_of_a_new_one(version, tmp_path):
     def schema(path):
         SqliteStore(path).close()
-        with closed(sqlite3.connect(path)) as database:
+        with contextlib.closing(sqlite3.connect(path)) as database:
             return set(database.execute("SELECT sql FROM sqlite_master"))
 
-    load(tmp_path / "old.db")
+    load(tmp_path / "old.db", version)
     assert schema(tmp_path / "old.db") == schema(tmp_path / "new.db")

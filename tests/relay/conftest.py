@@ -6,6 +6,15 @@ from brigade_mcp.relay.store.opening import open_store
 from tests.support.rules import DirectTeam
 
 
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request, tmp_path):
+    """A test that uses this runs once on each store. One with no relay process needs less."""
+    if request.param == "sqlite":
+        return tmp_path / "relay.db"
+    postgres = request.getfixturevalue("postgres")
+    return postgres.new_schema() if "store" in request.fixturenames else postgres.new_database()
+
+
 @pytest.fixture
 def store(database):
     with closing(open_store(str(database))) as store:

@@ -4,15 +4,10 @@ from brigade_mcp.wire.address import Invite
 from brigade_mcp.wire.ids import new_key, new_token
 from tests.support.team import Api, Refused
 
-CALLERS = [
-    "nobody",
-    "revoked",
-    "send-only",
-    "outsider",
-    "member",
-    "admin",
-]  # an outsider is another team's admin
-# Each route acts on something of bob's, the member. An outsider's 200 is always about their own team.
+# An outsider is another team's admin.
+CALLERS = ["nobody", "revoked", "send-only", "outsider", "member", "admin"]
+
+# Each route acts on something of the member's. An outsider's 200 is about their own team.
 TABLE = {
     "POST /v1/join": "200 200 200 200 200 200",
     "GET /v1/me": "401 401 200 200 200 200",
@@ -47,59 +42,65 @@ TABLE = {
 }
 
 
+def attempt(admin, route, caller=None):
+    """Call a route on a new member's things, as that member by default. Returns the status."""
+    name = f"bob{new_key()}"
+    bob = admin.add(name)
+    caller = caller or bob
+    invite = bob("POST", "/v1/invites")
+    session_id = bob.session().id
+    method, path = route.format(
+        member=name,
+        session_id=session_id,
+        invite=invite["invite_id"],
+        token_id=bob("GET", "/v1/me")["token_id"],
+    ).split()
+    if path.endswith(("stream", "changes")):
+        try:
+            with caller.stream(path, epoch=1):
+                return 200
+        except Refused as error:
+            return error.response.status_code
+    if method in ("GET", "DELETE"):
+        return caller.raw(method, path, params={"epoch": 1}).status_code
+    fields = {
+        "epoch": 1,
+        "name": new_key(),
+        "message_ids": [],
+        "policy": "accept",
+        "role": "member",
+        "idempotency_key": new_key(),
+        "to": session_id,
+        "body": "hello",
+        "member": new_key(),
+        "secret": invite["secret"],
+        "token": new_token(),
+        "device": "test",
+    }
+    return caller.raw(method, path, json=fields).status_code
+
+
 def test_every_route_answers_each_kind_of_caller_as_the_table_says(start):
     team = start(failed_logins_per_minute=10**6)
-    admin, url = team.alice.api, team.relay.url
+    admin = team.alice.api
     described = admin("GET", "/openapi.json")["paths"]
-    assert set(TABLE) == {
-        f"{method.upper()} {path}" for path in described for method in described[path]
-    }
+    routes = {f"{method.upper()} {path}" for path in described for method in described[path]}
+    assert set(TABLE) == routes
 
     revoked = admin.add("gone")
     admin("DELETE", "/v1/members/gone")
+    send_only = admin("POST", "/v1/tokens", name="ci", send_only=True)
+    other_team = Invite.parse(team.operator("team", "create", "other")["invite"])
     callers = {
-        "nobody": Api(url, None),
+        "nobody": Api(team.relay.url, None),
         "revoked": revoked,
-        "send-only": Api(url, admin("POST", "/v1/tokens", name="ci", send_only=True)["token"]),
-        "outsider": admin.join(
-            Invite.parse(team.operator("team", "create", "other")["invite"]).secret
-        ),
+        "send-only": Api(team.relay.url, send_only["token"]),
+        "outsider": admin.join(other_team.secret),
+        "member": None,
         "admin": admin,
     }
-
-    def attempt(route, kind):
-        name = f"bob{new_key()}"
-        bob = admin.add(name)
-        invite = bob("POST", "/v1/invites")
-        ids = {"member": name, "session_id": bob.session().id, "invite": invite["invite_id"]}
-        method, path = route.format(**ids, token_id=bob("GET", "/v1/me")["token_id"]).split()
-        fields = {
-            "epoch": 1,
-            "name": new_key(),
-            "message_ids": [],
-            "policy": "accept",
-            "role": "member",
-            "idempotency_key": new_key(),
-            "to": ids["session_id"],
-            "body": "hello",
-            "member": new_key(),
-            "secret": invite["secret"],
-            "token": new_token(),
-            "device": "test",
-        }
-        api = callers.get(kind, bob)
-        if path.endswith(("stream", "changes")):
-            try:
-                with api.stream(path, epoch=1):
-                    return 200
-            except Refused as error:
-                return error.response.status_code
-        return api.raw(
-            method,
-            path,
-            **{"json": fields} if method in ("POST", "PUT") else {"params": {"epoch": 1}},
-        ).status_code
-
-    assert {
-        route: " ".join(str(attempt(route, kind)) for kind in CALLERS) for route in TABLE
-    } == TABLE
+    answers = {}
+    for route in TABLE:
+        statuses = [attempt(admin, route, callers[kind]) for kind in CALLERS]
+        answers[route] = " ".join(map(str, statuses))
+    assert answers == TABLE

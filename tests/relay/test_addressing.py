@@ -1,3 +1,5 @@
+"""What each form of an address reaches."""
+
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.checks import refused
@@ -19,6 +21,8 @@ def test_every_form_of_an_address_works_in_any_letter_case(team):
         "bob/bobs",
         "@bob/bobs",
         "@bob-bobs",
+        "bob/shop",
+        "@bob/shop",
         "repo:shop",
         "@all",
         from_bob,
@@ -41,9 +45,9 @@ def test_mail_for_an_absent_member_goes_to_exactly_one_of_the_sessions_that_star
     assert reached(sent[0]) == [None]
     with ThreadPoolExecutor(6) as pool:
         sessions = list(pool.map(lambda _: team.b.api.session(), range(6)))
-    assert sorted(session.bodies() for session in sessions) == [[]] * 5 + [
-        ["waiting 0", "waiting 1", "waiting 2"]
-    ]
+    *empty, chosen = sorted(session.bodies() for session in sessions)
+    assert empty == [[]] * 5
+    assert chosen == ["waiting 0", "waiting 1", "waiting 2"]
 
 
 def test_a_session_that_ends_passes_on_what_was_meant_for_the_person_and_keeps_its_own(team):
@@ -56,16 +60,16 @@ def test_a_session_that_ends_passes_on_what_was_meant_for_the_person_and_keeps_i
 
 
 def test_all_reaches_every_other_online_session_with_a_status_for_each(team):
-    own, gone = team.a.api.session(), team.b.api.session()
+    own = team.a.api.session()
+    gone = team.b.api.session()
     gone.leave()
     carol = team.alice.api.add("carol").session()
     carol.api("PUT", "/v1/inbound", policy="refuse")
     sent = team.a.send("@all")
     statuses = {recipient["session_id"]: recipient["status"] for recipient in sent["recipients"]}
     assert statuses == {own.id: "accepted", team.b.id: "accepted", carol.id: "refused"}
-    assert [each["member"] for each in team.b.api.record(sent["message_id"])["recipients"]] == [
-        "bob"
-    ]
+    shown_to_bob = team.b.api.record(sent["message_id"])["recipients"]
+    assert [each["member"] for each in shown_to_bob] == ["bob"]
 
 
 def test_an_unknown_or_ambiguous_name_lists_the_candidates(team):
@@ -84,3 +88,14 @@ def test_an_unknown_or_ambiguous_name_lists_the_candidates(team):
         with refused("invalid_input"):
             team.a.send(nobody)
     assert team.a.api("GET", "/v1/messages")["messages"] == []
+
+
+def test_a_member_with_a_repository_means_their_session_there_unless_one_has_that_name(direct):
+    in_shop = direct.session(direct.bob, name="shop-d6", repo="shop")
+    direct.session(direct.bob, repo="cart")
+    direct.session(direct.add("carol"), repo="shop")
+    assert direct.send(direct.alice, "bob/shop").recipients[0].session_id == in_shop
+    named = direct.session(direct.bob, name="shop", later=-10)
+    assert direct.send(direct.alice, "bob/shop").recipients[0].session_id == named
+    with refused("not_found", "bob/shop-d6"):
+        direct.send(direct.alice, "bob/nowhere")

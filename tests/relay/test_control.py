@@ -8,11 +8,10 @@ def test_held_mail_is_out_of_every_sessions_reach_until_it_is_released(team):
     team.b.api("PUT", "/v1/inbound", policy="hold")
     late = team.a.send(team.b, "later")
     assert late["recipients"][0]["status"] == team.a.api.status(early) == "held"
-    assert team.b.inbox() == [] and team.b.api.record(early)["body"] is None
-    assert [mail["body"] for mail in team.b.api("GET", "/v1/held")["messages"]] == [
-        "on its way",
-        "later",
-    ]
+    assert team.b.inbox() == []
+    assert team.b.api.record(early)["body"] is None
+    held = team.b.api("GET", "/v1/held")["messages"]
+    assert [mail["body"] for mail in held] == ["on its way", "later"]
     with refused("not_found"):
         team.a.api("POST", "/v1/held/release", message_ids=[early])
     assert team.b.api("POST", "/v1/held/release", message_ids=[early])["count"] == 1

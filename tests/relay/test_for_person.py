@@ -49,6 +49,12 @@ def test_it_is_refused_for_a_bot_as_a_ping_and_under_the_key_of_plain_mail(direc
         direct.send(direct.alice, "@bob", idempotency_key="key", body="same", for_person=True)
 
 
+def test_a_script_can_notify_its_own_person_often_without_being_taken_for_a_loop(direct):
+    for _ in range(40):
+        direct.send(direct.bob, "@bob", for_person=True)
+    assert direct.overview(direct.bob).for_person == 40
+
+
 def test_the_overview_previews_the_newest_five_on_one_line(direct):
     for number in range(5):
         direct.send(direct.alice, "@bob", for_person=True, summary=str(number))

@@ -138,6 +138,17 @@ def test_a_repositorys_mail_moves_to_another_member_but_past_nobodys_controls(di
     assert direct.recipient(direct.alice, sent).member == "erin"
 
 
+def test_a_repositorys_stranded_mail_moves_once_a_member_there_accepts_mail_again(direct):
+    carol = direct.add("carol")
+    direct.call(api.INBOUND, carol, policy="refuse")
+    other = survivor(direct, carol, repo="shop")
+    direct.session(direct.bob, repo="shop")
+    direct.send(direct.alice, "repo:shop", body="first")
+    lapse(direct)
+    direct.call(api.INBOUND, carol, policy="accept")
+    assert direct.bodies(carol, other) == ["first"]
+
+
 def test_a_repositorys_mail_outlives_the_member_who_had_it(direct):
     carol = direct.add("carol")
     other = survivor(direct, carol, repo="shop")

@@ -1,4 +1,4 @@
-"""Each limit passes at N and refuses N+1, naming itself. The defaults are used wherever that is quick."""
+"""Each limit passes at N and refuses N+1, naming itself. Defaults are used where that is quick."""
 
 import json
 import socket
@@ -70,13 +70,16 @@ def test_mail_that_a_host_without_hooks_was_given_does_not_block_its_sender(star
     first = team.a.send(team.b)["message_id"]
     team.b.ack(first, status="posted")
     team.a.send(team.b, "second")
-    assert team.b.bodies() == ["second"] and team.a.api.status(first) == "posted"
+    assert team.b.bodies() == ["second"]
+    assert team.a.api.status(first) == "posted"
 
 
 def trade(first, second, count):
-    for _ in range(count):
-        first.send(second)
-        first, second = second, first
+    for turn in range(count):
+        if turn % 2 == 0:
+            first.send(second)
+        else:
+            second.send(first)
 
 
 def test_automatic_replies_stop_at_the_limit_and_a_prompt_on_either_side_resets_it(team):
@@ -152,9 +155,8 @@ def test_failed_logins_are_limited_and_valid_ones_are_not(team):
     ids=["declared", "chunked"],
 )
 def test_an_oversized_request_is_refused_before_it_has_all_been_sent(start_team, framing):
-    with socket.create_connection(
-        ("127.0.0.1", start_team().relay.flags["port"]), timeout=30
-    ) as connection:
+    address = ("127.0.0.1", start_team().relay.flags["port"])
+    with socket.create_connection(address, timeout=30) as connection:
         connection.sendall(b"POST /v1/messages HTTP/1.1\r\nhost: relay\r\n" + framing)
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
 
@@ -175,9 +177,8 @@ def test_malformed_requests_get_invalid_input(team):
     broken = [b"", b"{", b"[]", b"null", b"\xff\xfe", b"[" * 100_000, b'{"body": NaN}']
     for content in broken + [json.dumps(good | change).encode() for change in changes]:
         response = team.a.api.raw("POST", "/v1/messages", content=content)
-        assert (response.status_code, response.json()["error"]["code"]) == (400, "invalid_input"), (
-            content[:50]
-        )
+        assert response.status_code == 400, content[:50]
+        assert response.json()["error"]["code"] == "invalid_input"
     for query in ({"limit": "x"}, {"limit": 10**30}, {"member": "\x00"}):
         with refused("invalid_input"):
             team.a.api("GET", "/v1/messages", **query)
@@ -192,8 +193,6 @@ def test_behind_a_proxy_failed_logins_count_against_the_address_that_it_forwards
     def status(address):
         return http().get(f"{relay.url}/v1/me", headers={"x-forwarded-for": address}).status_code
 
-    assert [status(address) for address in ("192.0.2.1", "192.0.2.1", "192.0.2.2")] == [
-        401,
-        429,
-        401,
-    ]
+    assert status("192.0.2.1") == 401
+    assert status("192.0.2.1") == 429
+    assert status("192.0.2.2") == 401

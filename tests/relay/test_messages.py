@@ -12,14 +12,13 @@ def test_mail_stays_until_it_is_acknowledged_and_arrives_unchanged(team):
     sent = team.a.send(
         team.b, body, summary="nul \x00 too", from_member="forged", from_the_future=[1]
     )
-    assert sent["status"] == "accepted" and sent["recipients"][0]["state"] == "idle"
+    assert sent["status"] == "accepted"
+    assert sent["recipients"][0]["state"] == "idle"
     for _ in range(2):
         (mail,) = team.b.inbox()
-        assert (mail["body"], mail["summary"], mail["from_member"]) == (
-            body,
-            "nul \x00 too",
-            "alice",
-        )
+        assert mail["body"] == body
+        assert mail["summary"] == "nul \x00 too"
+        assert mail["from_member"] == "alice"
     with team.b.stream() as events:
         assert next(events)["messages"][0]["body"] == body
     assert [team.b.ack(mail["message_id"])["count"] for _ in range(2)] == [1, 0]
@@ -49,7 +48,8 @@ def test_a_stream_wakes_only_for_its_own_mail_and_takes_back_what_is_gone(team):
         assert [mail["body"] for mail in next(events)["messages"]] == ["for this one"]
         team.b.api("PUT", "/v1/inbound", policy="hold")
         gone = next(event for event in events if event)["gone"]
-        assert len(gone) == 4 and set(backlog) < set(gone)
+        assert len(gone) == 4
+        assert set(backlog) < set(gone)
 
 
 def test_a_large_backlog_streams_whole_and_in_order(start):
@@ -62,9 +62,10 @@ def test_a_large_backlog_streams_whole_and_in_order(start):
 def test_a_status_only_moves_forward(team):
     message = team.a.send(team.b)["message_id"]
     for reported, shown in [
-        ("posted",) * 2,
-        ("held",) * 2,
-        ("delivered",) * 2,
+        ("posted", "posted"),
+        ("waiting", "posted"),
+        ("held", "held"),
+        ("delivered", "delivered"),
         ("posted", "delivered"),
     ]:
         team.b.ack(message, status=reported)
@@ -75,6 +76,15 @@ def test_a_status_only_moves_forward(team):
     assert team.a.api.status(message) == "answered"
 
 
+def test_a_reply_can_leave_its_parent_unread_until_that_is_acknowledged_as_answered(direct):
+    bobs = direct.session(direct.bob)
+    sent = direct.send(direct.alice, bobs, body="task")
+    direct.send(direct.bob, None, from_session_id=bobs, reply_to=sent.message_id, keep_unread=True)
+    assert direct.bodies(direct.bob, bobs) == ["task"]
+    direct.ack(direct.bob, bobs, sent, answered=True)
+    assert direct.recipient(direct.alice, sent).status == "answered"
+
+
 def test_history_shows_threads_and_filters_by_member(team):
     carol = team.alice.api.add("carol").session()
     first = team.a.send(team.b)["message_id"]
@@ -82,14 +92,13 @@ def test_history_shows_threads_and_filters_by_member(team):
     reply = team.b.send(None, reply_to=first)["message_id"]
 
     def ids(**query):
-        return [
-            record["message_id"]
-            for record in team.a.api("GET", "/v1/messages", **query)["messages"]
-        ]
+        records = team.a.api("GET", "/v1/messages", **query)["messages"]
+        return [record["message_id"] for record in records]
 
     assert ids() == [first, aside, reply]
     assert ids(message_id=reply) == ids(member="BOB") == [first, reply]
-    assert ids(limit=1) == [reply] and team.a.api("GET", "/v1/messages", limit=1)["more"]
+    assert ids(limit=1) == [reply]
+    assert team.a.api("GET", "/v1/messages", limit=1)["more"]
     assert team.a.api.record(reply)["body"] is None
     team.a.ack(reply)
     assert team.a.api.record(reply)["body"]
@@ -113,7 +122,8 @@ def test_a_member_cannot_read_acknowledge_or_send_as_another(team):
         carol.api.record(message)
     with refused("not_found"):
         carol.send(team.a, reply_to=message)
-    assert carol.ack(message)["count"] == 0 and carol.api("GET", "/v1/messages")["messages"] == []
+    assert carol.ack(message)["count"] == 0
+    assert carol.api("GET", "/v1/messages")["messages"] == []
     assert len(team.b.inbox()) == 1
 
 
@@ -122,9 +132,8 @@ def test_one_team_neither_sees_nor_reaches_another(team):
     eve = team.alice.api.join(invite.secret).session()
     team.b.report(repo="shop")
     message = team.a.send(team.b)["message_id"]
-    assert [
-        each["member"] for each in eve.api("GET", "/v1/sessions", include_offline=True)["sessions"]
-    ] == ["eve"]
+    roster = eve.api("GET", "/v1/sessions", include_offline=True)["sessions"]
+    assert [each["member"] for each in roster] == ["eve"]
     for to in (team.b.id, "@bob", "bobs", "repo:shop", "@all", message):
         with refused("not_found") as caught:
             eve.send(to)
@@ -136,9 +145,8 @@ def test_one_team_neither_sees_nor_reaches_another(team):
     ]:
         with refused("not_found"):
             eve.api(method, path)
-    assert "bob" not in str(
-        [eve.api("GET", f"/v1/{what}") for what in ("audit", "members", "tokens", "invites")]
-    )
+    for what in ("audit", "members", "tokens", "invites", "activity"):
+        assert "bob" not in str(eve.api("GET", f"/v1/{what}"))
 
 
 def test_accepted_mail_survives_kill_9(team):
@@ -152,8 +160,10 @@ def test_unread_mail_expires_and_its_sender_is_told_without_being_woken(start):
     team = start(retention_seconds=1, backlog_per_sender=1)
     message = team.a.send(team.b)["message_id"]
     (notice,) = wait_for(team.a.inbox)
-    assert (notice["kind"], notice["wake"]) == ("notice", False) and message in notice["body"]
-    assert team.a.api.status(message) == "expired" and team.b.inbox() == []
+    assert (notice["kind"], notice["wake"]) == ("notice", False)
+    assert message in notice["body"]
+    assert team.a.api.status(message) == "expired"
+    assert team.b.inbox() == []
     team.a.send(team.b, "there is room again")
 
 

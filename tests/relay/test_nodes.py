@@ -16,6 +16,11 @@ from tests.support.team import UNLIMITED, Api, Refused, Relay
 
 pytestmark = pytest.mark.parametrize("database", ["postgres"], indirect=True)
 
+LISTENING_NODES = (
+    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
+    "AND query LIKE 'SELECT seq, node%seq >=%'"
+)
+
 
 @pytest.fixture
 def cluster(start, database, closing, tmp_path):
@@ -67,20 +72,29 @@ def test_a_wake_up_that_comes_with_no_notify_is_found_by_the_timer(cluster, data
     team = cluster(heartbeat_seconds=3600, lease_seconds=10800)
     with team.b.stream() as events, psycopg.connect(database, autocommit=True) as db:
         next(events)
-        wait_for(
-            lambda: (
-                db.execute(
-                    "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() "
-                    "AND query LIKE 'SELECT seq, node%'"
-                ).fetchone()
-                == (2,)
-            )
-        )
+        wait_for(lambda: db.execute(LISTENING_NODES).fetchone() == (2,))
         db.execute("UPDATE tokens SET revoked_at = 1")
         db.execute(
             "INSERT INTO wakeups (at, node, topics) VALUES (1e12, 'elsewhere', %s)", [team.b.id]
         )
         assert list(events)[-1]["error"]["code"] == "unauthenticated"
+
+
+def test_push_between_nodes_resumes_after_a_restore_under_them(cluster, database, postgres):
+    # With no heartbeat, only a wake-up can bring the mail.
+    team = cluster(heartbeat_seconds=3600, lease_seconds=10800)
+    postgres.dump(database)
+    with team.b.stream() as events:
+        for number in range(20):
+            team.a.send(team.b, f"lost {number}")
+            assert next_body(events) == f"lost {number}"
+    wait_for(lambda: postgres.restore(database))
+
+    with team.b.stream() as events:
+        assert next(events)["waiting"] == []
+        for number in range(3):
+            team.a.send(team.b, f"pushed {number}")
+            assert next_body(events) == f"pushed {number}"
 
 
 def test_limits_hold_across_nodes_under_concurrent_sends(cluster):
@@ -106,11 +120,16 @@ def test_behind_nginx_killing_either_node_and_restarting_postgresql_loses_and_re
 ):
     team = cluster(**UNLIMITED)
     nginx = closing(Nginx(tmp_path, [team.relay.flags["port"], team.second.flags["port"]]))
-    sender, receiver = (
-        team.member("carol", nginx.url).mcp(),
-        team.member("dave", nginx.url).host(BRIGADE_POST_BURST="1000000"),
+    sender = team.member("carol", nginx.url).mcp()
+    receiver = team.member("dave", nginx.url).host(
+        BRIGADE_POST_BURST="1000000",
+        BRIGADE_INTAKE_REQUEST_CHARS="1000000000",
+        BRIGADE_INTAKE_HOURLY_CHARS="1000000000",
     )
-    address, sent, seen, done = receiver.id, [], [], threading.Event()
+    address = receiver.id
+    sent = []
+    seen = []
+    done = threading.Event()
 
     def send():
         while not done.wait(0.01):

@@ -7,6 +7,8 @@ import shutil
 import subprocess
 import tempfile
 
+import psycopg
+
 from tests.support.processes import free_port
 
 
@@ -54,6 +56,14 @@ class Postgres:
         name = f"relay{next(self._numbers)}"
         self._run("createdb", "-h", "127.0.0.1", "-p", str(self._port), "-U", "brigade", name)
         return f"postgresql://brigade@127.0.0.1:{self._port}/{name}"
+
+    def new_schema(self):
+        """A URL that serves as a new database. It has far fewer files to make and to delete."""
+        name = f"relay{next(self._numbers)}"
+        url = f"postgresql://brigade@127.0.0.1:{self._port}/postgres"
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"{url}?options=-csearch_path%3D{name}"
 
     def dump(self, url):
         self._run("pg_dump", "--format=custom", "--file=dump", url)

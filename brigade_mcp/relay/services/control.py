@@ -33,7 +33,7 @@ def set_inbound(tx: Batch, caller: Caller, request: Inbound) -> Empty:
             if copy.stage == "ready" and copy.status != "posted"
         ]
         deliveries.mark(tx, on_its_way, stage="held", status="held", reason=reasons.HELD)
-    _refuse_unwanted(tx, caller)
+    _apply_controls(tx, caller)
     return Empty()
 
 
@@ -44,13 +44,21 @@ def mute(tx: Batch, caller: Caller, request: Mute) -> Empty:
     tx.run("DELETE FROM mutes WHERE member_id = ? AND muted_id = ?", caller.member_id, other.id)
     if request.muted:
         MUTES.insert(tx, MuteRow(member_id=caller.member_id, muted_id=other.id))
-    _refuse_unwanted(tx, caller)
+    _apply_controls(tx, caller)
     return Empty()
 
 
 def _unread(tx: Tx, caller: Caller) -> list[Copy]:
     copies = deliveries.waiting_for_member(tx, caller.member_id)
     return [copy for copy in copies if copy.kind in WRITTEN]
+
+
+def _apply_controls(tx: Batch, caller: Caller) -> None:
+    _refuse_unwanted(tx, caller)
+    # The caller's sessions may now take a repository's mail that had nowhere to go.
+    forwarding.retry(tx, caller.team_id)
+    # What the caller's roster shows depends on their controls too.
+    tx.wake(topics.traffic(caller.member_id))
 
 
 def _refuse_unwanted(tx: Batch, caller: Caller) -> None:
@@ -62,8 +70,6 @@ def _refuse_unwanted(tx: Batch, caller: Caller) -> None:
         if screen.inbound == "refuse" or copy.from_member_id in screen.muted
     ]
     deliveries.give_up(tx, unwanted, status="refused", reason=reasons.REFUSED)
-    # What the caller's roster shows depends on their controls too.
-    tx.wake(topics.traffic(caller.member_id))
 
 
 def held(tx: Tx, caller: Caller, query: HeldQuery) -> Inbox:
@@ -90,7 +96,7 @@ def release(tx: Batch, caller: Caller, request: Release) -> Changed:
         deliveries.give_up(tx, copies, status="refused", reason=reasons.DISCARDED)
     else:
         deliveries.mark(tx, copies, stage="ready", status="accepted")
-        forwarding.retry(tx, caller.team_id, IN_MEMBERS_INBOXES, caller.member_id, caller.member_id)
+        forwarding.retry(tx, caller.team_id)
     return Changed(count=len({copy.message_id for copy in copies}))
 
 

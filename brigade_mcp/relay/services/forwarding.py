@@ -51,17 +51,16 @@ def collect(tx: Batch, session: SessionRow) -> None:
         if copy.sender != session.id:
             deliveries.move(tx, copy, inbox=session.id, member_id=session.member_id)
     if session.repo:
-        retry(tx, session.team_id, "d.repo = ?", fold(session.repo))
+        retry(tx, session.team_id)
 
 
-def retry(tx: Batch, team_id: str, condition: str, *values: object) -> None:
+def retry(tx: Batch, team_id: str) -> None:
     """Try again to pass on a repository's mail that had nowhere to go when its session went."""
     stranded_in = tx.texts(
-        "SELECT DISTINCT d.inbox FROM deliveries d CROSS JOIN sessions s "
-        f"WHERE d.repo IS NOT NULL AND d.stage IS NOT NULL AND {condition} "
+        "SELECT d.inbox FROM deliveries d CROSS JOIN sessions s "
+        "WHERE d.repo IS NOT NULL AND d.stage IS NOT NULL "
         "AND s.id = d.inbox AND s.team_id = ? AND s.lapses_at IS NULL",
-        *values,
         team_id,
     )
-    for session_id in stranded_in:
+    for session_id in set(stranded_in):
         pass_on(tx, team_id, session_id)

@@ -172,7 +172,7 @@ class Draft:
         try:
             if self._is_prompted:
                 turn = 1
-            elif is_written:
+            elif is_written and target.inbox != self._sender:
                 turn = guards.next_turn(tx, limits, self._sender, target.inbox)
             guards.check_backlog(tx, limits, self._sender, target.inbox)
         except (LoopDetected, RateLimited) as error:

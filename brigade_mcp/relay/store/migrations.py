@@ -117,6 +117,7 @@ WHERE revoked_at IS NULL;
 UPDATE invites SET revoked_at = (SELECT removed_at FROM members WHERE id = invites.created_by)
 WHERE revoked_at IS NULL AND token_id IS NULL;
 
+CREATE INDEX members_by_team ON members (team_id, name_key);
 CREATE INDEX mutes_by_member ON mutes (member_id);
 
 ALTER TABLE messages ADD COLUMN for_person INTEGER NOT NULL DEFAULT 0;
