@@ -88,6 +88,7 @@ class MemberInfo(Model):
     role: str = Field(description="admin, member or bot")
     joined_at: float
     devices: list[str]
+    aliases: list[str] = []
     versions: dict[str, str] = Field(
         {}, description="The Brigade version last seen on each device."
     )

@@ -8,7 +8,7 @@ in a JSON body (POST, PUT).
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
-from brigade_mcp.wire import admin, messages, overview, sessions
+from brigade_mcp.wire import admin, aliases, channels, messages, overview, pins, search, sessions
 from brigade_mcp.wire.model import Empty, Model
 
 Q = TypeVar("Q", bound=Model)
@@ -293,4 +293,68 @@ ACTIVITY = Endpoint(
     request=overview.ActivityQuery,
     reply=overview.Activity,
     summary="Who is active, and which mail is stuck",
+)
+
+ALIAS = Endpoint(
+    method="POST",
+    path="/v1/aliases",
+    access="member",
+    request=aliases.Alias,
+    reply=Empty,
+    summary="Give a member an alias, or take it away",
+)
+
+CHANNELS = Endpoint(
+    method="GET",
+    path="/v1/channels",
+    access="member",
+    request=channels.ChannelsQuery,
+    reply=channels.Channels,
+    summary="List channels",
+)
+
+SUBSCRIBE = Endpoint(
+    method="POST",
+    path="/v1/subscriptions",
+    access="member",
+    request=channels.Subscription,
+    reply=channels.Channel,
+    summary="Join or leave a channel",
+)
+
+PINS = Endpoint(
+    method="GET",
+    path="/v1/pins",
+    access="member",
+    request=Empty,
+    reply=pins.Pins,
+    summary="The pins in force",
+)
+
+UNPIN = Endpoint(
+    method="DELETE",
+    path="/v1/pins/{message_id}",
+    access="member",
+    request=pins.PinRef,
+    reply=Empty,
+    summary="Lift a pin",
+    repeatable=False,
+)
+
+SESSION_PINS = Endpoint(
+    method="GET",
+    path="/v1/sessions/{session_id}/pins",
+    access="member",
+    request=sessions.AsSession,
+    reply=messages.Inbox,
+    summary="The pins in force that a session has had and may be given again",
+)
+
+SEARCH = Endpoint(
+    method="POST",
+    path="/v1/search",
+    access="member",
+    request=search.SearchQuery,
+    reply=search.Matches,
+    summary="Search all that the caller may read",
 )

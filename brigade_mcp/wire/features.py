@@ -9,28 +9,43 @@ from collections.abc import Collection
 from brigade_mcp.wire.errors import InvalidInput
 
 ACTIVITY = "activity"
+ALIASES = "aliases"
 BLOCKED = "blocked"
+CHANNELS = "channels"
 DISCARD = "discard"
+FILES = "files"
 FOR_PERSON = "for_person"
+GROUPS = "groups"
 INSTALLER = "installer"
 KEEP_UNREAD = "keep_unread"
 LONG_POLL = "long_poll"
 ONE_SHOT = "one_shot"
+PINS = "pins"
 REVOKE_BOTS = "revoke_bots"
+SEARCH = "search"
 WAITING = "waiting"
 
 ALL = (
     ACTIVITY,
+    ALIASES,
     BLOCKED,
+    CHANNELS,
     DISCARD,
+    FILES,
     FOR_PERSON,
+    GROUPS,
     INSTALLER,
     KEEP_UNREAD,
     LONG_POLL,
     ONE_SHOT,
+    PINS,
     REVOKE_BOTS,
+    SEARCH,
     WAITING,
 )
+
+# The kinds of mail that this version's clients can show. They say so in `AsSession.shows`.
+SHOWN = ",".join((CHANNELS, FILES, GROUPS, PINS))
 
 
 def require(feature: str, offered: Collection[str]) -> None:

@@ -63,6 +63,17 @@ class Limits:
     retention_seconds: int = _limit(
         30 * DAY, "How long unread mail waits, and how long history is kept after that."
     )
+    group_members: int = _limit(20, "Members that one group address may name.")
+    file_bytes: int = _limit(25 * 1024**2, "Bytes in one file.")
+    files_per_message: int = _limit(10, "Files that one message may carry.")
+    team_file_bytes: int = _limit(2 * 1024**3, "Bytes in all of a team's files.")
+    channels_per_team: int = _limit(1000, "Channels in one team.")
+    unread_posts: int = _limit(5, "Posts of one channel that wait for someone who is away.")
+    post_retention_seconds: int = _limit(365 * DAY, "How long a channel's posts are kept.")
+    pins_per_scope: int = _limit(10, "Pins in force in #general, or in one repository.")
+    pin_chars: int = _limit(1000, "Characters in a pin.")
+    pin_seconds: int = _limit(30 * DAY, "How long a pin may be in force.")
+    aliases_per_member: int = _limit(20, "Aliases of one member.")
     invite_seconds: int = _limit(7 * DAY, "How long an invite lasts, unless it says otherwise.")
 
     @property

@@ -5,8 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from brigade_mcp.wire import reasons
-from brigade_mcp.wire.model import Model, SessionId, Word
+from brigade_mcp.wire.files import FileInfo
+from brigade_mcp.wire.model import Model, Seconds, SessionId, Word
 from brigade_mcp.wire.overview import Overview
+from brigade_mcp.wire.pins import PinMark
 from brigade_mcp.wire.sessions import AsSession
 
 ACK_BATCH = 1000
@@ -23,7 +25,11 @@ class Send(Model):
     from_session_id: SessionId | None = Field(
         None, description="Default: the member's terminal session."
     )
-    to: Word | None = Field(None, description="A session id, a name, @member, repo:NAME or @all.")
+    to: Word | None = Field(
+        None,
+        description="A session id, a name, @member, an alias, @member/REPO, repo:NAME, #channel "
+        "or @all. Commas between members make a group.",
+    )
     body: str = Field(min_length=1)
     summary: str | None = Field(None, min_length=1)
     reply_to: Word | None = None
@@ -36,6 +42,11 @@ class Send(Model):
     keep_unread: bool = Field(
         False, description="Leave the message that this replies to in the sender's inbox."
     )
+    reply_all: bool = Field(False, description="With `reply_to`: answer everyone in the thread.")
+    pin_seconds: Seconds | None = Field(
+        None, description="Pin it for this long. It must go to #general or to a repo:."
+    )
+    file_ids: list[Word] = Field([], max_length=1000, description="Files that the sender uploaded.")
 
 
 class Recipient(Model):
@@ -60,6 +71,10 @@ class Sent(Model):
     message_id: str
     status: str = "accepted"
     recipients: list[Recipient]
+    files: list[FileInfo] = []
+    channel: str | None = Field(None, description="Set for a post, which may have no recipients.")
+    pin: PinMark | None = None
+    not_reached: list[str] = Field([], description="For @all: people with no session online.")
 
 
 class Mail(Model):
@@ -79,6 +94,12 @@ class Mail(Model):
     for_person: bool = False
     status: str = "accepted"
     sent_at: float
+    group: list[str] = Field([], description="In a group's thread: all of its members.")
+    channel: str | None = Field(None, description="For a post: its channel, without the #.")
+    skipped: int = Field(0, description="Earlier posts in that channel that will not be given.")
+    pin: PinMark | None = None
+    unpins: str | None = Field(None, description="For a notice: the id of the pin that has ended.")
+    files: list[FileInfo] = []
 
 
 class InboxQuery(AsSession):
@@ -148,6 +169,9 @@ class HistoryQuery(Model):
     member: Word | None = Field(None, description="Only traffic with this member.")
     limit: int = Field(20, ge=1, le=1000)
     before: Word | None = Field(None, description="Only messages older than the one with this id.")
+    channel: Word | None = Field(None, description="This channel's posts, in place of own traffic.")
+    since: float | None = Field(None, description="Only messages sent at or after this Unix time.")
+    until: float | None = Field(None, description="Only messages sent before this Unix time.")
     unread_bodies: bool = Field(
         False, description="Also the text of incoming mail that has not been handed over."
     )
@@ -166,6 +190,8 @@ class Record(Model):
     reply_to: str | None
     kind: str
     for_person: bool = False
+    channel: str | None = None
+    files: list[FileInfo] = []
     sent_at: float
     status: str = Field(
         description="With several recipients, that of the one which has come least far."

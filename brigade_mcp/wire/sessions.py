@@ -18,6 +18,10 @@ class AsSession(Model):
 
     session_id: SessionId
     epoch: Epoch = 0
+    shows: Word | None = Field(
+        None,
+        description="What the client can show, with commas between: channels, files, groups, pins.",
+    )
 
 
 class Presence(AsSession):

@@ -1,0 +1,1 @@
+"""The migrations' scripts, one to a module. `migrations.py` lists them in order."""

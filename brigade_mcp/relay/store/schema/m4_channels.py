@@ -1,0 +1,5 @@
+"""Channels and pins."""
+
+SCRIPT = """
+SELECT 1
+"""

@@ -1,0 +1,5 @@
+"""Files."""
+
+SCRIPT = """
+SELECT 1
+"""

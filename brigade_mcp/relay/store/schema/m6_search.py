@@ -1,0 +1,5 @@
+"""The full-text index."""
+
+SCRIPT = """
+SELECT 1
+"""

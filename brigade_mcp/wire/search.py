@@ -1,0 +1,35 @@
+"""Searching all that the caller may read."""
+
+from pydantic import Field
+
+from brigade_mcp.wire.model import Model, Word
+
+
+class SearchQuery(Model):
+    """A request for one page of matches, newest first."""
+
+    query: Word = Field(description='Words that must all appear, and "phrases in quotes".')
+    member: Word | None = Field(None, description="Only messages from or to this member.")
+    channel: Word | None = Field(None, description="Only this channel's posts.")
+    since: float | None = Field(None, description="Only messages sent at or after this Unix time.")
+    until: float | None = Field(None, description="Only messages sent before this Unix time.")
+    limit: int = Field(20, ge=1, le=100)
+    cursor: Word | None = Field(None, description="The `next` of the page before.")
+
+
+class Match(Model):
+    """A message that a search found."""
+
+    message_id: str
+    thread_id: str
+    from_member: str
+    to: str
+    sent_at: float
+    excerpt: str
+
+
+class Matches(Model):
+    """One page of matches, newest first."""
+
+    matches: list[Match]
+    next: str | None = Field(None, description="Pass this as `cursor` to get the next page.")
