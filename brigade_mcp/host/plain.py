@@ -57,6 +57,9 @@ class PlainHost:
         # Clients that are built on Anthropic's SDKs understand this key, and the rest ignore it.
         return {"anthropic/alwaysLoad": True} if always_load else {}
 
+    def approval_metadata(self, *, client_name: str, client_version: str) -> dict[str, Any] | None:
+        return None
+
     def identify_caller(self, metadata: Mapping[str, Any]) -> Caller:
         return Caller()
 

@@ -222,6 +222,12 @@ class Host(Protocol):
     def tool_metadata(self, *, always_load: bool, returns_mail: bool) -> dict[str, Any]:
         """The `_meta` with which a tool is listed."""
 
+    def approval_metadata(self, *, client_name: str, client_version: str) -> dict[str, Any] | None:
+        """The `_meta` that makes this MCP client ask its user at every call, whatever is allowed.
+
+        None means that it cannot promise that, so a tool which depends on it is not offered.
+        """
+
     def identify_caller(self, metadata: Mapping[str, Any]) -> Caller:
         """Say who made the tool call that came with this `_meta`."""
 

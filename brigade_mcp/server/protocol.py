@@ -15,13 +15,17 @@ from brigade_mcp.host.protocol import Host
 from brigade_mcp.server.replies import Replies, Reply
 from brigade_mcp.server.stdio import Stdio
 from brigade_mcp.server.tool import Listing, Tool
-from brigade_mcp.wire.errors import BrigadeError, Unavailable, invalid
+from brigade_mcp.wire.errors import BrigadeError, Unauthorized, Unavailable, invalid
 from brigade_mcp.wire.text import inert, safe_json, shorten
 
 log = logging.getLogger(__name__)
 
 _ERROR_CHARS = 4000
 _NAME_CHARS = 80
+_CANNOT_ASK = (
+    "needs your user's approval at each call, which this host cannot promise. Nothing was done. "
+    "Your user can do it with the `brigade` command."
+)
 
 
 @dataclass(frozen=True)
@@ -46,10 +50,29 @@ class _Call:
         self.reply.watch(sent=sent, lost=lost)
 
 
-def _describe(tool: Tool[Any], listing: Listing, host: Host) -> types.Tool:
+def _approval_metadata(context: ServerRequestContext[Any], host: Host) -> dict[str, Any] | None:
+    client = context.session.client_params
+    if client is None:
+        return None
+    return host.approval_metadata(
+        client_name=client.client_info.name, client_version=client.client_info.version
+    )
+
+
+def _describe(
+    tool: Tool[Any], host: Host, approval_metadata: dict[str, Any] | None
+) -> types.Tool | None:
+    """The tool as it is listed, or None if the model is not offered it."""
+    listing = tool.listing
+    if listing is None:
+        return None
     metadata = host.tool_metadata(
         always_load=listing.always_load, returns_mail=listing.returns_mail
     )
+    if listing.asks_user:
+        if approval_metadata is None:
+            return None
+        metadata |= approval_metadata
     return types.Tool(
         name=tool.name,
         title=listing.title,
@@ -98,8 +121,9 @@ async def serve(tools: Sequence[Tool[Any]], *, instructions: str, host: Host) ->
         context: ServerRequestContext[Any], params: object
     ) -> types.ListToolsResult:
         host.note_request(is_listing=True)
-        listed = [_describe(tool, tool.listing, host) for tool in tools if tool.listing]
-        return types.ListToolsResult(tools=listed)
+        approval_metadata = _approval_metadata(context, host)
+        described = [_describe(tool, host, approval_metadata) for tool in tools]
+        return types.ListToolsResult(tools=[tool for tool in described if tool])
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -109,6 +133,8 @@ async def serve(tools: Sequence[Tool[Any]], *, instructions: str, host: Host) ->
         if tool is None:
             name = inert(shorten(params.name, _NAME_CHARS))
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {name}")
+        if tool.listing and tool.listing.asks_user and _approval_metadata(context, host) is None:
+            return _failure(Unauthorized(f"{tool.name} {_CANNOT_ASK}"))
         call = _Call(context, replies.find(context.request_id))
         return await _run(tool, params.arguments or {}, call)
 

@@ -66,6 +66,7 @@ class Listing:
     open_world: bool = True  # It deals with other people, or with other programs.
     always_load: bool = False  # Its definition is in every request, where a host loads on demand.
     returns_mail: bool = False  # Its result may pass the usual size, to hold one message whole.
+    asks_user: bool = False  # It is offered only where the host asks its user at every call.
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,9 @@ class FakeHost:
         self.start()
 
     def start(self):
-        self.mcp = Mcp(self.env, self.cwd, self.command)
+        self.mcp = Mcp(
+            self.env, self.cwd, self.command, client_name="claude-code", client_version="2.1.358"
+        )
         self.mcp.tools()
 
     @property

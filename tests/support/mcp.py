@@ -30,7 +30,9 @@ def cancellation(call):
 class Mcp:
     """Starts a server and initializes it. Any thread may make calls."""
 
-    def __init__(self, env, cwd=None, command=(*BRIGADE, "mcp"), *, client_name="test"):
+    def __init__(
+        self, env, cwd=None, command=(*BRIGADE, "mcp"), *, client_name="test", client_version="1"
+    ):
         self.process = subprocess.Popen(
             command,
             env=env,
@@ -47,7 +49,7 @@ class Mcp:
         hello = {
             "protocolVersion": "2025-11-25",
             "capabilities": {},
-            "clientInfo": {"name": client_name, "version": "1"},
+            "clientInfo": {"name": client_name, "version": client_version},
         }
         self.greeting = self.request("initialize", hello).result(60)
         self.notify("notifications/initialized", {})

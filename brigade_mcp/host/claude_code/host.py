@@ -63,6 +63,7 @@ _FILE_LAG_SECONDS = 1.5  # For this long after a hook, the session file may be b
 _CONNECT_SECONDS = 2.0
 _REGISTER_SECONDS = 0.25
 _REMEMBERED_CALLS = 256
+_FIRST_VERSION_THAT_ALWAYS_ASKS = (2, 1, 199)
 
 
 class ClaudeCodeHost(PlainHost):
@@ -156,6 +157,15 @@ class ClaudeCodeHost(PlainHost):
         if returns_mail:
             metadata["anthropic/maxResultSizeChars"] = self.limits.largest_result_chars
         return metadata
+
+    def approval_metadata(self, *, client_name: str, client_version: str) -> dict[str, Any] | None:
+        # Another client that is started from Claude Code's shell inherits its environment.
+        if client_name != self.name:
+            return None
+        version = tuple(int(number) for number in re.findall(r"\d{1,9}", client_version)[:3])
+        if version < _FIRST_VERSION_THAT_ALWAYS_ASKS:
+            return None
+        return {"anthropic/requiresUserInteraction": True}
 
     def identify_caller(self, metadata: Mapping[str, Any]) -> Caller:
         return self._callers.pop(str(metadata.get("claudecode/toolUseId")), Caller())
