@@ -22,6 +22,11 @@ class Overview(Model):
     held: int = Field(description="Messages that this member holds for review.")
     for_person: int = Field(description="Unread messages that are meant for the person.")
     newest_for_person: list[PersonalMail] = Field([], description="At most five, oldest first.")
+    pins_stamp: str | None = Field(
+        None,
+        description="Changes when the pins in force do, or this member's hold, refusal or mutes. "
+        "It is null while the team has no pins.",
+    )
 
 
 class ActivityQuery(Model):
