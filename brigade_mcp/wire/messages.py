@@ -71,6 +71,7 @@ class Sent(Model):
     message_id: str
     status: str = "accepted"
     recipients: list[Recipient]
+    recipients_left_out: int = Field(0, description="Recipients of a post that are not listed.")
     files: list[FileInfo] = []
     channel: str | None = Field(None, description="Set for a post, which may have no recipients.")
     pin: PinMark | None = None
@@ -197,6 +198,7 @@ class Record(Model):
         description="With several recipients, that of the one which has come least far."
     )
     recipients: list[Recipient]
+    recipients_left_out: int = Field(0, description="Recipients of a post that are not listed.")
 
 
 class History(Model):

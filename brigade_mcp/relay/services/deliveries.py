@@ -20,6 +20,10 @@ IN_MEMBERS_INBOXES = (
     "d.inbox IN (SELECT id FROM sessions WHERE member_id = ? UNION ALL SELECT CAST(? AS TEXT))"
 )
 
+# The `sender` of the copies of posts and pins. No lane counts them, and nobody is sent a notice
+# when one is not read.
+BOARD = "board"
+
 _RELAY = "relay"
 _IDS_A_NOTICE = 10
 _FIRST_STAGE = {"accepted": "ready", "held": "held", "refused": None}
@@ -42,6 +46,8 @@ class Copy(NamedTuple):
     kind: str
     for_person: int
     from_member_id: str
+    traits: int
+    created_at: float
 
 
 COPIES = Select(
@@ -51,6 +57,7 @@ COPIES = Select(
     kind="m.kind",
     for_person="m.for_person",
     from_member_id="m.from_member_id",
+    traits="m.traits",
 )
 
 
@@ -187,7 +194,7 @@ def give_up(tx: Batch, copies: Sequence[Copy], *, status: str, reason: str) -> N
     mark(tx, unread, stage=None, status=status, reason=reason)
     losses: defaultdict[_Loss, list[str]] = defaultdict(list)
     for copy in unread:
-        if copy.kind in WRITTEN:
+        if copy.kind in WRITTEN and copy.sender != BOARD:
             losses[_Loss(copy.sender, copy.from_member_id, copy.member_id)].append(copy.message_id)
     for loss, message_ids in losses.items():
         _send_notice(tx, loss, message_ids, f"{status} ({reason})")

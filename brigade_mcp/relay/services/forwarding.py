@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from brigade_mcp.relay.services import deliveries, online, screening
+from brigade_mcp.relay.services import deliveries, online, screening, traits
 from brigade_mcp.relay.services.deliveries import Copy
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.tables import SessionRow
@@ -29,7 +29,7 @@ def pass_on(tx: Batch, team_id: str, session_id: str) -> None:
 
 def _successor(tx: Batch, copy: Copy, candidates: Sequence[Party]) -> Party | None:
     for party in candidates:
-        if party.id == copy.sender:
+        if party.id == copy.sender or not traits.can_show(party.shows, copy.traits):
             continue
         if copy.repo is not None and fold(party.repo or "") != copy.repo:
             continue
@@ -48,7 +48,7 @@ def _may_change_member(tx: Batch, copy: Copy, party: Party) -> bool:
 def collect(tx: Batch, session: SessionRow) -> None:
     """Give a session that has just arrived the mail that waits for its member or repository."""
     for copy in deliveries.waiting(tx, "d.inbox = ?", session.member_id):
-        if copy.sender != session.id:
+        if copy.sender != session.id and traits.can_show(session.shows, copy.traits):
             deliveries.move(tx, copy, inbox=session.id, member_id=session.member_id)
     if session.repo:
         retry(tx, session.team_id)

@@ -8,6 +8,9 @@ from brigade_mcp.relay.store.batch import Batch, Window
 from brigade_mcp.wire.errors import LoopDetected, RateLimited
 from brigade_mcp.wire.limits import CLOCK_SKEW, MINUTE, Limits
 
+# A session's sends in this minute, and its member's.
+Windows = tuple[Window, Window]
+
 
 def check_duplicates(tx: Batch, limits: Limits, duplicate_hash: int) -> None:
     if tx.duplicates(duplicate_hash) >= limits.identical_per_minute:
@@ -18,7 +21,7 @@ def check_duplicates(tx: Batch, limits: Limits, duplicate_hash: int) -> None:
         )
 
 
-def check_rates(tx: Batch, caller: Caller, sender: str) -> tuple[Window, Window]:
+def check_rates(tx: Batch, caller: Caller, sender: str) -> Windows:
     """Return the session's and the member's windows as they will be with one more send."""
     limits = caller.limits
     session, member = tx.windows(sender, caller.token_id)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import deliveries, pages, sessions
+from brigade_mcp.relay.services import deliveries, pages, sessions, traits
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.deliveries import COPIES, Copy
 from brigade_mcp.relay.store.base import Tx, marks
@@ -37,9 +37,14 @@ def _ready_in(boxes: Sequence[str]) -> str:
     return f"d.stage = 'ready' AND d.inbox IN ({marks(boxes)})"
 
 
-def waiting(tx: Tx, boxes: Sequence[str]) -> dict[str, int]:
+def _shown(shows: int) -> str:
+    """The condition for mail that a client can show. The rest stays in the inbox, unseen."""
+    return f"(m.traits & {traits.unshown(shows)}) = 0"
+
+
+def waiting(tx: Tx, boxes: Sequence[str], shows: int = 0) -> dict[str, int]:
     """The unacknowledged set: each message's id and number, oldest first."""
-    clauses = f"WHERE d.stage IS NOT NULL AND {_ready_in(boxes)} ORDER BY d.seq"
+    clauses = f"WHERE d.stage IS NOT NULL AND {_ready_in(boxes)} AND {_shown(shows)} ORDER BY d.seq"
     return {unread.id: unread.seq for unread in UNREAD.all(tx, clauses, *boxes)}
 
 
@@ -56,17 +61,19 @@ def page(tx: Tx, boxes: Sequence[str], seqs: Sequence[int], max_bytes: int) -> l
 def read(tx: Tx, caller: Caller, query: InboxQuery) -> Inbox:
     sessions.own(tx, caller, query)
     boxes = inboxes(caller, query.session_id)
-    return pages.page(tx, query.after, caller.limits.page_bytes, _ready_in(boxes), *boxes)
+    condition = f"{_ready_in(boxes)} AND {_shown(traits.shown_by(query.shows))}"
+    return pages.page(tx, query.after, caller.limits.page_bytes, condition, *boxes)
 
 
 def acknowledge(tx: Batch, caller: Caller, ack: Ack) -> Changed:
-    sessions.own(tx, caller, ack)
+    sessions.note_shows(tx, sessions.own(tx, caller, ack), ack)
+    shows = traits.shown_by(ack.shows)
     boxes = inboxes(caller, ack.session_id)
     message_ids = [normal_id(message_id) for message_id in ack.message_ids]
     copies = [
         copy
         for copy in COPIES.among(tx, "WHERE m.id IN", message_ids)
-        if copy.status not in ("delivered", "answered")
+        if copy.status not in ("delivered", "answered") and traits.can_show(shows, copy.traits)
     ]
     own = [copy for copy in copies if copy.inbox in boxes]
     if ack.status == "delivered":

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from brigade_mcp.relay.services import details
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.select import Select
 from brigade_mcp.wire.errors import InvalidInput
@@ -30,6 +31,7 @@ class StoredMail(NamedTuple):
     for_person: int
     status: str
     created_at: float
+    traits: int
 
 
 MAIL = Select(
@@ -50,12 +52,12 @@ class Size(NamedTuple):
 SIZES = Select(Size, "messages m", text_bytes="length(body) + coalesce(length(summary), 0)")
 
 
-def as_mail(stored: StoredMail) -> Mail:
+def as_mail(tx: Tx, stored: StoredMail) -> Mail:
     if stored.kind in SIGNALS:
         stored = stored._replace(
             body=stored.kind.encode(), summary=None, from_name=stored.from_session_id
         )
-    return Mail(
+    mail = Mail(
         message_id=stored.id,
         from_session_id=stored.from_session_id,
         from_member=stored.from_member,
@@ -69,6 +71,9 @@ def as_mail(stored: StoredMail) -> Mail:
         status=stored.status,
         sent_at=stored.created_at,
     )
+    if stored.traits:
+        details.add_to_mail(tx, mail, stored.seq, stored.traits)
+    return mail
 
 
 def load(tx: Tx, seqs: Sequence[int], condition: str, *values: object) -> list[Mail]:
@@ -76,7 +81,7 @@ def load(tx: Tx, seqs: Sequence[int], condition: str, *values: object) -> list[M
     rows = MAIL.among(tx, f"WHERE {condition} AND m.seq IN", seqs, *values)
     # A member who holds a broadcast has a copy for each of their sessions.
     by_seq = {row.seq: row for row in rows}
-    return [as_mail(by_seq[seq]) for seq in sorted(by_seq)]
+    return [as_mail(tx, by_seq[seq]) for seq in sorted(by_seq)]
 
 
 def worth_loading(tx: Tx, seqs: Sequence[int], max_bytes: int) -> Sequence[int]:
@@ -107,7 +112,7 @@ def fitting(mail: list[Mail], max_bytes: int) -> list[Mail]:
 def page(tx: Tx, after: str | None, max_bytes: int, condition: str, *values: object) -> Inbox:
     """The page of the waiting copies that meet the condition, starting after a page's `next`."""
     seqs = tx.numbers(
-        "SELECT DISTINCT d.seq FROM deliveries d "
+        "SELECT DISTINCT d.seq FROM deliveries d JOIN messages m ON m.seq = d.seq "
         f"WHERE d.stage IS NOT NULL AND {condition} AND d.seq > ? ORDER BY d.seq",
         *values,
         _position(after),

@@ -2,7 +2,16 @@
 
 from typing import TypeVar
 
-from brigade_mcp.relay.services import forwarding, guards, leases, online, questions, topics
+from brigade_mcp.relay.services import (
+    forwarding,
+    guards,
+    leases,
+    online,
+    questions,
+    repositories,
+    topics,
+    traits,
+)
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.directory import TERMINAL, members_of
 from brigade_mcp.relay.services.names import check_length, identifier
@@ -46,6 +55,12 @@ def own(tx: Tx, caller: Caller, request: AsSession) -> SessionRow:
     session = check_owner(caller, SESSIONS.one(tx, "WHERE id = ?", request.session_id))
     check_epoch(session.epoch, request.epoch)
     return session
+
+
+def note_shows(tx: Batch, session: SessionRow, request: AsSession) -> None:
+    """Record what the client at a terminal can show. Other sessions say so in their presence."""
+    if session.delivery == TERMINAL:
+        SESSIONS.update(tx, session, session._replace(shows=traits.shown_by(request.shows)))
 
 
 def _describe(tx: Tx, session: SessionRow, member: str, *, hidden: bool = False) -> Session:
@@ -159,6 +174,7 @@ def _renewed(tx: Tx, caller: Caller, before: SessionRow, presence: Presence) -> 
         one_shot=int(presence.one_shot),
         version=identifier(presence.version),
         host=identifier(presence.host),
+        shows=traits.shown_by(presence.shows),
         epoch=presence.epoch,
         token_id=caller.token_id,
         lease_until=lease_until,
@@ -173,7 +189,9 @@ def _follow_up(tx: Batch, before: SessionRow, after: SessionRow) -> None:
     if after.one_shot:
         if arrived:
             forwarding.pass_on(tx, after.team_id, after.id)
-    elif arrived or after.repo != before.repo:
+    elif arrived or after.repo != before.repo or after.shows != before.shows:
+        if after.repo:
+            repositories.remember(tx, after.team_id, after.repo)
         forwarding.collect(tx, after)
     if arrived:
         leases.announce(tx, after)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import access, inbox, questions, sessions, topics
+from brigade_mcp.relay.services import access, inbox, questions, sessions, topics, traits
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.directory import TERMINAL
 from brigade_mcp.relay.store.base import Tx, marks
@@ -27,6 +27,7 @@ class Ticket(NamedTuple):
     caller: Caller
     session_id: str | None
     epoch: int
+    shows: int = 0
 
     @property
     def is_terminal(self) -> bool:
@@ -63,10 +64,14 @@ def open_stream(tx: Batch, caller: Caller, session: AsSession | None) -> Ticket:
     holder = new_id("str")
     ticket = Ticket(id=holder, holder=holder, caller=caller, session_id=None, epoch=0)
     if session:
-        ticket = ticket._replace(session_id=session.session_id, epoch=session.epoch)
+        row_of_session = sessions.own(tx, caller, session)
+        sessions.note_shows(tx, row_of_session, session)
+        ticket = ticket._replace(
+            session_id=session.session_id, epoch=session.epoch, shows=traits.shown_by(session.shows)
+        )
         # A session has one reader, so a new stream replaces the last. A terminal may have many:
         # one for each `brigade ask` that waits.
-        if sessions.own(tx, caller, session).delivery != TERMINAL:
+        if row_of_session.delivery != TERMINAL:
             ticket = ticket._replace(id=session.session_id)
     _check_room(tx, ticket)
     if tx.run("DELETE FROM streams WHERE id = ?", ticket.id):

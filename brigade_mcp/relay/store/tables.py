@@ -96,6 +96,7 @@ class SessionRow(NamedTuple):
     one_shot: int = 0
     token_id: str | None = None
     lapses_at: float | None = None
+    shows: int = 0
 
 
 class StreamRow(NamedTuple):
@@ -126,6 +127,7 @@ class MessageRow(NamedTuple):
     echo: int
     summary: bytes | None
     body: bytes
+    traits: int = 0
 
 
 class DeliveryRow(NamedTuple):

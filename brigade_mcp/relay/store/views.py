@@ -18,6 +18,7 @@ class Party(NamedTuple):
     repo: str | None
     busy: int
     blocked: str | None
+    shows: int
     lease_until: float
     window_at: float
     window_sends: int

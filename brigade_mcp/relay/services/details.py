@@ -1,0 +1,13 @@
+"""Filling in what a message has beyond its row: its group, channel, pin and files.
+
+Each function is called only for messages with traits, so plain mail pays for none of this.
+"""
+
+from brigade_mcp.relay.services import groups, traits
+from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.wire.messages import Mail
+
+
+def add_to_mail(tx: Tx, mail: Mail, seq: int, its_traits: int) -> None:
+    if its_traits & traits.GROUP:
+        mail.group = groups.names_in(tx, seq)
