@@ -7,6 +7,7 @@ import sys
 import click
 
 from brigade_mcp.cli.output import interactive
+from brigade_mcp.client.outbox import SEND_AS_FILE
 from brigade_mcp.wire.errors import InvalidInput, TooLarge
 from brigade_mcp.wire.limits import Limits
 
@@ -49,7 +50,7 @@ def _read_stdin(what: str) -> bytes:
     if len(data) > limit:
         raise TooLarge(
             f"The {what} has more than {_STDIN_MEBIBYTES} MiB. A relay's limit is "
-            f"{Limits().body_bytes} bytes by default (body_bytes). Send less."
+            f"{Limits().body_bytes} bytes by default (body_bytes). {SEND_AS_FILE}"
         )
     return data
 

@@ -7,7 +7,7 @@ import anyio
 
 from brigade_mcp.client.relay import RelayClient, Unsettled
 from brigade_mcp.wire import api, features
-from brigade_mcp.wire.errors import TooLarge
+from brigade_mcp.wire.errors import NotFound, TooLarge
 from brigade_mcp.wire.ids import digest, new_key
 from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.messages import Send, Sent
@@ -17,6 +17,8 @@ from brigade_mcp.wire.secrets import refuse_secrets
 _RETRY_WINDOW_SECONDS = 600
 _USUAL_BODY_BYTES = Limits().body_bytes
 
+SEND_AS_FILE = "Send it as a file: `brigade send --attach FILE`, or the tool TeamShareFile."
+
 
 class _UnsettledSend(NamedTuple):
     idempotency_key: str
@@ -25,6 +27,32 @@ class _UnsettledSend(NamedTuple):
 
 def _content_hash(request: Send) -> str:
     return digest(request.model_dump_json(exclude={"idempotency_key", "from_session_id"}))
+
+
+def _features_of_fields(request: Send) -> list[str]:
+    """The features without which a relay would take the message, and drop a field unseen."""
+    needed = []
+    if request.for_person:
+        needed.append(features.FOR_PERSON)
+    if request.reply_all:
+        needed.append(features.GROUPS)
+    if request.pin_seconds:
+        needed.append(features.PINS)
+    if request.file_ids:
+        needed.append(features.FILES)
+    return needed
+
+
+def _features_of_address(address: str) -> list[str]:
+    """The features without which a relay takes the address for the name of a session."""
+    address = address.strip()
+    if "," in address:
+        return [features.GROUPS]
+    if address.startswith("#"):
+        return [features.CHANNELS]
+    is_email = "@" in address[1:]
+    names_repository = address.startswith("@") and "/" in address
+    return [features.ALIASES] if is_email or names_repository else []
 
 
 class Outbox:
@@ -52,11 +80,13 @@ class Outbox:
     async def send(self, request: Send) -> Sent:
         await self._check_size(request)
         refuse_secrets(body=request.body, summary=request.summary, recipient=request.to)
-        if request.for_person:
-            me = await self._client.call(api.ME, Empty())
-            features.require(features.FOR_PERSON, me.features)
+        await self._require(_features_of_fields(request))
         try:
             sent = await self._client.call(api.SEND, request)
+        except NotFound:
+            # This is checked only now, as a session may really be called `a,b` or `#1`.
+            await self._require(_features_of_address(request.to or ""))
+            raise
         except Unsettled as error:
             self._remember(request)
             raise Unsettled(
@@ -68,6 +98,13 @@ class Outbox:
         if self._unsettled:
             self._unsettled.pop(_content_hash(request), None)
         return sent
+
+    async def _require(self, needed: list[str]) -> None:
+        if not needed:
+            return
+        me = await self._client.call(api.ME, Empty())
+        for feature in needed:
+            features.require(feature, me.features)
 
     async def _check_size(self, request: Send) -> None:
         """Refuse text that the relay would refuse, before it is scanned or uploaded.
@@ -84,7 +121,7 @@ class Outbox:
             return
         if body_size > limit:
             raise TooLarge(
-                f"The body has {body_size} bytes; the limit is {limit} (body_bytes). Send less."
+                f"The body has {body_size} bytes; the limit is {limit} (body_bytes). {SEND_AS_FILE}"
             )
         if summary_length > max(limit, _USUAL_BODY_BYTES):
             raise TooLarge(
