@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from typing import Any, Self
 from urllib.parse import quote
 
@@ -77,14 +77,28 @@ class RelayClient:
         return self._follower.is_polling
 
     async def call(
-        self, endpoint: Endpoint[Q, R], request: Q, *, attempts: int = ATTEMPTS, wait: float = 0
+        self,
+        endpoint: Endpoint[Q, R],
+        request: Q,
+        *,
+        attempts: int = ATTEMPTS,
+        wait: float = 0,
+        content: Callable[[], AsyncIterator[bytes]] | None = None,
     ) -> R:
-        """Make a request. `wait` is how long the relay may hold it on purpose, as in a poll."""
+        """Make a request. `wait` is how long the relay may hold it on purpose, as in a poll.
+
+        For an upload, `content` gives the file's bytes, afresh for each attempt.
+        """
         address = self.credentials.address
         retries = _Retries(attempts)
         may_have_arrived = False
         while True:
-            outgoing = self._build(endpoint, request, silence=transport.SILENCE_SECONDS + wait)
+            outgoing = self._build(
+                endpoint,
+                request,
+                silence=transport.SILENCE_SECONDS + wait,
+                content=content() if content else None,
+            )
             try:
                 response = await self._http.send(outgoing)
             except httpx.HTTPError as failure:
@@ -111,6 +125,24 @@ class RelayClient:
         It ends only by raising: `Unavailable` once the link is cut or falls silent.
         """
         return self._follower.follow(endpoint, request)
+
+    async def read(self, endpoint: Endpoint[Q, Any], request: Q) -> AsyncGenerator[bytes]:
+        """The body of a reply that is a file, piece by piece."""
+        address = self.credentials.address
+        outgoing = self._build(endpoint, request, silence=transport.SILENCE_SECONDS)
+        try:
+            response = await self._http.send(outgoing, stream=True)
+            try:
+                if response.status_code != 200:
+                    await response.aread()
+                    raise transport.refusal(response, address)
+                async for piece in response.aiter_raw():
+                    yield piece
+            finally:
+                with anyio.CancelScope(shield=True):
+                    await response.aclose()
+        except httpx.HTTPError as failure:
+            raise transport.translate(failure, address) from None
 
     async def download(self, path: str, *, max_bytes: int) -> bytes:
         """Fetch a file that the relay serves to anyone, such as its release. No token is sent."""
@@ -150,7 +182,12 @@ class RelayClient:
                     raise
 
     def _build(
-        self, endpoint: Endpoint[Q, Any], request: Q, *, silence: float | None
+        self,
+        endpoint: Endpoint[Q, Any],
+        request: Q,
+        *,
+        silence: float | None,
+        content: AsyncIterator[bytes] | None = None,
     ) -> httpx.Request:
         fields = request.model_dump(exclude_defaults=True)
         url = self.credentials.address.url + _fill_path(endpoint.path, fields)
@@ -163,11 +200,21 @@ class RelayClient:
             "write": transport.SILENCE_SECONDS,
             "read": silence,
         }
+        query = None
+        body: bytes | AsyncIterator[bytes] | None = content
+        if content is not None:
+            query = fields
+            headers["content-type"] = "application/octet-stream"
+            headers["content-length"] = str(fields["bytes"])
+        elif endpoint.has_body:
+            body = json.dumps(fields, ensure_ascii=False).encode()
+        elif fields:
+            query = fields
         return httpx.Request(
             endpoint.method,
             url,
-            params=fields if fields and not endpoint.has_body else None,
-            content=json.dumps(fields, ensure_ascii=False).encode() if endpoint.has_body else None,
+            params=query,
+            content=body,
             headers=headers,
             extensions={"timeout": timeout},
         )

@@ -95,7 +95,10 @@ def refusal(response: httpx.Response, address: RelayAddress) -> BrigadeError:
     if status == 407:
         return _proxy_refused(address, status)
     if status == 413:
-        return TooLarge(f"The proxy at {address.url} refuses a request this large. Send less.")
+        return TooLarge(
+            f"The proxy at {address.url} refuses a request this large. Send less, or ask your "
+            "admin to raise its limit (client_max_body_size, in nginx)."
+        )
     if status >= 500 or status == 408:
         return Unavailable(
             f"The proxy at {address.url} cannot reach the relay (HTTP {status}). "

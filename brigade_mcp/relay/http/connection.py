@@ -18,7 +18,7 @@ from typing import Any
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from brigade_mcp.relay.http import codec
-from brigade_mcp.relay.http.reader import STATE_KEY, WRITE_BUFFER_BYTES
+from brigade_mcp.relay.http.reader import STATE_KEY, WRITE_BUFFER_BYTES, is_body_streamed
 from brigade_mcp.wire.errors import BrigadeError, HeadersTooLarge, InvalidInput, Unavailable
 from brigade_mcp.wire.limits import Limits
 
@@ -182,6 +182,10 @@ class BoundedProtocol(HttpToolsProtocol):
     def _hold_unfinished(self, size: int) -> None:
         if self._refusal or (self._is_answered() and not self._header_bytes):
             # The rest of a refused body is thrown away as it comes.
+            return
+        if not self._header_bytes and is_body_streamed(self.scope):
+            # uvicorn stops reading while the route is behind, so next to none of it is held.
+            self._release_unfinished()
             return
         self._unfinished_bytes += size
         self._connections.unfinished_bytes += size

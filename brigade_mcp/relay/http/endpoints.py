@@ -1,6 +1,5 @@
 """The routes of the API, made from the endpoint table. Each is read and authenticated alike."""
 
-from abc import ABC, abstractmethod
 from collections import defaultdict
 from typing import Any
 
@@ -10,48 +9,18 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from brigade_mcp.relay.http import codec
 from brigade_mcp.relay.http.feed import Subscription
+from brigade_mcp.relay.http.files import file_handlers
+from brigade_mcp.relay.http.handler import Handler
 from brigade_mcp.relay.http.polls import ChangeMarks, poll_changes, poll_session
 from brigade_mcp.relay.http.reader import reader_of
 from brigade_mcp.relay.http.streams import stream_events
 from brigade_mcp.relay.node import Node
 from brigade_mcp.relay.services import rules
-from brigade_mcp.wire import api, polling
+from brigade_mcp.wire import api, polling, transfers
 from brigade_mcp.wire.api import Endpoint
 
 POLLS: list[Endpoint[Any, Any]] = [polling.POLL, polling.POLL_CHANGES]
-ENDPOINTS: list[Endpoint[Any, Any]] = [*rules.ENDPOINTS, *POLLS]
-
-
-class Handler(ABC):
-    """An ASGI application that reads one endpoint's request, and leaves the answer to a subclass.
-
-    The caller, if the endpoint needs one, is in the scope under `codec.CALLER`.
-    """
-
-    def __init__(self, node: Node, endpoint: Endpoint[Any, Any]) -> None:
-        self.node = node
-        self.endpoint = endpoint
-        self._name = codec.route_name(endpoint)
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        scope[codec.ROUTE] = self._name
-        request = await self._read(scope, receive)
-        await self.answer(request, scope, receive, send)
-
-    async def _read(self, scope: Scope, receive: Receive) -> Any:
-        # The body comes first, so that a slow upload cannot carry a token past its revocation.
-        body = await codec.read_body(receive) if self.endpoint.has_body else None
-        if self.endpoint.access != "anyone":
-            headers = dict(scope["headers"])
-            caller = await self.node.identify(codec.token(headers), codec.version(headers))
-            scope[codec.CALLER] = caller
-        if body is None:
-            return codec.parse_query(self.endpoint, scope["query_string"], scope["path_params"])
-        return codec.parse_body(self.endpoint, body, scope["path_params"])
-
-    @abstractmethod
-    async def answer(self, request: Any, scope: Scope, receive: Receive, send: Send) -> None:
-        """Send the response, or raise a `BrigadeError` before any of it."""
+ENDPOINTS: list[Endpoint[Any, Any]] = [*rules.ENDPOINTS, *POLLS, *transfers.ENDPOINTS]
 
 
 class Call(Handler):
@@ -118,6 +87,7 @@ def api_routes(node: Node) -> list[Route]:
         *(Stream(node, endpoint) for endpoint in rules.STREAMS),
         *(Poll(node, endpoint) for endpoint in POLLS),
         Join(node, api.JOIN),
+        *file_handlers(node),
     ]
     paths: defaultdict[str, _ByMethod] = defaultdict(_ByMethod)
     for handler in handlers:

@@ -9,12 +9,14 @@ from pydantic.json_schema import models_json_schema
 from brigade_mcp import __version__
 from brigade_mcp.relay.http.endpoints import ENDPOINTS
 from brigade_mcp.relay.services.rules import STREAMS
+from brigade_mcp.wire import transfers
 from brigade_mcp.wire.api import Endpoint
 from brigade_mcp.wire.model import ErrorReply, Model
 
 Json = dict[str, Any]
 
 _SCHEMAS = "#/components/schemas/"
+_FILE_CONTENT = {transfers.CONTENT_TYPE: {"schema": {"type": "string", "format": "binary"}}}
 
 
 @cache
@@ -51,7 +53,8 @@ def _operation(endpoint: Endpoint[Any, Any]) -> Json:
     in_path = [name for name in schema["properties"] if f"{{{name}}}" in endpoint.path]
     others = [name for name in schema["properties"] if name not in in_path]
     parameters = [_parameter(schema, name, place="path") for name in in_path]
-    if not endpoint.has_body:
+    is_upload = endpoint is transfers.UPLOAD
+    if is_upload or not endpoint.has_body:
         parameters += [_parameter(schema, name, place="query") for name in others]
     operation = {
         "summary": endpoint.summary,
@@ -60,7 +63,9 @@ def _operation(endpoint: Endpoint[Any, Any]) -> Json:
         "parameters": parameters,
         "responses": _responses(endpoint),
     }
-    if endpoint.has_body:
+    if is_upload:
+        operation["requestBody"] = {"description": "The file.", "content": _FILE_CONTENT}
+    elif endpoint.has_body:
         operation["requestBody"] = _request_body(schema, others)
     return operation
 
@@ -92,6 +97,8 @@ def _responses(endpoint: Endpoint[Any, Any]) -> Json:
             "description": "Each `data:` line is a StreamEvent; the last may be an ErrorReply.",
             "content": {"text/event-stream": {"schema": {"type": "string"}}},
         }
+    elif endpoint is transfers.DOWNLOAD:
+        success = {"description": "The file. Its ETag is its SHA-256.", "content": _FILE_CONTENT}
     else:
         success = {"description": "Success.", "content": _json_content(endpoint.reply)}
     error = {"description": "An error.", "content": _json_content(ErrorReply)}

@@ -1,7 +1,7 @@
 """What the application may know of the connection that it writes to."""
 
-from collections.abc import Callable
-from typing import Protocol
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
 
 from starlette.types import Scope
 
@@ -10,6 +10,7 @@ WRITE_BUFFER_BYTES = 64 * 1024
 
 # The server leaves each request's `Reader` in the scope's state, under this key.
 STATE_KEY = "brigade.reader"
+_STREAMED_KEY = "brigade.streamed"
 
 
 class Reader(Protocol):
@@ -41,3 +42,12 @@ class _UnknownReader:
 def reader_of(scope: Scope) -> Reader:
     reader: Reader | None = scope.get("state", {}).get(STATE_KEY)
     return reader or _UnknownReader()
+
+
+def stream_body(scope: Scope) -> None:
+    """Say that this request's body is used up as it comes, by a route that bounds it itself."""
+    scope.setdefault("state", {})[_STREAMED_KEY] = True
+
+
+def is_body_streamed(scope: Mapping[str, Any]) -> bool:
+    return _STREAMED_KEY in scope.get("state", ())

@@ -2,6 +2,7 @@
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from brigade_mcp.relay.http.reader import is_body_streamed
 from brigade_mcp.wire.errors import TooLarge
 
 
@@ -18,6 +19,8 @@ class BodyLimitMiddleware:
 
         async def receive_within_limit() -> Message:
             nonlocal received
+            if is_body_streamed(scope):
+                return await receive()
             self._check(declared)
             message = await receive()
             received += len(message.get("body", b""))
@@ -30,5 +33,6 @@ class BodyLimitMiddleware:
         if size > self._max_bytes:
             raise TooLarge(
                 f"The request is larger than {self._max_bytes} bytes, more than any body within "
-                "body_bytes needs. Send less."
+                "body_bytes needs. Send long text as a file: `brigade send --attach FILE`, or "
+                "POST /v1/files."
             )
