@@ -91,7 +91,7 @@ class Subscription:
         self._expires_at = streams.check(tx, self.ticket)
         inboxes = self.ticket.inboxes
         position = before or Position()
-        waiting = inbox.waiting(tx, inboxes) if inboxes else {}
+        waiting = inbox.waiting(tx, inboxes, self.ticket.shows) if inboxes else {}
         unsent = [seq for message_id, seq in waiting.items() if message_id not in position.mail]
         messages = inbox.page(tx, inboxes, unsent, self.node.limits.event_bytes) if unsent else []
         event = StreamEvent(messages=messages, gone=sorted(position.mail.difference(waiting)))
