@@ -17,7 +17,7 @@ from brigade_mcp.local.system.processes import Parent
 
 CONDUCT = (
     "Reply to it with TeamSendMessage and reply_to, and only when there is something to say. "
-    "Send text only, never secrets. On an error, tell the user, and retry at most once."
+    "Never send secrets. On an error, tell the user, and retry at most once."
 )
 """The end of every host's instructions."""
 

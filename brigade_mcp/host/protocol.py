@@ -119,6 +119,12 @@ class EventKind(Enum):
     TURN_FAILED = auto()
     """The model's request failed, and the turn is over."""
 
+    CLEARED = auto()
+    """The conversation has been emptied, and waits for a prompt. The answer takes no context."""
+
+    COMPACTED = auto()
+    """A summary has replaced the conversation, perhaps mid-turn. Context joins that summary."""
+
     SEND_APPROVAL = auto()
     """The host is about to ask its user whether a message may be sent."""
 

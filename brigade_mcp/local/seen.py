@@ -3,6 +3,9 @@
 It is a log of lines: `brigade-seen 1`, then `delivered ID` or `posted ID`. A line is appended
 before the relay is told, so a restart neither repeats mail nor waits for the relay to know. The
 file is not synced: a power cut can repeat a message, and cannot lose one.
+
+The line `cleared -` marks where the conversation was cleared or compacted. Brigade 0.1 takes it for
+the status of a message that never comes, and so can share the file.
 """
 
 import logging
@@ -13,6 +16,7 @@ from brigade_mcp.local.files import newer_format, write_private
 log = logging.getLogger(__name__)
 
 _HEADER = "brigade-seen 1"
+_CLEARED = "cleared"
 _LINES_KEPT = 10_000  # This is several times what a relay lets wait unacknowledged.
 
 
@@ -35,6 +39,7 @@ class Seen:
         self._file = path.open("a+b", buffering=0)
         self._read_up_to = 0
         self._statuses: dict[str, str] = {}
+        self._delivered_since_clearing: set[str] | None = None
 
     def catch_up(self) -> None:
         """Read what was added since the last time, perhaps by a predecessor that is exiting."""
@@ -48,6 +53,14 @@ class Seen:
 
     def status(self, message_id: str) -> str | None:
         return self._statuses.get(message_id)
+
+    def is_cleared_away(self, message_id: str) -> bool:
+        """Whether the conversation has been cleared, and has not had this message since."""
+        since = self._delivered_since_clearing
+        return since is not None and message_id not in since
+
+    def record_clearing(self) -> None:
+        self.record(["-"], _CLEARED)
 
     def record(self, message_ids: list[str], status: str) -> None:
         for message_id in message_ids:
@@ -63,5 +76,10 @@ class Seen:
         self._file.close()
 
     def _note(self, message_id: str, status: str) -> None:
+        if status == _CLEARED:
+            self._delivered_since_clearing = set()
+            return
+        if status == "delivered" and self._delivered_since_clearing is not None:
+            self._delivered_since_clearing.add(message_id)
         if self._statuses.get(message_id) != "delivered":
             self._statuses[message_id] = status

@@ -19,7 +19,7 @@ from brigade_mcp.pump import notices
 from brigade_mcp.pump.notices import Link
 from brigade_mcp.wire import api
 from brigade_mcp.wire.errors import BrigadeError
-from brigade_mcp.wire.messages import HistoryQuery, Mail, Recipient, Send, Sent
+from brigade_mcp.wire.messages import HistoryQuery, Mail, Send, Sent
 from brigade_mcp.wire.overview import Overview
 
 __all__ = ["Attention", "Link"]
@@ -36,12 +36,11 @@ class _Receipt:
     """A receipt that is kept back for a moment, in the hope that it can say `delivered`."""
 
     client: RelayClient
-    message_id: str
-    recipients: list[Recipient]
+    sent: Sent
     is_question: bool
 
     def text(self) -> str:
-        return notices.receipt(self.recipients, is_question=self.is_question)
+        return notices.about_sent(self.sent, is_question=self.is_question)
 
 
 @dataclass(frozen=True)
@@ -135,13 +134,10 @@ class Attention:
             for question in list(self._questions):
                 if question.message_id == request.reply_to:
                     self._questions.remove(question)
-        receipt = _Receipt(
-            client=client,
-            message_id=sent.message_id,
-            recipients=sent.recipients,
-            is_question=request.kind == "question",
-        )
-        if any(map(notices.is_on_its_way, sent.recipients)):
+        receipt = _Receipt(client=client, sent=sent, is_question=request.kind == "question")
+        # A post or a pin waits for its readers' next turns, so a moment would add nothing.
+        is_announcement = sent.channel or sent.pin
+        if not is_announcement and any(map(notices.is_on_its_way, sent.recipients)):
             self._receipts.append(receipt)
         else:
             self._tell(receipt.text())
@@ -242,11 +238,11 @@ class Attention:
             return
         # The client raises RuntimeError if its pump has been stopped since the send.
         with suppress(BrigadeError, RuntimeError):
-            query = HistoryQuery(message_id=receipt.message_id, limit=5)
+            query = HistoryQuery(message_id=receipt.sent.message_id, limit=5)
             history = await receipt.client.call(api.HISTORY, query, attempts=1)
             for record in history.messages:
-                if record.message_id == receipt.message_id:
-                    receipt.recipients = record.recipients
+                if record.message_id == receipt.sent.message_id:
+                    receipt.sent = receipt.sent.model_copy(update={"recipients": record.recipients})
         if receipt in self._receipts:  # The turn may have ended meanwhile.
             self._receipts.remove(receipt)
             self._tell(receipt.text())

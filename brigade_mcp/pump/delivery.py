@@ -13,6 +13,7 @@ from brigade_mcp.pump.intake import Intake, IntakeLimits, number_setting
 from brigade_mcp.pump.mailbox import Handover, Mailbox
 from brigade_mcp.pump.policy import Policy
 from brigade_mcp.pump.receipts import Receipts
+from brigade_mcp.pump.reminders import Reminders
 from brigade_mcp.wire.ids import normal_id
 from brigade_mcp.wire.text import fold
 
@@ -51,6 +52,7 @@ class Delivery:
             can_post=host.post_address is not None and not host.state.one_shot,
         )
         self.mailbox = Mailbox(self._policy, seen, receipts)
+        self.reminders = Reminders(self.mailbox, seen)
         self.calls = WaitingCalls(host, self.mailbox, self._intake, clock=clock)
         self.courier = Courier(
             host=host,
@@ -98,6 +100,8 @@ class Delivery:
             return Response(HookAnswer(approve=self._is_agreed_reply(event)))
         if event.kind is EventKind.OTHER:
             return NO_RESPONSE
+        if event.kind in (EventKind.CLEARED, EventKind.COMPACTED):
+            return self._after_loss(event)
 
         self._settle(is_kept=True)
         if event.kind is EventKind.TOOLS_DONE:
@@ -128,6 +132,17 @@ class Delivery:
         if not event.starts_turn:
             return NO_RESPONSE  # A prompt that is queued can still be edited or dropped.
         return self._with_context(event)
+
+    def _after_loss(self, event: HostEvent) -> Response:
+        """The conversation has lost all that it was given, so its pins are due again."""
+        is_compaction = event.kind is EventKind.COMPACTED
+        if is_compaction and self._host.state.busy:
+            self._settle(is_kept=True)  # The prompt of the running turn is in the summary.
+        self.note_interruption()
+        self._intake.note_all_seen()
+        self.reminders.note_conversation_lost()
+        # A turn can go on straight after a compaction, with no other event before its request.
+        return self._with_context(event) if is_compaction else NO_RESPONSE
 
     def _note_person(self) -> None:
         self._intake.note_person()

@@ -20,6 +20,7 @@ from brigade_mcp.wire.text import shorten
 
 _RECORD_LAG_SECONDS = 0.3  # A host records an interruption within this time.
 _SHOW_NOTICES = (EventKind.PROMPT, EventKind.TOOLS_DONE, EventKind.TURN_END)
+_LOSSES = (EventKind.CLEARED, EventKind.COMPACTED)
 _LISTENING = {
     True: "Brigade: Listening. Replies to teammates go out without asking, until your next prompt.",
     False: "Brigade: No longer listening. Replies to teammates ask for permission as usual.",
@@ -67,11 +68,16 @@ class EventHandler:
         markers = frame.markers(event.text)
         markers = [marker for marker in markers if marker.startswith(self._marker_prefix)]
         is_paused = self._supervisor.notice_move()
+        if pump and not is_paused and (pump.mailbox or event.kind in _LOSSES):
+            # `brigade project off` may have been run a moment ago. Asking costs a system call.
+            is_paused = self._supervisor.notice_new_settings()
         if pump and event.by_person:
             pump.presence.note_prompt()
         if pump:
             pump.delivery.courier.observe()
             return pump.delivery.respond(event, markers, is_paused=is_paused)
+        if event.kind in _LOSSES:
+            self._supervisor.note_conversation_lost()
         # A post can still be queued in the host after its session has left the team.
         if markers and not event.by_person:
             return Response(HookAnswer(turn_away=SKIPPED_POST))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from brigade_mcp.local.seen import Seen
-from brigade_mcp.pump import frame, sizing
+from brigade_mcp.pump import details, frame, sizing
 from brigade_mcp.pump.policy import EARLIER_POST, Item, Policy
 from brigade_mcp.pump.receipts import Receipts
 from brigade_mcp.pump.signal import Signal
@@ -58,6 +58,7 @@ class Mailbox:
         self._entries: dict[str, Entry] = {}
         self._leaving: set[str] = set()
         self._withdrawn_while_leaving: set[str] = set()
+        self._reminders: set[str] = set()
         self._senders: OrderedDict[str, tuple[str, str]] = OrderedDict()
         self._order = itertools.count()
 
@@ -110,11 +111,30 @@ class Mailbox:
         if waiting:
             self._remove(waiting)
 
+    def remind(self, pin: Mail) -> None:
+        """Take in a pin that was delivered before, and that the conversation has lost."""
+        self._reminders.add(pin.message_id)
+        self._add(Entry(pin, self._new_item(pin, was_posted=False), returned=True))
+        self._announce()
+
+    def withdraw(self, ids: Collection[str]) -> None:
+        """This mail must not go in any more, even if it has come back after being acknowledged."""
+        self._withdrawn_while_leaving |= self._leaving.intersection(ids)
+        self._remove(ids)
+
+    def withdraw_reminders(self, ids: Iterable[str]) -> list[str]:
+        """Withdraw those of these pins that wait as reminders, and return their ids."""
+        reminders = self._reminders.intersection(ids)
+        waiting = [each for each in reminders if each in self._entries]
+        if reminders:
+            self.withdraw(reminders)
+        return waiting
+
     def keep_only(self, ids: Iterable[str]) -> None:
         self.forget((self._entries.keys() | self._leaving) - set(ids))
 
     def delivered(self, ids: Sequence[str]) -> None:
-        self._receipts.report(ids, "delivered")
+        self._record_delivery(ids)
         self._remove(ids)
 
     def report_obstacle(self, items: Iterable[Item], obstacle: Obstacle) -> None:
@@ -138,7 +158,7 @@ class Mailbox:
         def sent() -> None:
             if not is_lost:
                 self._end_leaving(ids)
-                self._receipts.report(ids, "delivered")
+                self._record_delivery(ids)
 
         def lost() -> None:
             nonlocal is_lost
@@ -154,17 +174,26 @@ class Mailbox:
 
         return Handover(mails=[entry.mail for entry in entries], sent=sent, lost=lost)
 
-    def _add_new(self, mail: Mail, *, was_posted: bool) -> None:
-        item = Item(
+    def _record_delivery(self, ids: Sequence[str]) -> None:
+        self._receipts.report(ids, "delivered")
+        # A receipt records only a message's first delivery.
+        if self._reminders:
+            self._seen.record([each for each in ids if each in self._reminders], "delivered")
+
+    def _new_item(self, mail: Mail, *, was_posted: bool) -> Item:
+        return Item(
             order=next(self._order),
             id=mail.message_id,
             sender=mail.from_session_id,
             size=frame.size(mail),
-            wake=mail.wake,
+            wake=mail.wake and not details.is_announcement(mail),
             post=EARLIER_POST if was_posted else None,
         )
+
+    def _add_new(self, mail: Mail, *, was_posted: bool) -> None:
+        item = self._new_item(mail, was_posted=was_posted)
         self._add(Entry(mail, item))
-        if mail.wake and mail.kind != "notice":
+        if item.wake and mail.kind != "notice":
             self._senders[mail.message_id] = (mail.from_session_id, mail.from_member)
             if len(self._senders) > _REMEMBERED_SENDERS:
                 self._senders.popitem(last=False)

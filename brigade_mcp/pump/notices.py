@@ -1,17 +1,21 @@
 """The words in which Brigade speaks to a session's user. No model reads them."""
 
 import enum
+import time
 from collections.abc import Sequence
 
 from brigade_mcp import __version__
 from brigade_mcp.local.status_line import NOT_JOINED
-from brigade_mcp.wire.messages import Mail, Recipient
+from brigade_mcp.wire.files import FileInfo
+from brigade_mcp.wire.messages import Mail, Recipient, Sent
 from brigade_mcp.wire.overview import Overview
+from brigade_mcp.wire.pins import PinMark
 from brigade_mcp.wire.text import one_line, shorten
 
 _PREVIEW_CHARS = 120
 _NAME_CHARS = 24
 _RECIPIENTS_NAMED = 3
+_NAMES_LISTED = 5
 
 
 class Link(enum.Enum):
@@ -69,13 +73,50 @@ def _preview(text: str) -> str:
     return shorten(one_line(text[: 4 * _PREVIEW_CHARS]), _PREVIEW_CHARS)
 
 
+def _listed(names: Sequence[str]) -> str:
+    text = ", ".join(_preview(name) for name in names[:_NAMES_LISTED])
+    more = len(names) - _NAMES_LISTED
+    return f"{text} and {more} more" if more > 0 else text
+
+
+def _pin_terms(pin: PinMark) -> str:
+    until = time.strftime("%a %d %b %H:%M", time.localtime(pin.expires_at))
+    return f"in {pin.scope} until {until}"
+
+
+def _about_files(sender: str, files: Sequence[FileInfo]) -> str:
+    names = _listed([f"{file.name} ({file.bytes:,} bytes)" for file in files])
+    if len(files) == 1:
+        return f"File from {sender}: {names}. `brigade file get {files[0].file_id}` saves it."
+    return f"Files from {sender}: {names}. `brigade history` has their ids."
+
+
+def _about_text(mail: Mail) -> str | None:
+    sender = mail.from_member
+    preview = _preview(mail.summary or mail.body)
+    if mail.pin:
+        return f"Pinned by {sender} {_pin_terms(mail.pin)}: {preview}"
+    if mail.channel:
+        skipped = f" ({mail.skipped} earlier skipped)" if mail.skipped else ""
+        return f"Post from {sender} in #{mail.channel}{skipped}: {preview}"
+    if mail.group and mail.wake:
+        return f"{sender} wrote to the group of {_listed(mail.group)}."
+    if mail.group:
+        return f"Note from {sender} to the group of {_listed(mail.group)}: {preview}"
+    return None if mail.wake else f"Note from {sender}: {preview}"
+
+
 def about_arrival(mail: Mail) -> str | None:
-    """The host itself shows mail that wakes the model. This covers the rest."""
+    """The host itself shows the start of mail that wakes the model. This covers the rest."""
     if mail.kind == "notice":
         return one_line(mail.body)
-    if mail.wake or mail.kind in ("ping", "pong"):
+    if mail.kind in ("ping", "pong"):
         return None
-    return f"Note from {one_line(mail.from_member)}: {_preview(mail.summary or mail.body)}"
+    about_text = _about_text(mail)
+    if not mail.files:
+        return one_line(about_text) if about_text else None
+    about_files = _about_files(mail.from_member, mail.files)
+    return one_line(f"{about_text} · {about_files}" if about_text else about_files)
 
 
 def about_personal_mail(from_member: str, preview: str) -> str:
@@ -107,18 +148,44 @@ def _addressee(recipient: Recipient) -> str:
     return f"{recipient.member}/{recipient.name}" if recipient.name else recipient.member
 
 
-def receipt(recipients: Sequence[Recipient], *, is_question: bool) -> str:
-    """One line that says to whom a message went, and what became of it."""
-    opening = "Question" if is_question else "Message"
+def _fates(recipients: Sequence[Recipient]) -> str:
     if len(recipients) <= _RECIPIENTS_NAMED:
-        fates = [f"{_addressee(each)}: {_fate(each)}" for each in recipients]
-        return one_line(f"{opening} to {'; '.join(fates)}")
+        return "; ".join(f"{_addressee(each)}: {_fate(each)}" for each in recipients)
     counts: dict[str, int] = {}
     for each in recipients:
         fate = _fate(each).partition(" (")[0]
         counts[fate] = counts.get(fate, 0) + 1
     summary = ", ".join(f"{count} {fate}" for fate, count in counts.items())
-    return one_line(f"{opening} to {len(recipients)} sessions: {summary}")
+    return f"{len(recipients)} sessions: {summary}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def receipt(recipients: Sequence[Recipient], *, is_question: bool) -> str:
+    """One line that says to whom a message went, and what became of it."""
+    opening = "Question" if is_question else "Message"
+    return one_line(f"{opening} to {_fates(recipients) or 'nobody'}")
+
+
+def about_sent(sent: Sent, *, is_question: bool) -> str:
+    """The receipt for any kind of send, with its files and with whom it missed."""
+    if sent.pin:
+        line = f"Pinned {_pin_terms(sent.pin)}, or until `brigade unpin {sent.message_id}`"
+    elif sent.channel:
+        count = sum(each.status != "refused" for each in sent.recipients)
+        fate = f"a note for {_counted(count, 'subscriber')}"
+        if not count:
+            fate = "stored, but no other subscriber gets it"
+        line = f"Post to #{sent.channel}: {fate}"
+    else:
+        line = receipt(sent.recipients, is_question=is_question)
+    if sent.files:
+        line += f". Attached: {_listed([file.name for file in sent.files])}"
+    if sent.not_reached:
+        line += f". Not reached: {_listed(sent.not_reached)}"
+    return one_line(line)
 
 
 def answered_receipt(answer: Mail) -> str:

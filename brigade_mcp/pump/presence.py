@@ -14,7 +14,7 @@ from brigade_mcp.local.identity import Identity
 from brigade_mcp.local.repository import repository_and_branch
 from brigade_mcp.pump.receipts import GATHER_SECONDS
 from brigade_mcp.pump.signal import Signal
-from brigade_mcp.wire import api
+from brigade_mcp.wire import api, features
 from brigade_mcp.wire.errors import BrigadeError
 from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.sessions import Departure, Presence, Session
@@ -54,6 +54,10 @@ class PresenceReporter:
         self._changed = Signal()
         self._one_at_a_time = anyio.Lock()
 
+    @property
+    def repo(self) -> str | None:
+        return self._repo
+
     def look_at_repository(self) -> None:
         self._repo, self._branch = repository_and_branch(self._host.state.folder)
 
@@ -70,6 +74,10 @@ class PresenceReporter:
     async def report(self, *, attempts: int = ATTEMPTS) -> Session:
         async with self._one_at_a_time:
             return await self._send(self._describe(), attempts=attempts)
+
+    async def report_changes(self) -> None:
+        if self._describe() != self._reported:
+            await self.report(attempts=1)
 
     async def settle(self) -> None:
         """Before a send, the relay must know of the session and of the latest person's prompt."""
@@ -106,6 +114,7 @@ class PresenceReporter:
         return Presence(
             session_id=self._identity.session_id,
             epoch=self._identity.epoch,
+            shows=features.SHOWN,
             name=chosen_name or _fit(found_name, _LIMITS.name_chars) or "session",
             repo=_fit(self._repo, _LIMITS.summary_chars),
             branch=_fit(self._branch, _LIMITS.summary_chars),

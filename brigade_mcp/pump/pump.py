@@ -16,7 +16,7 @@ from brigade_mcp.pump.intake import IntakeLimits
 from brigade_mcp.pump.presence import PresenceReporter
 from brigade_mcp.pump.receipts import Receipts
 from brigade_mcp.pump.signal import Signal
-from brigade_mcp.wire import api
+from brigade_mcp.wire import api, features
 from brigade_mcp.wire.errors import BrigadeError, Conflict, Unauthenticated, Unavailable
 from brigade_mcp.wire.messages import InboxQuery, Mail, StreamEvent
 from brigade_mcp.wire.sessions import AsSession
@@ -74,6 +74,7 @@ class Pump:
                         tasks.start_soon(self.delivery.courier.run)
                         tasks.start_soon(self.receipts.run)
                         tasks.start_soon(self.presence.run)
+                        tasks.start_soon(self.delivery.reminders.run, self._fetch_pins)
             finally:
                 with anyio.move_on_after(_GOODBYE_SECONDS, shield=True), suppress(BrigadeError):
                     # Mail can be passed on safely only once the relay has every receipt.
@@ -98,6 +99,7 @@ class Pump:
             query = InboxQuery(
                 session_id=self.identity.session_id,
                 epoch=self.identity.epoch,
+                shows=features.SHOWN,
                 after=after,
             )
             page = await self.client.call(api.INBOX, query)
@@ -106,6 +108,21 @@ class Pump:
             # A page may hold only mail that was delivered and is not yet acknowledged.
             if after is None or self.mailbox:
                 return
+
+    def _as_session(self) -> AsSession:
+        return AsSession(
+            session_id=self.identity.session_id,
+            epoch=self.identity.epoch,
+            shows=features.SHOWN,
+        )
+
+    async def _fetch_pins(self) -> list[Mail]:
+        # The relay's answer depends on where the session is, and on which pins it has had.
+        await self.presence.report_changes()
+        await self.receipts.flush()
+        page = await self.client.call(api.SESSION_PINS, self._as_session(), attempts=1)
+        self.identity.seen.catch_up()
+        return page.messages
 
     async def _follow(self) -> None:
         waits = backoff()
@@ -141,17 +158,22 @@ class Pump:
             self.attention.note_link(Link.BROKEN, error.message)
 
     async def _read_stream(self) -> None:
-        session = AsSession(session_id=self.identity.session_id, epoch=self.identity.epoch)
-        async with aclosing(self.client.events(api.STREAM, session)) as events:
-            async for event in events:
-                self.attention.note_link(Link.ONLINE)
-                self._take_in(event)
+        try:
+            async with aclosing(self.client.events(api.STREAM, self._as_session())) as events:
+                async for event in events:
+                    self.attention.note_link(Link.ONLINE)
+                    self._take_in(event)
+        finally:
+            # With no stream, nothing would say that a pin has been lifted.
+            self.delivery.reminders.note_stamp(None)
 
     def _take_in(self, event: StreamEvent) -> None:
         if event.waiting is not None:
             self.mailbox.keep_only(event.waiting)
         if event.gone:
             self.mailbox.forget(event.gone)
+        if event.overview:
+            self.delivery.reminders.note_stamp(event.overview.pins_stamp)
         self._receive(event.messages)
         self.calls.note_updates(event.updates)
         if event.overview:
@@ -159,4 +181,5 @@ class Pump:
 
     def _receive(self, mails: Sequence[Mail]) -> None:
         for mail in self.mailbox.receive(mails):
+            self.delivery.reminders.note_arrival(mail)
             self.attention.note_arrival(mail)

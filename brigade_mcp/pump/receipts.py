@@ -61,6 +61,7 @@ class Receipts:
             ack = Ack(
                 session_id=self._identity.session_id,
                 epoch=self._identity.epoch,
+                shows=features.SHOWN,
                 message_ids=alike[:ACK_BATCH],
                 status=outcome,
                 obstacle=obstacle,

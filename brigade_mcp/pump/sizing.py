@@ -8,6 +8,7 @@ import html
 from collections.abc import Iterable
 from typing import Any
 
+from brigade_mcp.pump import details
 from brigade_mcp.wire.messages import Mail
 from brigade_mcp.wire.text import safe_json
 
@@ -55,4 +56,7 @@ def count_fitting(rows: Iterable[object], room: int) -> int:
 
 def mail_in_result(mail: Mail) -> dict[str, Any]:
     """A message as a tool's result shows it."""
-    return mail.model_dump(include=_SHOWN_FIELDS)
+    row = mail.model_dump(include=_SHOWN_FIELDS)
+    if details.has_details(mail):
+        row |= details.as_fields(mail)
+    return row

@@ -77,6 +77,7 @@ class Supervisor:
         self._retry_at: float | None = None
         self._retry_waits = backoff(first=TICK_SECONDS, most=_RETRY_SECONDS)
         self._was_idle_in_doubt = False
+        self._owes_pins = False
         self._one_at_a_time = anyio.Lock()
         self._look_now = Signal()
 
@@ -108,6 +109,17 @@ class Supervisor:
             self._look_now.set()
         return has_left_folder
 
+    def notice_new_settings(self) -> bool:
+        """Look soon if Brigade's settings have changed, and return whether they have."""
+        has_changed = bool(self._checked and self._checked.settings_stamp != _settings_stamp())
+        if has_changed:
+            self._look_now.set()
+        return has_changed
+
+    def note_conversation_lost(self) -> None:
+        """The conversation was cleared or compacted while no pump ran. The next one is told."""
+        self._owes_pins = True
+
     async def run(self) -> None:
         """Return when the host has gone."""
         self._tell_attention()
@@ -137,6 +149,8 @@ class Supervisor:
         pump.delivery.observe()
         pump.delivery.courier.check_host_settings()
         pump.presence.look_at_repository()
+        pump.delivery.reminders.note_repository(pump.presence.repo)
+        pump.delivery.reminders.offer()
         pump.presence.observe()
 
     def _tell_attention(self) -> None:
@@ -234,6 +248,9 @@ class Supervisor:
         await self._stop()
         self.attention.note_link(Link.CONNECTING)
         self.pump = await self._make_pump(credentials)
+        if self._owes_pins:
+            self._owes_pins = False
+            self.pump.delivery.reminders.note_conversation_lost()
         self._tasks.start_soon(self.pump.run)
 
     def _can_keep(self, pump: Pump, credentials: Credentials) -> bool:

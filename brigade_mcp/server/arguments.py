@@ -25,6 +25,7 @@ _SYNONYMS = {
     "member": "to",
     "recipient": "to",
     "messageid": "reply_to",
+    "pin": "pin_for",
     "subject": "summary",
     "title": "summary",
     "waitseconds": "timeout_seconds",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from brigade_mcp.pump import sizing
 from brigade_mcp.server.tool import Result
-from brigade_mcp.wire.messages import Recipient
+from brigade_mcp.wire.messages import Recipient, Sent
 
 
 def describe_recipients(recipients: Sequence[Recipient], *, room: int) -> Result:
@@ -20,6 +20,17 @@ def describe_recipients(recipients: Sequence[Recipient], *, room: int) -> Result
         "recipients_omitted": len(rows) - count,
         "recipient_statuses": dict(Counter(recipient.status for recipient in recipients)),
     }
+
+
+def describe_reach(sent: Sent, *, room: int) -> Result:
+    """A send's recipients, and the people whom a broadcast missed, all within `room`."""
+    if not sent.not_reached:
+        return describe_recipients(sent.recipients, room=room)
+    count = sizing.count_fitting(sent.not_reached, room // 4)
+    missed: Result = {"not_reached": sent.not_reached[:count]}
+    if count < len(sent.not_reached):
+        missed["not_reached_omitted"] = len(sent.not_reached) - count
+    return describe_recipients(sent.recipients, room=room - sizing.result_size(missed)) | missed
 
 
 def _severity(row: Result) -> int:

@@ -21,9 +21,9 @@ _LIST_SESSIONS = Listing(
 _SEND_MESSAGE = Listing(
     title="Message a teammate",
     description=(
-        "Send text to a teammate's session, or reply to a message from did:brigade:. Accepted "
-        "means stored, not read. Mail to an offline session waits for it. To wait for an answer, "
-        "use TeamAsk."
+        "Send text to a teammate's session, a group or a channel, or reply to a message from "
+        "did:brigade:. Accepted means stored, not read. Mail to an offline session waits for it. "
+        "To wait for an answer, use TeamAsk."
     ),
     read_only=False,
     always_load=True,
@@ -57,9 +57,9 @@ _READ_INBOX = Listing(
 _ASK = Listing(
     title="Ask a teammate and wait",
     description=(
-        "Ask a teammate's session and wait for the answer. status: answered; pending (offline, "
-        "blocked or slow, as `note` says; the answer comes later as a message); or interrupted "
-        "(someone has asked you; answer them first)."
+        "Ask a teammate's session or a group, and wait for the first answer. status: answered; "
+        "pending (offline, blocked or slow, as `note` says; the answer comes later as a message); "
+        "or interrupted (someone has asked you; answer them first)."
     ),
     read_only=False,
     returns_mail=True,

@@ -56,7 +56,9 @@ _CONTEXT_EVENTS = {
     EventKind.PROMPT: hooks.PROMPT,
     EventKind.TOOLS_DONE: hooks.TOOL_BATCH,
     EventKind.TURN_END: hooks.STOP,
+    EventKind.COMPACTED: hooks.SESSION_START,
 }
+_EVENTS_BY_START_SOURCE = {"clear": EventKind.CLEARED, "compact": EventKind.COMPACTED}
 _QUOTA_ERRORS = ("rate_limit", "billing_error")
 _QUOTA_SECONDS = 300  # Nothing reports that a quota is back, so after this long it may be.
 _FILE_LAG_SECONDS = 1.5  # For this long after a hook, the session file may be behind it.
@@ -206,6 +208,9 @@ class ClaudeCodeHost(PlainHost):
             self._out_of_quota_until = 0.0
             self._origins.note_schedule(hook.get("session_crons", ""))
             return HostEvent(kind=EventKind.TURN_END)
+        if name == hooks.SESSION_START:
+            source = hook.get("source", "")
+            return HostEvent(kind=_EVENTS_BY_START_SOURCE.get(source, EventKind.OTHER))
         return HostEvent(kind=EventKind.OTHER)
 
     def _note_whereabouts(self, hook: Mapping[str, str]) -> None:
@@ -268,8 +273,9 @@ class ClaudeCodeHost(PlainHost):
             self.state.busy = self._was_busy
             return hooks.drop_prompt(answer.turn_away)
         output: hooks.Output = {}
-        if answer.context:
+        if answer.context and event.kind is not EventKind.COMPACTED:
             self.state.busy = True
+        if answer.context:
             output = hooks.add_context(_CONTEXT_EVENTS[event.kind], answer.context)
         if answer.notice:
             output["systemMessage"] = answer.notice
