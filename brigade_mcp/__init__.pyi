@@ -1,5 +1,7 @@
+from brigade_mcp.client.files import SavedFile
 from brigade_mcp.client.message import Message, NoAnswer, Pong
 from brigade_mcp.client.team import Team
+from brigade_mcp.wire.channels import Channel, Channels
 from brigade_mcp.wire.errors import (
     BrigadeError,
     Conflict,
@@ -12,24 +14,36 @@ from brigade_mcp.wire.errors import (
     Unauthorized,
     Unavailable,
 )
+from brigade_mcp.wire.files import FileInfo
 from brigade_mcp.wire.messages import History, Recipient, Record, Sent
+from brigade_mcp.wire.pins import Pin, PinMark, Pins
+from brigade_mcp.wire.search import Match, Matches
 from brigade_mcp.wire.sessions import Session
 
 __version__: str
 
 __all__ = [
     "BrigadeError",
+    "Channel",
+    "Channels",
     "Conflict",
+    "FileInfo",
     "History",
     "InvalidInput",
     "LoopDetected",
+    "Match",
+    "Matches",
     "Message",
     "NoAnswer",
     "NotFound",
+    "Pin",
+    "PinMark",
+    "Pins",
     "Pong",
     "RateLimited",
     "Recipient",
     "Record",
+    "SavedFile",
     "Sent",
     "Session",
     "Team",

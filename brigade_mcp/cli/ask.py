@@ -14,8 +14,9 @@ from brigade_mcp.cli.common import (
     terminal,
     with_team,
 )
-from brigade_mcp.cli.messaging import reply_to_option, summary_option
+from brigade_mcp.cli.mail_view import file_lines
 from brigade_mcp.cli.output import emit, say
+from brigade_mcp.cli.send import reply_to_option, summary_option
 from brigade_mcp.cli.text_input import read_body
 from brigade_mcp.client import exchange
 from brigade_mcp.client.message import Message, NoAnswer, Pong
@@ -35,6 +36,9 @@ def _show_answer(answer: Message, *, as_json: bool) -> None:
     else:
         # A program that reads a pipe gets the answer exactly.
         click.echo(answer.body.encode(), nl=not answer.body.endswith("\n"))
+    if not as_json:
+        for line in file_lines(answer.files):
+            say(line, err=True)
     if answer.kind == "question":
         command = f"brigade ask {answer.from_session_id} --reply-to {answer.message_id}"
         say(f"{answer.from_member} asks back. Go on with: {command}", err=True)

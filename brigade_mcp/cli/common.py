@@ -1,6 +1,5 @@
 """What the commands share: options, the way to the relay, and checks on who runs them."""
 
-import re
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
@@ -13,10 +12,11 @@ from brigade_mcp.client.connection import Connection
 from brigade_mcp.client.relay import RelayClient
 from brigade_mcp.client.team import Team
 from brigade_mcp.host.commands import is_run_by_agent, project_folder
-from brigade_mcp.local.credentials import find_credentials
-from brigade_mcp.local.settings import Membership
+from brigade_mcp.local.credentials import find_credentials, rule_in_force
+from brigade_mcp.local.settings import Membership, load_settings
 from brigade_mcp.wire import api, features
 from brigade_mcp.wire.api import Endpoint, Q, R
+from brigade_mcp.wire.durations import parse_duration, parse_time
 from brigade_mcp.wire.errors import InvalidInput, Unauthorized
 from brigade_mcp.wire.ids import terminal_id
 from brigade_mcp.wire.model import Empty
@@ -40,8 +40,6 @@ database_option = click.option(
     help="A SQLite file or a postgresql:// URL. Default: relay.db in Brigade's home.",
 )
 
-_SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
-
 
 class Duration(click.ParamType[int]):
     """An option's value such as `90`, `30m` or `7d`, as a number of seconds."""
@@ -49,11 +47,24 @@ class Duration(click.ParamType[int]):
     name = "duration"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        match = re.fullmatch(r"([1-9][0-9]{0,8}) ?([smhdw]?)", str(value).strip().lower())
-        if not match:
-            self.fail("give a whole number of seconds, or one like 30m, 12h or 7d.", param, ctx)
-        number, unit = match.groups()
-        return int(number) * _SECONDS_IN[unit]
+        try:
+            return parse_duration(str(value), name="it")
+        except InvalidInput as error:
+            self.fail(error.message, param, ctx)
+
+
+class Moment(click.ParamType[float]):
+    """An option's value such as `7d` ago or `2026-12-01`, as a Unix time."""
+
+    name = "when"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        try:
+            return parse_time(str(value), name="it")
+        except InvalidInput as error:
+            self.fail(error.message, param, ctx)
 
 
 def run_by_person() -> bool:
@@ -75,8 +86,21 @@ def confirm(question: str, yes: bool) -> None:
         click.confirm(question, abort=True, err=True)
 
 
+def _keep_agent_out(team: str | None) -> None:
+    """A person's `--team` overrides `brigade project off`, and a model's must not."""
+    if team is None or run_by_person():
+        return
+    rule = rule_in_force(load_settings(), project_folder())
+    if rule and rule.team is None:
+        raise Unauthorized(
+            "This folder is kept out of the team, and inside a coding agent --team does not "
+            "change that."
+        )
+
+
 def with_team(team: str | None, work: Callable[[Team], Awaitable[T]]) -> T:
     """Run `work` with the public client, which is how the commands send and read mail."""
+    _keep_agent_out(team)
 
     async def run() -> T:
         connecting = Team.connect(team=team, folder=project_folder(), attended=run_by_person())
@@ -95,6 +119,12 @@ def with_client(team: str | None, work: Callable[[RelayClient], Awaitable[T]]) -
             return await work(client)
 
     return anyio.run(run)
+
+
+def with_mail_client(team: str | None, work: Callable[[RelayClient], Awaitable[T]]) -> T:
+    """Like `with_client`, for work that brings teammates' text or files into this folder."""
+    _keep_agent_out(team)
+    return with_client(team, work)
 
 
 def call(
@@ -124,4 +154,4 @@ def joined(client: RelayClient) -> Membership:
 async def terminal(client: RelayClient) -> AsSession:
     """The session through which this member's commands send and receive."""
     known = client.credentials.membership or await client.call(api.ME, Empty())
-    return AsSession(session_id=terminal_id(known.member_id))
+    return AsSession(session_id=terminal_id(known.member_id), shows=features.SHOWN)

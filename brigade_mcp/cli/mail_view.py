@@ -1,15 +1,21 @@
-"""How sessions, messages and receipts read on a terminal."""
+"""How sessions, messages, pins and search results read on a terminal."""
 
 from collections.abc import Sequence
 
 from brigade_mcp.cli.output import counted, table, when
+from brigade_mcp.cli.progress import size_text
+from brigade_mcp.wire.files import FileInfo
 from brigade_mcp.wire.messages import Mail, Recipient, Record
+from brigade_mcp.wire.pins import Pin, PinMark
+from brigade_mcp.wire.search import Match
 from brigade_mcp.wire.sessions import Session
 from brigade_mcp.wire.text import inert, one_line
 
 _FOLDED_LINES = 8
 _FOLDED_CHARACTERS = 800
 _UNANSWERED = ("accepted", "posted", "held", "delivered")
+_HIDDEN_CHANNEL = "(a channel)"
+_SCREENED = "  (hidden, as you hold, refuse or mute its author's mail)"
 
 
 def roster_table(sessions: Sequence[Session]) -> str:
@@ -36,17 +42,72 @@ def _quoted(summary: str | None, body: str) -> list[str]:
     return [f"  | {line}" for line in lines]
 
 
-def mail_text(mail: Mail) -> str:
-    heading = f"{mail.message_id}  {when(mail.sent_at)}  {mail.kind} from "
+def _heading(message_id: str, sent_at: float, rest: str) -> str:
+    """Names are other people's text, so none may start a line of its own."""
+    return f"{message_id}  {when(sent_at)}  {one_line(rest)}"
+
+
+def file_lines(files: Sequence[FileInfo]) -> list[str]:
+    return [
+        f"  + {one_line(file.name)} ({size_text(file.bytes)}): brigade file get {file.file_id}"
+        for file in files
+    ]
+
+
+def _pinned(pin: PinMark) -> str:
+    return f"pinned in {pin.scope} until {when(pin.expires_at)}"
+
+
+def _origin(mail: Mail) -> str:
     if mail.kind == "notice":
-        heading += "the relay"
+        return "notice from the relay"
+    sender = f"{mail.from_member} ({mail.from_session_id})"
+    if mail.pin:
+        parts = [f"pin from {sender}", _pinned(mail.pin)]
+    elif mail.channel:
+        parts = [f"post from {sender} in #{mail.channel}"]
     else:
-        heading += f"{mail.from_member} ({mail.from_session_id})"
-        if mail.reply_to:
-            heading += f", replying to {mail.reply_to}"
+        parts = [f"{mail.kind} from {sender}"]
+    if mail.group:
+        parts.append(f"in a group ({', '.join(mail.group)})")
+    if mail.reply_to:
+        parts.append(f"replying to {mail.reply_to}")
     if mail.for_person:
-        heading += ", for you in person"
-    return "\n".join([heading, *_quoted(mail.summary, mail.body)])
+        parts.append("for you in person")
+    return ", ".join(parts)
+
+
+def _mail_text(mail: Mail) -> str:
+    heading = _heading(mail.message_id, mail.sent_at, _origin(mail))
+    return "\n".join([heading, *_quoted(mail.summary, mail.body), *file_lines(mail.files)])
+
+
+def inbox_text(mail: Sequence[Mail]) -> str:
+    """The messages, and then for each channel the count of the posts that were left out."""
+    skipped: dict[str, int] = {}
+    for each in mail:
+        if each.channel and each.skipped:
+            # Each page of an inbox repeats the total so far.
+            skipped[each.channel] = max(each.skipped, skipped.get(each.channel, 0))
+    paragraphs = [_mail_text(each) for each in mail]
+    for channel, count in skipped.items():
+        name = one_line(channel)
+        posts = counted(count, "earlier post")
+        paragraphs.append(f"({posts} in #{name}: see `brigade history --channel {name}`)")
+    return "\n\n".join(paragraphs)
+
+
+def pin_text(pin: Pin) -> str:
+    lines = [_heading(pin.message_id, pin.sent_at, f"from {pin.from_member}, {_pinned(pin)}")]
+    lines.extend([_SCREENED] if pin.body is None else _quoted(None, pin.body))
+    if pin.seen_by is not None:
+        lines.append(f"  Had by: {one_line(', '.join(pin.seen_by)) or 'nobody yet'}")
+    return "\n".join(lines)
+
+
+def match_text(match: Match) -> str:
+    heading = _heading(match.message_id, match.sent_at, f"{match.from_member} -> {match.to}")
+    return "\n".join([heading, *_quoted(None, one_line(match.excerpt))])
 
 
 def fate(recipient: Recipient) -> str:
@@ -59,27 +120,33 @@ def fate(recipient: Recipient) -> str:
     return f"{recipient.status} ({'; '.join(notes)})" if notes else recipient.status
 
 
-def receipt_line(message_id: str, recipient: Recipient, *, for_person: bool) -> str:
-    if for_person:
-        where = "in person"
-    elif recipient.session_id:
-        where = f"{recipient.session_id}, {recipient.state}"
-    else:
-        where = "waits for their next session"
-    return f"{message_id} to {recipient.member} ({where}): {fate(recipient)}"
+def _audience(record: Record) -> str | None:
+    """Where a message went, if the list of its recipients does not say it all."""
+    pin = getattr(record, "pin", None)
+    if pin:
+        return _pinned(pin)
+    if record.channel:
+        return f"#{record.channel}"
+    # The address is the sender's text, so it is shown only where the body is.
+    if record.body is not None and "," in record.to:
+        return f"the group {record.to}"
+    return None
 
 
 def record_heading(record: Record) -> str:
-    fates = ", ".join(f"{each.member}: {fate(each)}" for each in record.recipients)
+    fates = [f"{each.member}: {fate(each)}" for each in record.recipients]
+    if record.recipients_left_out:
+        fates.append(f"and {record.recipients_left_out} more")
+    where = "; ".join(filter(None, [_audience(record), ", ".join(fates)]))
     arrow = "-> in person," if record.for_person else "->"
-    return f"{record.message_id}  {when(record.sent_at)}  {record.from_member} {arrow} {fates}"
+    return _heading(record.message_id, record.sent_at, f"{record.from_member} {arrow} {where}")
 
 
 def record_text(record: Record, *, folded: bool = False) -> str:
     """A message of the history. Folded, a long one ends in a line that says how to see the rest."""
     lines = [record_heading(record)]
     if record.body is None:
-        lines.append("  (not handed over yet)")
+        lines.append(_SCREENED if record.channel or record.to == _HIDDEN_CHANNEL else "  (not handed over yet)")
         return "\n".join(lines)
     shown = _beginning(record.body) if folded else record.body
     lines.extend(_quoted(record.summary, shown))
@@ -87,6 +154,7 @@ def record_text(record: Record, *, folded: bool = False) -> str:
     if left_out:
         more = counted(left_out, "more character")
         lines.append(f"  ({more}: `brigade history {record.message_id}` shows them)")
+    lines.extend(file_lines(record.files))
     return "\n".join(lines)
 
 

@@ -26,9 +26,13 @@ COMMANDS = {
     "mcp": "mcp",
     "demo": "demo",
     "sessions": "messaging",
-    "send": "messaging",
+    "send": "send",
     "inbox": "messaging",
-    "history": "messaging",
+    "history": "history",
+    "file": "file",
+    "channel": "channel",
+    "pins": "pins",
+    "unpin": "pins",
     "ask": "ask",
     "ping": "ask",
     "watch": "watch",
@@ -74,6 +78,13 @@ def brigade() -> None:
     """Messaging between the Claude Code sessions of different people."""
 
 
+def _may_have_lost_a_channel(error: BaseException) -> bool:
+    """Whether what is missing could be a `#channel` that the shell dropped as a comment."""
+    if isinstance(error, click.MissingParameter):
+        return error.param is not None and error.param.name in ("to", "channel")
+    return isinstance(error, click.BadOptionUsage) and error.option_name == "--channel"
+
+
 def _fail(error: BaseException) -> NoReturn:
     from pydantic import ValidationError
 
@@ -95,6 +106,8 @@ def _fail(error: BaseException) -> NoReturn:
         raise error
     else:
         text = f"unexpected {type(error).__name__}. Run again with BRIGADE_DEBUG=1 for the details."
+    if _may_have_lost_a_channel(error):
+        text += " A shell takes an unquoted #release for a comment: write '#release'."
     click.echo(f"brigade: {one_line(redact(text))}", err=True)
     sys.exit(getattr(error, "exit_code", 1))
 

@@ -2,8 +2,18 @@
 
 import click
 
-from brigade_mcp.cli.common import call, confirm, json_option, team_option, with_client, yes_option
+from brigade_mcp.cli.common import (
+    call,
+    confirm,
+    json_option,
+    run_by_person,
+    team_option,
+    with_client,
+    with_team,
+    yes_option,
+)
 from brigade_mcp.cli.output import counted, emit, say, table, when
+from brigade_mcp.client import pages
 from brigade_mcp.client.relay import RelayClient
 from brigade_mcp.wire import api, features
 from brigade_mcp.wire.admin import AuditQuery, MemberInfo, NewRole, Removal, Removed, Role
@@ -12,7 +22,7 @@ from brigade_mcp.wire.model import Empty
 
 @click.group()
 def member() -> None:
-    """List and remove members, and change their roles."""
+    """List and remove members, and change their roles and aliases."""
 
 
 def _devices(info: MemberInfo) -> str:
@@ -27,16 +37,44 @@ def _devices(info: MemberInfo) -> str:
 @team_option
 @json_option
 def list_members(team: str | None, as_json: bool) -> None:
-    """List the members, with their devices and the version of Brigade on each."""
-    found = call(team, api.MEMBERS, Empty())
+    """List the members, with their aliases, their devices and the version of Brigade on each."""
+    found = with_client(team, lambda client: pages.read_members(client, attended=run_by_person()))
     if as_json:
         emit(found)
         return
+    heads = ["member", "role", "online", "last use", "devices"]
     rows = [
-        (each.member, each.role, each.sessions_online, when(each.last_used_at), _devices(each))
+        [each.member, each.role, each.sessions_online, when(each.last_used_at), _devices(each)]
         for each in found.members
     ]
-    say(table(["member", "role", "online", "last use", "devices"], rows, empty=""))
+    if any(each.aliases for each in found.members):
+        heads.append("aliases")
+        for row, each in zip(rows, found.members, strict=True):
+            row.append(", ".join(each.aliases) or None)
+    say(table(heads, rows, empty=""))
+
+
+@member.command()
+@click.argument("name")
+@click.argument("value")
+@click.option("--remove", "removing", is_flag=True, help="Take the alias away instead.")
+@team_option
+@json_option
+def alias(name: str, value: str, removing: bool, team: str | None, as_json: bool) -> None:
+    """Give the member NAME another address, such as their git email.
+
+    You can set your own aliases, and an admin anyone's. Nothing checks that an email is theirs.
+    """
+    if removing:
+        with_team(team, lambda connected: connected.remove_alias(value, member=name))
+    else:
+        with_team(team, lambda connected: connected.add_alias(value, member=name))
+    if as_json:
+        emit({"member": name, "alias": value, "removed": removing})
+    elif removing:
+        say(f"{value} is no longer an alias of {name}.")
+    else:
+        say(f"Mail to {value} now reaches {name}.")
 
 
 def show_revoked_tokens(removed: Removed) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 import anyio
 import click
 
+from brigade_mcp.cli.alias_offer import alias_change
 from brigade_mcp.cli.ask import round_trip
 from brigade_mcp.cli.common import allow_http_option, read_text, terminal
 from brigade_mcp.cli.join import prompt_for_invite, say_joined
@@ -25,7 +26,7 @@ from brigade_mcp.wire.address import Invite
 from brigade_mcp.wire.errors import BrigadeError, NotFound, Unauthenticated
 
 _NO_HOST = "none"
-_SKIPPABLE = ("path", "plugin", "statusline", "replies")
+_SKIPPABLE = ("path", "plugin", "statusline", "replies", "alias")
 # Behind a proxy that buffers streams, the first answer takes several seconds.
 _ROUND_TRIP_SECONDS = 20
 
@@ -89,18 +90,22 @@ async def _ping_self(credentials: Credentials) -> float:
     return milliseconds
 
 
-def _check_round_trip(offers: Offers, invite: Invite | None) -> None:
+def _finish_at_relay(offers: Offers, invite: Invite | None) -> None:
+    """Check that a message comes back from the relay, and offer the one change that it keeps."""
     try:
         credentials = _credentials(invite)
         if credentials is None:
             offers.left.append("Join a team, with an invite from its admin")
             return
         milliseconds = anyio.run(_ping_self, credentials)
+        alias = anyio.run(alias_change, credentials)
     except BrigadeError as error:
         say("\nSend a message through the relay")
         offers.fail("Reach the relay. `brigade doctor` says what stands in the way", error)
-    else:
-        say(f"\nA message went to {credentials.address.url} and back in {milliseconds:.0f} ms.")
+        return
+    if alias:
+        offers.offer(alias)
+    say(f"\nA message went to {credentials.address.url} and back in {milliseconds:.0f} ms.")
 
 
 def _say_next_steps(installation: Installation, connectors: list[Connector]) -> None:
@@ -167,7 +172,7 @@ def setup(
     if not connectors and not hosts:
         titles = " or ".join(connector.title for connector in CONNECTORS)
         offers.left.append(f"Install {titles}, which is not on your PATH")
-    _check_round_trip(offers, parsed)
+    _finish_at_relay(offers, parsed)
     offers.say_what_is_left()
     if not offers.left:
         _say_next_steps(installation, connectors)

@@ -5,7 +5,7 @@ from contextlib import aclosing
 import anyio
 import click
 
-from brigade_mcp.cli.common import json_option, run_by_person, team_option, with_client
+from brigade_mcp.cli.common import json_option, run_by_person, team_option, with_mail_client
 from brigade_mcp.cli.mail_view import record_heading, record_text, roster_table
 from brigade_mcp.cli.output import emit, say
 from brigade_mcp.client import pages
@@ -101,4 +101,4 @@ async def _follow(client: RelayClient, screen: _Screen) -> None:
 def watch(team: str | None, as_json: bool) -> None:
     """Show the roster, and your own messages with their text, as they change, until Ctrl-C."""
     screen = _Screen(as_json=as_json)
-    with_client(team, lambda client: _follow(client, screen))
+    with_mail_client(team, lambda client: _follow(client, screen))

@@ -9,7 +9,7 @@ from brigade_mcp.client.named_session import NamedSession
 from brigade_mcp.client.receipts import Receipts
 from brigade_mcp.client.receiver import Receiver
 from brigade_mcp.client.relay import RelayClient
-from brigade_mcp.wire import api
+from brigade_mcp.wire import api, features
 from brigade_mcp.wire.errors import BrigadeError, Conflict
 from brigade_mcp.wire.messages import Mail, Send
 from brigade_mcp.wire.sessions import AsSession
@@ -26,7 +26,8 @@ class Listener:
     def __init__(
         self, client: RelayClient, session: NamedSession, *, epoch: int, heartbeat: float
     ) -> None:
-        self.receipts = Receipts(client, AsSession(session_id=session.session_id, epoch=epoch))
+        acting_as = AsSession(session_id=session.session_id, epoch=epoch, shows=features.SHOWN)
+        self.receipts = Receipts(client, acting_as)
         self.receiver = Receiver(client, self.receipts, attended=False)
         self._client = client
         self._session = session

@@ -1,5 +1,6 @@
 """What a `Team` hands to a program: a message that can be replied to, a pong, or no answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
@@ -7,11 +8,13 @@ from pydantic import PrivateAttr
 
 from brigade_mcp.client.receipts import Receipts
 from brigade_mcp.wire.errors import BrigadeError
+from brigade_mcp.wire.files import FileInfo
 from brigade_mcp.wire.ids import digest
 from brigade_mcp.wire.messages import Mail, Sent
 
 if TYPE_CHECKING:
     from brigade_mcp.client.team import Team
+    from brigade_mcp.client.team_calls import FilePath
 
 
 class Message(Mail):
@@ -28,20 +31,35 @@ class Message(Mail):
         message._receipts = receipts
         return message
 
-    async def reply(self, body: str, *, summary: str | None = None, wake: bool = True) -> Sent:
-        """Answer the sender, in the same thread.
+    async def reply(
+        self,
+        body: str = "",
+        *,
+        summary: str | None = None,
+        wake: bool = True,
+        all: bool = False,
+        files: "Sequence[FilePath | FileInfo]" = (),
+    ) -> Sent:
+        """Answer the sender, in the same thread. With `all`, answer the whole group or channel.
 
         If the message comes again after a crash and gets the same reply, that is sent only once.
         """
         position = self._replies
-        key = digest(self.message_id, str(position), body, summary or "", str(wake))
+        attached = await self._team.upload(files)
+        content = [body, summary or "", str(wake)]
+        # A plain reply's key must stay as it is, or an upgraded program would repeat the reply.
+        if all:
+            content.append("all")
+        content.extend(each.file_id for each in attached)
         sent = await self._team.send(
-            self.from_session_id,
+            None if all else self.from_session_id,
             body,
             summary=summary,
             reply_to=self.message_id,
+            reply_all=all,
             wake=wake,
-            key=key,
+            files=attached,
+            key=digest(self.message_id, str(position), *content),
         )
         self._replies = position + 1
         return sent

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from brigade_mcp import __version__
 from brigade_mcp.client.relay import RelayClient
-from brigade_mcp.wire import api
+from brigade_mcp.wire import api, features
 from brigade_mcp.wire.errors import Conflict, NotFound
 from brigade_mcp.wire.ids import digest
 from brigade_mcp.wire.messages import Ack
@@ -34,6 +34,7 @@ class NamedSession:
         presence = Presence(
             session_id=self.session_id,
             epoch=epoch,
+            shows=features.SHOWN,
             name=self._name,
             version=__version__,
             host=_HOST,
@@ -81,7 +82,7 @@ class NamedSession:
 
     async def _is_stale(self, epoch: int) -> bool:
         """An acknowledgement of nothing changes nothing, but its epoch is checked."""
-        probe = Ack(session_id=self.session_id, epoch=epoch, message_ids=[])
+        probe = Ack(session_id=self.session_id, epoch=epoch, shows=features.SHOWN, message_ids=[])
         try:
             await self._client.call(api.ACK, probe)
         except Conflict:

@@ -77,10 +77,14 @@ class Outbox:
                 self._remember(request)
         return request
 
-    async def send(self, request: Send) -> Sent:
+    async def check(self, request: Send) -> None:
+        """Refuse a message that is too long, holds a secret, or needs a newer relay."""
         await self._check_size(request)
         refuse_secrets(body=request.body, summary=request.summary, recipient=request.to)
         await self._require(_features_of_fields(request))
+
+    async def send(self, request: Send) -> Sent:
+        await self.check(request)
         try:
             sent = await self._client.call(api.SEND, request)
         except NotFound:

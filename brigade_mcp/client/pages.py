@@ -2,14 +2,18 @@
 
 from brigade_mcp.client.relay import RelayClient
 from brigade_mcp.wire import api
+from brigade_mcp.wire.admin import Members
+from brigade_mcp.wire.channels import Channels, ChannelsQuery
 from brigade_mcp.wire.messages import HeldQuery, History, HistoryQuery, InboxQuery, Mail
+from brigade_mcp.wire.model import Empty
+from brigade_mcp.wire.sessions import AsSession
 
 
-async def read_inbox(client: RelayClient, session_id: str) -> list[Mail]:
-    page = await client.call(api.INBOX, InboxQuery(session_id=session_id))
+async def read_inbox(client: RelayClient, session: AsSession) -> list[Mail]:
+    page = await client.call(api.INBOX, InboxQuery(**session.model_dump()))
     mail = list(page.messages)
     while page.next:
-        page = await client.call(api.INBOX, InboxQuery(session_id=session_id, after=page.next))
+        page = await client.call(api.INBOX, InboxQuery(**session.model_dump(), after=page.next))
         mail.extend(page.messages)
     return mail
 
@@ -37,3 +41,25 @@ async def read_history(client: RelayClient, query: HistoryQuery) -> History:
         page = await client.call(api.HISTORY, query.model_copy(update=older))
         records = page.messages + records
     return History(messages=records, more=page.more)
+
+
+async def read_channels(client: RelayClient) -> Channels:
+    page = await client.call(api.CHANNELS, ChannelsQuery())
+    channels = list(page.channels)
+    while page.next:
+        page = await client.call(api.CHANNELS, ChannelsQuery(after=page.next))
+        channels.extend(page.channels)
+    return Channels(channels=channels, hidden=page.hidden)
+
+
+async def read_members(client: RelayClient, *, attended: bool) -> Members:
+    """The members. An alias is its owner's text, so hold, refuse and mute keep it from a model."""
+    found = await client.call(api.MEMBERS, Empty())
+    if attended or not any(each.aliases for each in found.members):
+        return found
+    me = await client.call(api.ME, Empty())
+    for each in found.members:
+        is_screened = me.inbound != "accept" or each.member in me.muted
+        if is_screened and each.member != me.member:
+            each.aliases = []
+    return found

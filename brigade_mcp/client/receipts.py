@@ -59,6 +59,7 @@ class Receipts:
             ack = Ack(
                 session_id=self.session.session_id,
                 epoch=self.session.epoch,
+                shows=self.session.shows,
                 message_ids=message_ids,
                 answered=bool(answered),
             )

@@ -1,18 +1,19 @@
-"""The public client. docs/python.md is its manual."""
+"""The public client, and its sending and receiving. docs/python.md is its manual."""
 
 import logging
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
 import anyio
 from anyio import to_thread
 from anyio.abc import TaskGroup
-from pydantic import ValidationError
 
 from brigade_mcp.client import exchange, pages
+from brigade_mcp.client.arguments import Duration, checking_arguments, whole_seconds
 from brigade_mcp.client.connection import Connection
+from brigade_mcp.client.files import Progress, default_body
 from brigade_mcp.client.listener import Listener
 from brigade_mcp.client.message import Message, NoAnswer, Pong
 from brigade_mcp.client.named_session import NamedSession
@@ -20,21 +21,14 @@ from brigade_mcp.client.outbox import Outbox
 from brigade_mcp.client.receipts import Receipts
 from brigade_mcp.client.receiver import Receiver
 from brigade_mcp.client.relay import RelayClient, backoff
+from brigade_mcp.client.team_calls import FilePath, TeamCalls
 from brigade_mcp.local.credentials import find_credentials, given_credentials
-from brigade_mcp.wire import api, features
-from brigade_mcp.wire.admin import Me
-from brigade_mcp.wire.errors import (
-    BrigadeError,
-    InvalidInput,
-    NotFound,
-    RateLimited,
-    Unavailable,
-    invalid,
-)
+from brigade_mcp.wire import features
+from brigade_mcp.wire.errors import BrigadeError, InvalidInput, NotFound, RateLimited, Unavailable
+from brigade_mcp.wire.files import FileInfo
 from brigade_mcp.wire.ids import normal_id, terminal_id
-from brigade_mcp.wire.messages import History, HistoryQuery, Send, Sent
-from brigade_mcp.wire.model import Empty
-from brigade_mcp.wire.sessions import AsSession, RosterQuery, Session
+from brigade_mcp.wire.messages import Send, Sent
+from brigade_mcp.wire.sessions import AsSession
 
 log = logging.getLogger("brigade_mcp")
 
@@ -42,16 +36,7 @@ _DEFAULT_NAME = "python"
 _GOODBYE_SECONDS = 5
 
 
-@contextmanager
-def _checking_arguments() -> Iterator[None]:
-    """Turn pydantic's errors into Brigade's own, which also never quote a value."""
-    try:
-        yield
-    except ValidationError as error:
-        raise invalid(error) from None
-
-
-class Team:
+class Team(TeamCalls):
     """A program's connection to its team. Make one with `Team.connect`.
 
     Every failure is a `BrigadeError`. Any number of tasks can share one `Team`.
@@ -60,12 +45,10 @@ class Team:
     def __init__(
         self, client: RelayClient, tasks: TaskGroup, *, name: str | None, attended: bool
     ) -> None:
-        self._client = client
+        super().__init__(client, attended=attended)
         self._tasks = tasks
         self._name = name
-        self._attended = attended
         self._outbox = Outbox(client)
-        self._me: Me | None = None
         self._terminal: Receipts | None = None
         self._listener: Listener | None = None
         self._starting = anyio.Lock()
@@ -113,46 +96,58 @@ class Team:
                 if connected:
                     await connected._say_goodbye()
 
-    async def sessions(self, *, include_offline: bool = False) -> list[Session]:
-        """The roster: online sessions first, then the most recently active."""
-        roster = await self._client.call(api.ROSTER, RosterQuery(include_offline=include_offline))
-        return roster.sessions
-
     async def send(
         self,
-        to: str,
-        body: str,
+        to: str | None,
+        body: str = "",
         *,
         summary: str | None = None,
         reply_to: str | None = None,
+        reply_all: bool = False,
         wake: bool = True,
         for_person: bool = False,
+        pin_for: Duration | None = None,
+        files: Sequence[FilePath | FileInfo] = (),
+        progress: Progress | None = None,
         key: str | None = None,
     ) -> Sent:
         """Send a message. It is on the relay's disk when this returns.
 
         Args:
-            to: A session's id or name, `@member`, `repo:NAME` or `@all`.
-            body: The text.
+            to: A session's id or name, `@member`, `@member/REPO`, an alias, `repo:NAME`,
+                `@bob,@carol`, `#channel` or `@all`. A reply needs none.
+            body: The text. A message with files needs none.
             summary: One line for the recipient's terminal.
             reply_to: The id of the message that this answers.
+            reply_all: With `reply_to`, and `to=None`: answer everyone in the thread.
             wake: False leaves a note, which starts no turn.
             for_person: Notify the person, and wake no model.
+            pin_for: Pin it in `#general` or a `repo:` for this long, such as "2d".
+            files: The files to attach: paths, or what `upload` gave.
+            progress: Called with a file's name, the bytes uploaded so far, and its size.
             key: An idempotency key. However often it is used, one message is sent.
         """
         session = None
         if self._listener or (self._name and not (await self._whoami()).send_only):
             session = await self._named_session()
-        request = await self._prepare(
-            from_session_id=session.session_id if session else None,
-            to=to,
-            body=body,
-            summary=summary,
-            reply_to=reply_to,
-            wake=wake,
-            for_person=for_person,
-            idempotency_key=key,
-        )
+        fields: dict[str, Any] = {
+            "from_session_id": session.session_id if session else None,
+            "to": to,
+            "summary": summary,
+            "reply_to": reply_to,
+            "reply_all": reply_all,
+            "wake": wake,
+            "for_person": for_person,
+            "pin_seconds": whole_seconds(pin_for, name="pin_for"),
+            "idempotency_key": key,
+        }
+        if files:
+            # A message that would be refused must not have its files uploaded first.
+            await self._outbox.check(await self._prepare(body=body or "files", **fields))
+            attached = await self.upload(files, progress=progress)
+            fields["file_ids"] = [each.file_id for each in attached]
+            body = body or default_body(attached)
+        request = await self._prepare(body=body, **fields)
         try:
             sent = await self._outbox.send(request)
         except NotFound:
@@ -203,21 +198,8 @@ class Team:
     async def ping(self, to: str, *, timeout: float = 10) -> Pong:
         """Check that a session can be reached. No model is woken."""
         terminal = await self._terminal_receipts()
-        with _checking_arguments():
+        with checking_arguments():
             return await exchange.ping(self._client, terminal, to, timeout=timeout)
-
-    async def history(
-        self, message_id: str | None = None, *, member: str | None = None, limit: int = 20
-    ) -> History:
-        """The member's latest messages, oldest first, and what became of each.
-
-        `message_id` keeps to that message's thread, and `member` to the traffic with one member.
-        """
-        with _checking_arguments():
-            query = HistoryQuery(
-                message_id=message_id, member=member, limit=limit, unread_bodies=self._attended
-            )
-        return await pages.read_history(self._client, query)
 
     async def messages(self, *, notices: bool = False) -> AsyncIterator[Message]:
         """Go online, and yield each message in order, for ever.
@@ -225,8 +207,8 @@ class Team:
         A message is acknowledged when the loop's body ends normally. After a `break`, an error or
         a crash it comes again. The session stays online until the `Team` is closed.
 
-        The relay's notices of undelivered mail take no reply, so they are only logged, unless
-        `notices` is true.
+        The relay's notices, of undelivered mail and of lifted pins, take no reply. So they are only
+        logged, unless `notices` is true.
         """
         listener = await self._listen()
         loop = listener.begin_loop()
@@ -239,7 +221,7 @@ class Team:
     async def inbox(self, *, peek: bool = False) -> AsyncIterator[list[Message]]:
         """The mail that `brigade inbox` shows. It is acknowledged when the block ends normally."""
         terminal = await self._terminal_receipts()
-        mail = await pages.read_inbox(self._client, terminal.session.session_id)
+        mail = await pages.read_inbox(self._client, terminal.session)
         mail = [each for each in mail if self._attended or not each.for_person]
         yield [
             Message.received(each, team=self, receipts=terminal)
@@ -250,15 +232,6 @@ class Team:
             terminal.record(each.message_id for each in mail)
             await terminal.flush()
 
-    async def count_held(self) -> int:
-        """How many messages `brigade inbound hold` keeps back for the member to review."""
-        return await pages.count_held(self._client)
-
-    async def _whoami(self) -> Me:
-        if self._me is None:
-            self._me = await self._client.call(api.ME, Empty())
-        return self._me
-
     async def _member_id(self) -> str:
         known = self._client.credentials.membership or await self._whoami()
         return known.member_id
@@ -268,7 +241,7 @@ class Team:
         return NamedSession(self._client, member_id=member_id, name=self._name or _DEFAULT_NAME)
 
     async def _terminal_receipts(self) -> Receipts:
-        session = AsSession(session_id=terminal_id(await self._member_id()))
+        session = AsSession(session_id=terminal_id(await self._member_id()), shows=features.SHOWN)
         if self._terminal is None:
             self._terminal = Receipts(self._client, session)
         return self._terminal
@@ -293,7 +266,7 @@ class Team:
         reply_to = normal_id(fields["reply_to"] or "")
         if self._listener and self._listener.is_handling(reply_to):
             fields["keep_unread"] = features.KEEP_UNREAD in (await self._whoami()).features
-        with _checking_arguments():
+        with checking_arguments():
             return self._outbox.prepare(prompted=self._attended, **fields)
 
     def _note_reply(self, request: Send) -> None:
