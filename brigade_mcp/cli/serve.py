@@ -53,9 +53,10 @@ def _setting(name: str, **options: Any) -> Callable[[_Command], _Command]:
 
 def _limit_options(command: _Command) -> _Command:
     for limit in reversed(fields(Limits)):
+        largest = 2**53 if limit.name.endswith("file_bytes") else 2**31 - 1
         add_option = _setting(
             limit.name.replace("_", "-"),
-            type=click.IntRange(1, 2**31 - 1),
+            type=click.IntRange(1, largest),
             default=limit.default,
             metavar="N",
             help=limit.metadata["meaning"],
