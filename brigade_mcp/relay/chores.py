@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import partial
 
-from brigade_mcp.relay.services import leases, retention, streams, teams
+from brigade_mcp.relay.services import file_cleanup, leases, retention, streams, teams
 from brigade_mcp.relay.services.streams import Ticket
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
@@ -48,6 +48,7 @@ class Chores:
             _repeat(self.sweep, min(_SWEEP_SECONDS, self._limits.retention_seconds / 4)),
             _repeat(self.check_leases, min(_LEASE_CHECK_SECONDS, self._limits.heartbeat)),
             _repeat(self.renew_streams, self._limits.heartbeat),
+            _repeat(partial(file_cleanup.sweep, self._store), self._limits.heartbeat),
         )
 
     async def check_leases(self) -> None:

@@ -3,7 +3,7 @@
 Each function is called only for messages with traits, so plain mail pays for none of this.
 """
 
-from brigade_mcp.relay.services import groups, traits
+from brigade_mcp.relay.services import files, groups, traits
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.wire.messages import Mail
 
@@ -11,3 +11,5 @@ from brigade_mcp.wire.messages import Mail
 def add_to_mail(tx: Tx, mail: Mail, seq: int, its_traits: int) -> None:
     if its_traits & traits.GROUP:
         mail.group = groups.names_in(tx, seq)
+    if its_traits & traits.FILES:
+        mail.files = files.of_messages(tx, [seq]).get(seq, [])

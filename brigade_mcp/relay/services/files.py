@@ -67,6 +67,11 @@ def of_messages(tx: Tx, seqs: Sequence[int]) -> dict[int, list[FileInfo]]:
     return by_message
 
 
+def of_message(tx: Tx, message_id: str) -> list[FileInfo]:
+    clauses = "WHERE a.seq = (SELECT seq FROM messages WHERE id = ?) ORDER BY a.place"
+    return [describe(file) for file in ATTACHED_FILES.all(tx, clauses, message_id)]
+
+
 def detach(tx: Batch, seqs: Sequence[int]) -> None:
     """Let go of the files of messages that are being deleted. `file_cleanup` does the rest."""
     if not seqs:

@@ -2,7 +2,7 @@
 
 import zlib
 
-from brigade_mcp.relay.services import guards, topics, traits
+from brigade_mcp.relay.services import files, guards, topics, traits
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.deliveries import WRITTEN
 from brigade_mcp.relay.services.history import Envelope
@@ -11,6 +11,7 @@ from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.tables import MessageRow
 from brigade_mcp.wire import ids
 from brigade_mcp.wire.errors import InvalidInput, TooLarge
+from brigade_mcp.wire.files import FileInfo
 from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.messages import Send
 
@@ -64,6 +65,7 @@ class Outgoing:
         "_body",
         "_content_hash",
         "caller",
+        "files",
         "fingerprint",
         "id",
         "request",
@@ -79,6 +81,7 @@ class Outgoing:
         self.sender = request.from_session_id or ids.terminal_id(caller.member_id)
         self.id = ids.message_id(self.sender, request.idempotency_key)
         self.traits = traits.FILES if request.file_ids else 0
+        self.files: list[FileInfo] = []
         parent_id = ids.normal_id(request.reply_to) if request.reply_to else ""
         self._content_hash = _hash(self.sender, parent_id, request.body, *request.file_ids)
         self.fingerprint = _fingerprint(request, self._content_hash)
@@ -89,6 +92,8 @@ class Outgoing:
 
     def check(self, tx: Batch, duplicate_hash: int) -> guards.Windows:
         """Refuse a message that is over a sender's limits. Pass the result to `store`."""
+        if self.request.file_ids:
+            self.files = files.check(tx, self.caller, self.request.file_ids)
         if self.request.kind in WRITTEN:
             guards.check_duplicates(tx, self.caller.limits, duplicate_hash)
         return guards.check_rates(tx, self.caller, self.sender)
@@ -135,5 +140,7 @@ class Outgoing:
             traits=self.traits | more_traits,
         )
         tx.add_message(message)
+        if self.files:
+            files.attach(tx, message.seq, self.files)
         tx.wake(topics.traffic(self.caller.member_id))
         return message

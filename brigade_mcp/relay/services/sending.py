@@ -6,6 +6,7 @@ from brigade_mcp.relay.services import (
     access,
     addressing,
     deliveries,
+    files,
     guards,
     history,
     online,
@@ -95,7 +96,7 @@ class Draft(Outgoing):
         if credential.mutes or credential.inbound != "accept":
             screen = screening.screen_of(tx, caller.member_id)
         recipients = [_as_recipient(tx, verdict, screen) for verdict in verdicts]
-        return Sent(message_id=self.id, recipients=recipients)
+        return Sent(message_id=self.id, recipients=recipients, files=self.files)
 
     def _answer_retry(self, tx: Batch, earlier_fingerprint: int) -> Sent:
         if earlier_fingerprint != self.fingerprint:
@@ -103,7 +104,8 @@ class Draft(Outgoing):
                 "This idempotency key was already used for another message. Use a new key."
             )
         recipients = receipts.recipients_of(tx, self.caller, self.id)
-        return Sent(message_id=self.id, recipients=recipients)
+        attached = files.of_message(tx, self.id) if self.request.file_ids else []
+        return Sent(message_id=self.id, recipients=recipients, files=attached)
 
     def _judge(self, tx: Batch, target: Target, muted_by: frozenset[str], alone: bool) -> _Verdict:
         """Decide one copy's first status. A limit fails the whole send only if it is `alone`."""
