@@ -11,7 +11,15 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import partial
 
-from brigade_mcp.relay.services import file_cleanup, leases, retention, streams, teams
+from brigade_mcp.relay.services import (
+    file_cleanup,
+    leases,
+    pin_ending,
+    post_retention,
+    retention,
+    streams,
+    teams,
+)
 from brigade_mcp.relay.services.streams import Ticket
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
@@ -23,6 +31,7 @@ log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 300
 _LEASE_CHECK_SECONDS = 2
+_PIN_CHECK_SECONDS = 2
 _RENEWALS_A_WRITE = 500
 
 # A longer gap between two checks of the leases means that the relay itself was away.
@@ -47,6 +56,7 @@ class Chores:
         await asyncio.gather(
             _repeat(self.sweep, min(_SWEEP_SECONDS, self._limits.retention_seconds / 4)),
             _repeat(self.check_leases, min(_LEASE_CHECK_SECONDS, self._limits.heartbeat)),
+            _repeat(self.expire_pins, _PIN_CHECK_SECONDS),
             _repeat(self.renew_streams, self._limits.heartbeat),
             _repeat(partial(file_cleanup.sweep, self._store), self._limits.heartbeat),
         )
@@ -61,8 +71,12 @@ class Chores:
         if time.monotonic() - self._reachable_since >= self._limits.lease_seconds:
             await self._in_teams(leases.teams_with_lapses, leases.lapse)
 
+    async def expire_pins(self) -> None:
+        await self._in_teams(pin_ending.teams_with_expired_pins, pin_ending.expire)
+
     async def sweep(self) -> None:
         await self._in_teams(retention.teams_with_overdue_mail, retention.expire)
+        await self._in_teams(lambda tx, _: teams.team_ids(tx), post_retention.forget)
         await self._forget_messages()
         await self._in_teams(lambda tx, _: teams.team_ids(tx), retention.forget_sessions)
         await self._store.write(retention.forget_wakeups)

@@ -27,6 +27,9 @@ class Channels(Model):
 
     channels: list[Channel]
     next: str | None = Field(None, description="Pass this as `after` to get the next page.")
+    hidden: int = Field(
+        0, description="Channels left out, as the caller holds, refuses or mutes who named them."
+    )
 
 
 class Subscription(Model):

@@ -192,6 +192,7 @@ class Record(Model):
     kind: str
     for_person: bool = False
     channel: str | None = None
+    pin: PinMark | None = None
     files: list[FileInfo] = []
     sent_at: float
     status: str = Field(

@@ -26,6 +26,11 @@ TABLE = {
     "PUT /v1/mutes/{member}": "401 401 403 404 400 200",
     "GET /v1/held": "401 401 403 200 200 200",
     "POST /v1/held/release": "401 401 403 200 200 200",
+    "GET /v1/channels": "401 401 403 200 200 200",
+    "POST /v1/subscriptions": "401 401 403 200 200 200",
+    "GET /v1/pins": "401 401 403 200 200 200",
+    "DELETE /v1/pins/{message_id}": "401 401 403 404 200 200",
+    "GET /v1/sessions/{session_id}/pins": "401 401 403 404 200 403",
     "GET /v1/members": "401 401 403 200 200 200",
     "PUT /v1/members/{member}/role": "401 401 403 404 403 200",
     "DELETE /v1/members/{member}": "401 401 403 404 403 200",
@@ -48,8 +53,13 @@ def attempt(admin, route, caller=None):
     bob = admin.add(name)
     caller = caller or bob
     invite = bob("POST", "/v1/invites")
-    session_id = bob.session().id
+    session = bob.session()
+    session_id = session.id
+    pin = {"message_id": None}
+    if route == "DELETE /v1/pins/{message_id}":
+        pin = session.send("#general", pin_seconds=600)
     method, path = route.format(
+        message_id=pin["message_id"],
         member=name,
         session_id=session_id,
         invite=invite["invite_id"],
@@ -72,6 +82,7 @@ def attempt(admin, route, caller=None):
         "idempotency_key": new_key(),
         "to": session_id,
         "body": "hello",
+        "channel": "release",
         "member": new_key(),
         "secret": invite["secret"],
         "token": new_token(),

@@ -45,6 +45,7 @@ async def prepare(node, alice, endpoint):
         "idempotency_key": new_key(),
         "to": "@bob",
         "body": new_key(),
+        "channel": f"c{new_key()}",
         "invite": invite.invite_id,
         "token_id": admin.token_id,
         "secret": invite.secret,
@@ -52,6 +53,9 @@ async def prepare(node, alice, endpoint):
         "device": "test",
     }
     await call(api.PRESENCE, admin, **fields)
+    if endpoint is api.UNPIN:
+        pin = await call(api.SEND, other, **fields | {"to": "#general", "pin_seconds": 600})
+        fields["message_id"] = pin.message_id
     request = endpoint.request(**fields)
     if endpoint is api.JOIN:
         return admin, partial(node.join, request)

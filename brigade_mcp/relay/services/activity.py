@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from brigade_mcp.relay.services import members, receipts
 from brigade_mcp.relay.services.context import Caller
-from brigade_mcp.relay.services.deliveries import IS_WRITTEN
+from brigade_mcp.relay.services.deliveries import BOARD, IS_WRITTEN
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.select import Select
 from brigade_mcp.relay.store.tables import MEMBERS
@@ -13,10 +13,10 @@ from brigade_mcp.wire.overview import Activity, ActivityQuery, MemberActivity, S
 
 _STUCK_SHOWN = 100
 
-# Posted mail has probably been read.
+# Posted mail has probably been read. Posts and pins are meant to wait for a turn.
 _STUCK = (
     f"WHERE d.stage IS NOT NULL AND d.status <> 'posted' AND {IS_WRITTEN} "
-    "AND p.team_id = ? AND d.created_at <= ?"
+    f"AND d.sender <> '{BOARD}' AND p.team_id = ? AND d.created_at <= ?"
 )
 
 

@@ -1,6 +1,14 @@
 """What a member lets in. It is applied here, so held or refused mail never reaches a session."""
 
-from brigade_mcp.relay.services import deliveries, forwarding, pages, topics
+from brigade_mcp.relay.services import (
+    board,
+    deliveries,
+    forwarding,
+    pages,
+    pin_delivery,
+    pin_ending,
+    topics,
+)
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.deliveries import COPIES, IN_MEMBERS_INBOXES, WRITTEN, Copy
 from brigade_mcp.relay.services.directory import member_named
@@ -55,6 +63,7 @@ def _unread(tx: Tx, caller: Caller) -> list[Copy]:
 
 def _apply_controls(tx: Batch, caller: Caller) -> None:
     _refuse_unwanted(tx, caller)
+    pin_delivery.offer_to_member(tx, caller.member_id)
     # The caller's sessions may now take a repository's mail that had nowhere to go.
     forwarding.retry(tx, caller.team_id)
     # What the caller's roster shows depends on their controls too.
@@ -87,11 +96,13 @@ def release(tx: Batch, caller: Caller, request: Release) -> Changed:
     """Let held mail in, or discard it."""
     # Brigade 0.1 kept mail on hold through a mute or a refusal, and some may still be there.
     _refuse_unwanted(tx, caller)
+    pin_ending.expire(tx, caller.limits, caller.team_id)
     copies = [copy for copy in _unread(tx, caller) if copy.stage == "held"]
     if request.message_ids is not None:
         wanted = {normal_id(message_id) for message_id in request.message_ids}
         _check_refused(tx, caller, wanted - {copy.message_id for copy in copies})
         copies = [copy for copy in copies if copy.message_id in wanted]
+    board.record_review(tx, copies, released=not request.discard)
     if request.discard:
         deliveries.give_up(tx, copies, status="refused", reason=reasons.DISCARDED)
     else:
@@ -101,12 +112,14 @@ def release(tx: Batch, caller: Caller, request: Release) -> Changed:
 
 
 def _check_refused(tx: Tx, caller: Caller, not_held: set[str]) -> None:
-    """Naming mail that a mute has since refused is no mistake. Naming any other mail is."""
+    """Naming mail that a mute has refused, or a post or pin that was withdrawn, is no mistake."""
     refused = COPIES.among(
         tx,
-        "WHERE d.member_id = ? AND d.status = 'refused' AND m.id IN",
+        "WHERE d.member_id = ? "
+        "AND (d.status = 'refused' OR (d.status = 'expired' AND d.sender = ?)) AND m.id IN",
         list(not_held),
         caller.member_id,
+        deliveries.BOARD,
     )
     unknown = not_held - {copy.message_id for copy in refused}
     if unknown:

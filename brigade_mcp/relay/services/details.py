@@ -3,7 +3,7 @@
 Each function is called only for messages with traits, so plain mail pays for none of this.
 """
 
-from brigade_mcp.relay.services import files, groups, traits
+from brigade_mcp.relay.services import files, groups, pin_delivery, posts, traits
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.wire.messages import Mail
 
@@ -13,3 +13,9 @@ def add_to_mail(tx: Tx, mail: Mail, seq: int, its_traits: int) -> None:
         mail.group = groups.names_in(tx, seq)
     if its_traits & traits.FILES:
         mail.files = files.of_messages(tx, [seq]).get(seq, [])
+    if its_traits & traits.POST:
+        mail.channel = posts.channels_of(tx, [seq]).get(seq)
+    if its_traits & traits.PIN and mail.kind == "notice":
+        mail.unpins = mail.reply_to
+    elif its_traits & traits.PIN:
+        mail.pin = pin_delivery.mark_of(tx, seq)

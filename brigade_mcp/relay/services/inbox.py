@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import deliveries, pages, sessions, traits
+from brigade_mcp.relay.services import deliveries, pages, pin_ending, sessions, traits
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.deliveries import COPIES, Copy
 from brigade_mcp.relay.store.base import Tx, marks
@@ -84,6 +84,7 @@ def acknowledge(tx: Batch, caller: Caller, ack: Ack) -> Changed:
                 )
         # The model has it, so the record says so even if it was held or expired a moment ago.
         deliveries.mark(tx, own, stage=None, status="answered" if ack.answered else "delivered")
+        pin_ending.notify_late_readers(tx, own)
         return Changed(count=len(own))
 
     own = [copy for copy in own if copy.stage == "ready"]

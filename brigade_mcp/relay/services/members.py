@@ -3,7 +3,15 @@
 from collections import Counter, defaultdict
 
 from brigade_mcp import __version__
-from brigade_mcp.relay.services import audit, deliveries, leases, tokens, topics
+from brigade_mcp.relay.services import (
+    audit,
+    channels,
+    deliveries,
+    leases,
+    pin_ending,
+    tokens,
+    topics,
+)
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.directory import member_named, members_of
 from brigade_mcp.relay.services.screening import screen_of
@@ -124,6 +132,8 @@ def remove(tx: Batch, caller: Caller, request: Removal) -> Removed:
     leases.end_for_member(tx, member.id)
     unread = deliveries.waiting_for_member(tx, member.id)
     deliveries.give_up(tx, unread, status="refused", reason=reasons.REMOVED)
+    channels.forget_member(tx, caller.team_id, member.id)
+    pin_ending.end_for_member(tx, caller.team_id, member.id)
     tx.wake(topics.access(member.id), topics.roster(caller.team_id))
 
     known_to_them = []

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from brigade_mcp import __version__
-from brigade_mcp.relay.services import deliveries, inbox, online
+from brigade_mcp.relay.services import deliveries, inbox, online, pins
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.tables import TEAMS
@@ -73,6 +73,7 @@ def overview(tx: Tx, caller: Caller, headcounts: Headcounts) -> Overview:
         held=held,
         for_person=len(personal),
         newest_for_person=[_preview(mail) for mail in newest],
+        pins_stamp=pins.stamp(tx, caller),
     )
 
 

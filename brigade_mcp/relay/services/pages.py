@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import details
+from brigade_mcp.relay.services import details, posts
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.select import Select
 from brigade_mcp.wire.errors import InvalidInput
@@ -32,6 +32,7 @@ class StoredMail(NamedTuple):
     status: str
     created_at: float
     traits: int
+    member_id: str
 
 
 MAIL = Select(
@@ -39,6 +40,7 @@ MAIL = Select(
     "messages m JOIN deliveries d ON d.seq = m.seq JOIN members p ON p.id = m.from_member_id",
     from_member="p.name",
     status="d.status",
+    member_id="d.member_id",
 )
 
 
@@ -81,7 +83,10 @@ def load(tx: Tx, seqs: Sequence[int], condition: str, *values: object) -> list[M
     rows = MAIL.among(tx, f"WHERE {condition} AND m.seq IN", seqs, *values)
     # A member who holds a broadcast has a copy for each of their sessions.
     by_seq = {row.seq: row for row in rows}
-    return [as_mail(tx, by_seq[seq]) for seq in sorted(by_seq)]
+    mail = [as_mail(tx, by_seq[seq]) for seq in sorted(by_seq)]
+    if any(message.channel for message in mail):
+        posts.add_skipped(tx, rows[0].member_id, mail)
+    return mail
 
 
 def worth_loading(tx: Tx, seqs: Sequence[int], max_bytes: int) -> Sequence[int]:

@@ -7,7 +7,7 @@ whether it has more to do.
 from collections import defaultdict
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import deliveries, files
+from brigade_mcp.relay.services import deliveries, files, post_retention
 from brigade_mcp.relay.services.directory import TERMINAL
 from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.batch import Batch
@@ -69,7 +69,8 @@ def expire(tx: Batch, limits: Limits, team_id: str) -> bool:
 def old_messages(tx: Tx, limits: Limits, after: int) -> tuple[dict[str, list[int]], int | None]:
     """The numbers of some old messages by team, and the number to go on after, if any."""
     cutoff = _history_cutoff(tx, limits)
-    ages = AGES.all(tx, "WHERE m.seq > ? ORDER BY m.seq LIMIT ?", after, _STEP)
+    clauses = f"WHERE m.seq > ? AND NOT {post_retention.KEPT} ORDER BY m.seq LIMIT ?"
+    ages = AGES.all(tx, clauses, after, _STEP)
     by_team: defaultdict[str, list[int]] = defaultdict(list)
     for age in ages:
         if age.created_at <= cutoff:

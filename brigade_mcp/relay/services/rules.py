@@ -7,11 +7,13 @@ from brigade_mcp.relay.services import (
     access,
     activity,
     audit,
+    channels,
     control,
     history,
     inbox,
     invites,
     members,
+    pins,
     sending,
     sessions,
     tokens,
@@ -45,6 +47,8 @@ _writes(api.DEPART, sessions.depart)
 _writes(api.INBOUND, control.set_inbound)
 _writes(api.MUTE, control.mute)
 _writes(api.RELEASE, control.release)
+_writes(api.SUBSCRIBE, pins.subscribe)
+_writes(api.UNPIN, pins.unpin)
 _writes(api.LEAVE, members.leave)
 _writes(api.ROLE, members.set_role)
 _writes(api.REMOVE, members.remove)
@@ -58,6 +62,9 @@ _reads(api.ROSTER, sessions.roster)
 _reads(api.INBOX, inbox.read)
 _reads(api.HISTORY, history.history)
 _reads(api.HELD, control.held)
+_reads(api.CHANNELS, channels.list_channels)
+_reads(api.PINS, pins.list_pins)
+_reads(api.SESSION_PINS, pins.had_by_session)
 _reads(api.ME, members.me)
 _reads(api.MEMBERS, members.list_members)
 _reads(api.INVITES, invites.list_invites)

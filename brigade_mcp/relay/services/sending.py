@@ -10,6 +10,7 @@ from brigade_mcp.relay.services import (
     guards,
     history,
     online,
+    posting,
     receipts,
     replies,
     screening,
@@ -70,6 +71,10 @@ class Draft(Outgoing):
 
         parent = history.readable(tx, caller, request.reply_to) if request.reply_to else None
         address = replies.address_of(tx, caller, sender, request.to, parent)
+        if request.pin_seconds or (
+            "#" in address and posting.is_channel(tx, caller.team_id, address)
+        ):
+            return posting.send(tx, self, address, parent)
         targets = addressing.resolve(tx, caller, sender, address)
         if request.for_person:
             targets = addressing.people_behind(tx, targets)
@@ -103,6 +108,9 @@ class Draft(Outgoing):
             raise Conflict(
                 "This idempotency key was already used for another message. Use a new key."
             )
+        post_seq = posting.find(tx, self.id)
+        if post_seq is not None:
+            return posting.receipt(tx, self.caller, post_seq)
         recipients = receipts.recipients_of(tx, self.caller, self.id)
         attached = files.of_message(tx, self.id) if self.request.file_ids else []
         return Sent(message_id=self.id, recipients=recipients, files=attached)

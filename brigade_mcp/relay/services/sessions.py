@@ -7,6 +7,8 @@ from brigade_mcp.relay.services import (
     guards,
     leases,
     online,
+    pin_delivery,
+    posts,
     questions,
     repositories,
     topics,
@@ -134,6 +136,8 @@ def report(tx: Batch, caller: Caller, presence: Presence) -> Lease:
     if described != _describe(tx, before, caller.member):
         tx.wake(topics.roster(caller.team_id))
     _follow_up(tx, before, after)
+    pin_delivery.follow_session(tx, before, after)
+    posts.follow_person(tx, before, after, prompted=presence.prompted)
     return Lease(
         session=described, heartbeat_seconds=caller.limits.heartbeat, features=list(features.ALL)
     )

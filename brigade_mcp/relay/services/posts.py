@@ -1,0 +1,181 @@
+"""A post's way to each subscriber of its channel, and who may read it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+from brigade_mcp.relay.services import board, channels, deliveries, online, screening, traits
+from brigade_mcp.relay.services.board import Reader
+from brigade_mcp.relay.services.deliveries import BOARD, Copy
+from brigade_mcp.relay.services.screening import Screen
+from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.channel_tables import POSTS, SKIPS, PostRow, SkipRow
+from brigade_mcp.relay.store.select import Select
+from brigade_mcp.relay.store.tables import SessionRow
+from brigade_mcp.relay.store.writes import BulkWrite
+from brigade_mcp.wire.limits import Limits
+from brigade_mcp.wire.messages import Mail
+
+T = TypeVar("T")
+
+# This is a condition on a message `m`. It takes a team's id.
+IS_POST_OF_TEAM = "EXISTS (SELECT 1 FROM posts o WHERE o.seq = m.seq AND o.team_id = ?)"
+
+RECIPIENTS_SHOWN = 20
+_SKIPPED = "newer posts took its place; it is still in the channel's history"
+
+# A pin is a post too, but each session has its own copy, which cannot move.
+_IS_PLAIN_POST = f"d.sender = '{BOARD}' AND d.movable = 1"
+
+_SKIPS = BulkWrite(
+    "upsert", "skips", ("skipped", "first_seq"), key=("team_id", "channel", "member_id")
+)
+
+
+class Seat(NamedTuple):
+    """An online session that could take a member's posts."""
+
+    id: str
+    member_id: str
+
+
+SEATS = Select(Seat, "sessions s")
+
+
+def channels_of(tx: Tx, seqs: Sequence[int]) -> dict[int, str]:
+    """The channel of each of these messages that is a post."""
+    return {post.seq: post.channel for post in POSTS.among(tx, "WHERE seq IN", seqs)}
+
+
+def withheld(tx: Tx, screen: Screen, authors: Mapping[int, str]) -> set[int]:
+    """Those of these posts and pins whose text and files a member's controls keep out."""
+    standings = board.standings(tx, screen, authors)
+    return {seq for seq, status in standings.items() if status != "accepted"}
+
+
+def bounded(recipients: list[T]) -> tuple[list[T], int]:
+    """The recipients that a receipt of a post or a pin names, and how many it leaves out."""
+    shown = recipients[:RECIPIENTS_SHOWN]
+    return shown, len(recipients) - len(shown)
+
+
+def deliver(tx: Batch, post: PostRow, author_id: str, limits: Limits) -> None:
+    """Give one copy to each subscriber but the author."""
+    muted_by = screening.muted_by(tx, author_id)
+    inboxes = _inboxes(tx, post.team_id)
+    readers = [
+        Reader(
+            inbox=inboxes.get(member.id, member.id),
+            member_id=member.id,
+            status=board.first_status(member.inbound, has_muted_author=member.id in muted_by),
+        )
+        for member in channels.subscribers(tx, post.team_id, post.channel)
+        if member.id != author_id
+    ]
+    takers = {reader.member_id for reader in readers if reader.status != "refused"}
+    _make_room(tx, post, takers, limits)
+    board.give(tx, post.seq, readers, movable=True)
+
+
+def _inboxes(tx: Tx, team_id: str) -> dict[str, str]:
+    """For each member who has one, the session in which they are most likely to see a note."""
+    seats = SEATS.all(
+        tx,
+        "WHERE s.team_id = ? AND s.lapses_at IS NOT NULL AND s.lease_until > ? "
+        f"AND {online.CHOOSABLE} AND (s.shows & {traits.POST}) <> 0 "
+        # The best comes last. A session that has to ask for its mail is often a script.
+        "ORDER BY s.delivery <> 'inbox', s.active_at",
+        team_id,
+        tx.now,
+    )
+    return {seat.member_id: seat.id for seat in seats}
+
+
+def _make_room(tx: Batch, post: PostRow, member_ids: set[str], limits: Limits) -> None:
+    """Withdraw the posts that the new one pushes over the limit, and count them for each member."""
+    unread: defaultdict[str, list[Copy]] = defaultdict(list)
+    for copy in _unread_in_channel(tx, post):
+        if copy.member_id in member_ids:
+            unread[copy.member_id].append(copy)
+    full = {
+        member_id: copies
+        for member_id, copies in unread.items()
+        if len(copies) >= limits.unread_posts
+    }
+    if not full:
+        return
+    rows = SKIPS.all(tx, "WHERE team_id = ? AND channel = ?", post.team_id, post.channel)
+    earlier = {row.member_id: row for row in rows}
+    dropped = []
+    skips = []
+    for member_id, copies in full.items():
+        excess = len(copies) + 1 - limits.unread_posts
+        count = sum(copy.status != "posted" for copy in copies[:excess])
+        before = earlier.get(member_id)
+        # Once the post that carried a count has been handed over, the count starts again.
+        if before and before.first_seq == copies[0].seq and copies[0].status != "posted":
+            count += before.skipped
+        skip = SkipRow(
+            skipped=count,
+            first_seq=copies[excess].seq if excess < len(copies) else post.seq,
+            team_id=post.team_id,
+            channel=post.channel,
+            member_id=member_id,
+        )
+        skips.append(skip)
+        dropped += copies[:excess]
+    board.withdraw(tx, dropped, reason=_SKIPPED)
+    tx.write_rows(_SKIPS, skips)
+
+
+def _unread_in_channel(tx: Tx, post: PostRow) -> list[Copy]:
+    # Going by inbox keeps the planner on the index of waiting mail, however long the channel is.
+    return deliveries.waiting(
+        tx,
+        "d.inbox IN (SELECT id FROM sessions WHERE team_id = ? "
+        "UNION ALL SELECT id FROM members WHERE team_id = ?) "
+        f"AND {_IS_PLAIN_POST} AND m.address = ?",
+        post.team_id,
+        post.team_id,
+        f"#{post.channel}",
+    )
+
+
+def add_skipped(tx: Tx, member_id: str, page: list[Mail]) -> None:
+    """Put the count of the posts that a member has missed on the first post of each channel."""
+    skips = SKIPS.all(
+        tx,
+        "WHERE member_id = ? "
+        # A count has been told once the post that follows the gap has left the inbox.
+        "AND EXISTS (SELECT 1 FROM deliveries d "
+        "WHERE d.seq = k.first_seq AND d.member_id = k.member_id AND d.stage IS NOT NULL)",
+        member_id,
+    )
+    untold = {skip.channel: skip.skipped for skip in skips}
+    for mail in page:
+        if mail.channel and not mail.pin:
+            mail.skipped = untold.pop(mail.channel, 0)
+
+
+def follow_person(tx: Batch, before: SessionRow, session: SessionRow, *, prompted: bool) -> None:
+    """Bring a member's unread posts to the session that they have just turned to.
+
+    A post wakes nobody, so in an idle session it could wait for ever.
+    """
+    # A session that has to ask for its mail is often a script, whose start says nothing of them.
+    has_opened = not before.lease_until and session.delivery != "inbox"
+    if not (prompted or has_opened):
+        return
+    if session.one_shot or not traits.can_show(session.shows, traits.POST):
+        return
+    elsewhere = deliveries.waiting(
+        tx,
+        f"{deliveries.IN_MEMBERS_INBOXES} AND {_IS_PLAIN_POST} "
+        "AND d.inbox <> ? AND d.status <> 'posted'",
+        session.member_id,
+        session.member_id,
+        session.id,
+    )
+    for copy in elsewhere:
+        deliveries.move(tx, copy, inbox=session.id, member_id=session.member_id)
