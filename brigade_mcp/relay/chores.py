@@ -13,9 +13,11 @@ from functools import partial
 
 from brigade_mcp.relay.services import (
     file_cleanup,
+    forwarding,
     leases,
     pin_ending,
     post_retention,
+    repositories,
     retention,
     streams,
     teams,
@@ -70,6 +72,7 @@ class Chores:
         self._checked_at = time.time()
         if time.monotonic() - self._reachable_since >= self._limits.lease_seconds:
             await self._in_teams(leases.teams_with_lapses, leases.lapse)
+            await self._in_teams(forwarding.teams_with_long_waits, forwarding.end_long_waits)
 
     async def expire_pins(self) -> None:
         await self._in_teams(pin_ending.teams_with_expired_pins, pin_ending.expire)
@@ -79,6 +82,7 @@ class Chores:
         await self._in_teams(lambda tx, _: teams.team_ids(tx), post_retention.forget)
         await self._forget_messages()
         await self._in_teams(lambda tx, _: teams.team_ids(tx), retention.forget_sessions)
+        await self._in_teams(repositories.teams_with_too_many, repositories.forget_oldest)
         await self._store.write(retention.forget_wakeups)
 
     async def renew_streams(self) -> None:

@@ -63,6 +63,9 @@ class Limits:
     retention_seconds: int = _limit(
         30 * DAY, "How long unread mail waits, and how long history is kept after that."
     )
+    repository_wait_seconds: int = _limit(
+        HOUR, "How long mail to @member/REPO waits for their session in that repository."
+    )
     group_members: int = _limit(20, "Members that one group address may name.")
     file_bytes: int = _limit(25 * 1024**2, "Bytes in one file.")
     files_per_message: int = _limit(10, "Files that one message may carry.")

@@ -6,12 +6,14 @@ from pydantic import Field
 
 from brigade_mcp.wire import reasons
 from brigade_mcp.wire.files import FileInfo
-from brigade_mcp.wire.model import Model, Seconds, SessionId, Word
+from brigade_mcp.wire.model import Line, Model, Seconds, SessionId, Word
 from brigade_mcp.wire.overview import Overview
 from brigade_mcp.wire.pins import PinMark
 from brigade_mcp.wire.sessions import AsSession
 
 ACK_BATCH = 1000
+# This leaves room for a full group of email addresses.
+_ADDRESS_CHARS = 2000
 Outcome = Literal["delivered", "posted", "held", "waiting"]
 
 # Why a session has mail that its model has not seen. The relay puts each code into words.
@@ -25,8 +27,10 @@ class Send(Model):
     from_session_id: SessionId | None = Field(
         None, description="Default: the member's terminal session."
     )
-    to: Word | None = Field(
+    to: Line | None = Field(
         None,
+        min_length=1,
+        max_length=_ADDRESS_CHARS,
         description="A session id, a name, @member, an alias, @member/REPO, repo:NAME, #channel "
         "or @all. Commas between members make a group.",
     )
@@ -234,6 +238,8 @@ class Release(Model):
 def _can_answer(recipient: Recipient) -> bool:
     if recipient.status in ("held", "refused", "expired"):
         return False
+    if recipient.reason == reasons.UPGRADE:
+        return False
     return recipient.state != "offline" and not recipient.blocked
 
 
@@ -251,6 +257,12 @@ def why_no_answer_soon(recipients: list[Recipient]) -> str | None:
         why = f"{first.member} holds mail for review"
     elif first.status == "held":
         why = f"{first.member}'s session has not seen it ({first.reason})"
+    elif first.reason == reasons.UPGRADE:
+        why = f"{first.member} must upgrade Brigade to see it"
+    elif first.reason == reasons.NO_SESSION_IN_REPOSITORY:
+        why = f"Nobody is online in {first.member}"
+    elif first.reason == reasons.MEMBER_NOT_IN_REPOSITORY:
+        why = f"{first.member} has no session in that repository"
     elif first.blocked:
         why = f"{first.member}'s session is {first.blocked}"
     else:

@@ -18,6 +18,18 @@ POSTED = "given to the recipient's coding agent, which has not confirmed it"
 
 # Mail that is still `accepted`, where no session has reported an obstacle.
 NO_SESSION = "the recipient has no session online; it waits for their next one"
+NO_SESSION_IN_REPOSITORY = (
+    "no session in that repository can take it now; it waits for the next that opens there"
+)
+MEMBER_NOT_IN_REPOSITORY = (
+    "the recipient has no session in that repository; it waits a while for one, "
+    "and then goes to any of theirs"
+)
+UPGRADE = "the recipient's Brigade is too old to show it; it waits until they upgrade"
+UPGRADE_TERMINAL = (
+    "it waits at the recipient's terminal until they run `brigade inbox`; "
+    "if their Brigade is old, they must upgrade first"
+)
 OFFLINE = "that session is offline; it waits until the session comes back"
 OFFLINE_IN_REPOSITORY = "that session is offline; it waits for the next one in the repository"
 FOR_PERSON = "it waits for the person to read it with `brigade inbox`"

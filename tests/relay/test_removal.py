@@ -40,6 +40,7 @@ async def prepare(node, alice, endpoint):
         "name": new_key(),
         "message_ids": [],
         "policy": "hold",
+        "alias": f"{new_key()}@example.com",
         "role": "admin",
         "member": None if endpoint is api.INVITE else other.member,
         "idempotency_key": new_key(),

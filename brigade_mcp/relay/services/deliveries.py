@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import topics
+from brigade_mcp.relay.services import repositories, topics
+from brigade_mcp.relay.services.loops import Turn
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.select import Select
@@ -26,6 +27,7 @@ BOARD = "board"
 
 _RELAY = "relay"
 _IDS_A_NOTICE = 10
+_NO_TURN = Turn(0)
 _FIRST_STAGE = {"accepted": "ready", "held": "held", "refused": None}
 _UNANSWERABLE = ("held", "refused", "expired")
 
@@ -80,7 +82,7 @@ def enqueue(
     reason: str | None = None,
     movable: bool = False,
     repo: str | None = None,
-    turn: int | None = None,
+    turn: Turn | None = None,
 ) -> None:
     """Put a copy in an inbox. A refused one is only recorded, and its sender is told.
 
@@ -109,19 +111,32 @@ def enqueue(
             lost = _Loss(sender, message.from_member_id, member_id)
             _send_notice(tx, lost, [message.id], f"{status} ({reason})")
         return
-    _count_in_lane(tx, inbox, sender, turn)
+    _count_in_lane(tx, inbox, message, turn)
     tx.wake(inbox, topics.traffic(member_id))
     if stage == "held" or message.for_person:
         tx.wake(topics.overview(member_id))
 
 
-def _count_in_lane(tx: Batch, inbox: str, sender: str, turn: int | None) -> None:
+def _count_in_lane(tx: Batch, inbox: str, message: MessageRow, turn: Turn | None) -> None:
+    sender = message.from_session_id
     before = tx.lanes(inbox).get(sender)
     count = before.waiting + 1 if before else 1
     if turn is None and before:
         tx.set_lane(before._replace(waiting=count))
-    else:
-        tx.set_lane(LaneRow(count, turn or 0, tx.now, inbox, sender))
+        return
+    number, trail, circle, ring_turns = turn or _NO_TURN
+    lane = LaneRow(
+        waiting=count,
+        turn=number,
+        turn_at=tx.now,
+        last_seq=message.seq,
+        trail=trail,
+        circle=circle,
+        ring_turns=ring_turns,
+        inbox=inbox,
+        sender=sender,
+    )
+    tx.set_lane(lane)
 
 
 def mark(
@@ -184,6 +199,8 @@ class _Loss(NamedTuple):
     sender: str
     from_member_id: str
     to_member_id: str
+    # No member had it yet, as it waited for a repository.
+    unclaimed: bool = False
 
 
 def give_up(tx: Batch, copies: Sequence[Copy], *, status: str, reason: str) -> None:
@@ -195,14 +212,22 @@ def give_up(tx: Batch, copies: Sequence[Copy], *, status: str, reason: str) -> N
     losses: defaultdict[_Loss, list[str]] = defaultdict(list)
     for copy in unread:
         if copy.kind in WRITTEN and copy.sender != BOARD:
-            losses[_Loss(copy.sender, copy.from_member_id, copy.member_id)].append(copy.message_id)
+            loss = _Loss(
+                sender=copy.sender,
+                from_member_id=copy.from_member_id,
+                to_member_id=copy.member_id,
+                unclaimed=repositories.is_inbox(copy.inbox),
+            )
+            losses[loss].append(copy.message_id)
     for loss, message_ids in losses.items():
         _send_notice(tx, loss, message_ids, f"{status} ({reason})")
 
 
 def _send_notice(tx: Batch, loss: _Loss, message_ids: list[str], outcome: str) -> None:
     """A notice passes every control, so it may hold no text that a teammate can choose."""
-    name = MEMBERS.only(tx, "WHERE id = ?", loss.to_member_id).name
+    name = "a repository"
+    if not loss.unclaimed:
+        name = MEMBERS.only(tx, "WHERE id = ?", loss.to_member_id).name
     shown = ", ".join(message_ids[:_IDS_A_NOTICE])
     if len(message_ids) > _IDS_A_NOTICE:
         shown += f" and {len(message_ids) - _IDS_A_NOTICE} more"

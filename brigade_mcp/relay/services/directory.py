@@ -48,6 +48,15 @@ def find_member(tx: Tx, team_id: str, name: str) -> MemberRow | None:
     )
 
 
+def find_by_alias(tx: Tx, team_id: str, alias: str) -> MemberRow | None:
+    return MEMBERS.one(
+        tx,
+        "WHERE id = (SELECT member_id FROM aliases WHERE team_id = ? AND alias_key = ?)",
+        team_id,
+        name_key(alias),
+    )
+
+
 def ever_named(tx: Tx, team_id: str, name: str) -> list[MemberRow]:
     """Everyone who has had this name. Removing a member frees it for another."""
     return MEMBERS.all(tx, "WHERE team_id = ? AND name_key = ?", team_id, name_key(name))
@@ -81,6 +90,11 @@ def check_name_is_free(tx: Tx, team_id: str, name: str) -> None:
         raise Conflict(
             f"The team already has a member called {taken.name}. Pick another name. "
             "For a second device, they run `brigade invite --device` themselves."
+        )
+    holder = find_by_alias(tx, team_id, name)
+    if holder:
+        raise Conflict(
+            f"{quoted(name)} is an alias of {holder.name}. Pick another name, or remove the alias."
         )
 
 

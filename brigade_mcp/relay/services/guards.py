@@ -1,4 +1,4 @@
-"""What stops a flood or a loop. Each check refuses with the name of its limit."""
+"""What stops a flood. Each check refuses with the name of its limit."""
 
 import math
 
@@ -43,42 +43,6 @@ def _one_more(window: Window, now: float, limit: int, setting: str) -> Window:
             f"The limit is {limit} sends a minute ({setting}). Retry in {wait} s.", retry_after=wait
         )
     return opened_at, sends + 1
-
-
-def next_turn(tx: Batch, limits: Limits, sender: str, inbox: str) -> int:
-    """The place of an automatic message in the exchange between two sessions.
-
-    A turn is counted each time that the direction changes, whatever the messages say or reply to.
-    The count ends at a prompt, or after a long pause, since some clients cannot report prompts.
-    """
-    outward = tx.lanes(inbox).get(sender)
-    inward = tx.lanes(sender).get(inbox)
-    pause = limits.loop_pause_seconds
-    turn = 1
-    if inward and abs(tx.now - inward.turn_at) < pause:
-        turn = inward.turn + 1
-    if outward and outward.turn > turn and abs(tx.now - outward.turn_at) < pause:
-        turn = outward.turn
-    if turn - 1 > limits.automatic_replies:
-        raise LoopDetected(
-            f"These two sessions have traded {limits.automatic_replies} replies with no human "
-            "prompt (automatic_replies), so this one was not sent. Stop, and tell the user: any "
-            f"prompt resets the count, as does a pause of {pause} s."
-        )
-    return turn
-
-
-def forget_turns(tx: Batch, session_id: str) -> None:
-    """A person has taken part in this session, and so in all of its exchanges."""
-    for side in ("inbox", "sender"):
-        tx.run(f"UPDATE lanes SET turn = 0 WHERE {side} = ? AND turn > 0", session_id)
-
-
-def forget_replies(tx: Batch, sender: str, inbox: str) -> None:
-    """A person has written to this inbox, so the replies that came from it no longer count."""
-    inward = tx.lanes(sender).get(inbox)
-    if inward and inward.turn:
-        tx.set_lane(inward._replace(turn=0))
 
 
 def check_backlog(tx: Batch, limits: Limits, sender: str, inbox: str) -> None:

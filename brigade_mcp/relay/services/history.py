@@ -32,6 +32,7 @@ class Envelope(NamedTuple):
     thread_id: str | None
     from_session_id: str
     address: str
+    traits: int
 
 
 ENVELOPES = Select(Envelope, "messages m")

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 from brigade_mcp import __version__
 from brigade_mcp.relay.services import (
+    aliases,
     audit,
     channels,
     deliveries,
@@ -68,21 +69,27 @@ def list_members(tx: Tx, caller: Caller, _: Empty) -> Members:
             tx.now,
         )
     )
+    other_names = aliases.by_member(tx, caller.team_id)
     return Members(
         members=[
-            _describe(member, devices[member.id], sessions_online[member.id])
+            _describe(
+                member, devices[member.id], other_names[member.id], sessions_online[member.id]
+            )
             for member in members_of(tx, caller.team_id)
         ]
     )
 
 
-def _describe(member: MemberRow, devices: list[MemberToken], sessions_online: int) -> MemberInfo:
+def _describe(
+    member: MemberRow, devices: list[MemberToken], other_names: list[str], sessions_online: int
+) -> MemberInfo:
     uses = [device.last_used_at for device in devices if device.last_used_at]
     return MemberInfo(
         member=member.name,
         role=member.role,
         joined_at=member.created_at,
         devices=[device.name for device in devices],
+        aliases=other_names,
         versions={device.name: device.version for device in devices if device.version},
         sessions_online=sessions_online,
         last_used_at=max(uses, default=None),
@@ -128,6 +135,7 @@ def remove(tx: Batch, caller: Caller, request: Removal) -> Removed:
         tx.now,
         member.id,
     )
+    aliases.free(tx, member)
     # Mail for a repository goes on to other members. The rest has nobody left to read it.
     leases.end_for_member(tx, member.id)
     unread = deliveries.waiting_for_member(tx, member.id)

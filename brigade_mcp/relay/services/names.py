@@ -21,12 +21,20 @@ def check_length(what: str, text: str | None, limit: int, setting: str) -> None:
         )
 
 
+def without_marks(name: str) -> str:
+    """The name less its combining marks, which many scripts need and `\\w` does not match."""
+    return "".join(part for part in name if not unicodedata.category(part).startswith("M"))
+
+
+def is_reserved(name: str) -> bool:
+    return bool(_RESERVED_NAME.match(name))
+
+
 def checked_name(name: str, limits: Limits) -> str:
     """A team's or member's name. It is shown as verified, so it may not look like markup."""
     name = name.strip().removeprefix("@")
     check_length("name", name, limits.name_chars, "name_chars")
-    letters = "".join(part for part in name if not unicodedata.category(part).startswith("M"))
-    if not _NAME.fullmatch(letters) or _RESERVED_NAME.match(name):
+    if not _NAME.fullmatch(without_marks(name)) or is_reserved(name):
         raise InvalidInput(
             "A name starts with a letter or digit, goes on with those, spaces and . _ - + @ ', "
             "and is neither `all` nor an id."

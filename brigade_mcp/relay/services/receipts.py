@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import online
+from brigade_mcp.relay.services import online, repositories, traits
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.directory import TERMINAL
 from brigade_mcp.relay.services.screening import Screen, screen_of
@@ -12,6 +12,7 @@ from brigade_mcp.relay.store.select import Select
 from brigade_mcp.wire import reasons
 from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.messages import Recipient
+from brigade_mcp.wire.text import fold
 
 _FINISHED = ("answered", "refused", "expired")
 
@@ -31,22 +32,28 @@ class Receipt(NamedTuple):
     from_member_id: str
     wake: int
     for_person: int
+    traits: int
+    team_id: str
     name: str | None
     busy: int | None
     blocked: str | None
     delivery: str | None
     lease_until: float | None
+    shows: int | None
 
 
 RECEIPTS = Select(
     Receipt,
     "deliveries d JOIN messages m ON m.seq = d.seq JOIN members p ON p.id = d.member_id "
     "LEFT JOIN sessions s ON s.id = d.inbox",
-    member="p.name",
+    member="CASE WHEN substr(d.inbox, 1, 5) = 'repo:' THEN 'repo:' || d.repo ELSE p.name END",
     message_id="m.id",
     from_member_id="m.from_member_id",
     wake="m.wake",
     for_person="m.for_person",
+    traits="m.traits",
+    team_id="p.team_id",
+    shows="s.shows",
     name="s.name",
     busy="s.busy",
     blocked="s.blocked",
@@ -64,12 +71,20 @@ def of_messages(tx: Tx, seqs: Sequence[int]) -> dict[int, list[Receipt]]:
 
 def recipients_of(tx: Tx, caller: Caller, message_id: str) -> list[Recipient]:
     screen = screen_of(tx, caller.member_id)
-    receipts = RECEIPTS.all(tx, "WHERE m.id = ?", message_id)
+    receipts = RECEIPTS.all(tx, "WHERE m.id = ? ORDER BY p.name_key, d.lane", message_id)
     return [as_recipient(tx, receipt, screen, caller.limits) for receipt in receipts]
 
 
+def _awaits_session(receipt: Receipt) -> bool:
+    return receipt.inbox == receipt.member_id or repositories.is_inbox(receipt.inbox)
+
+
+def _is_showable(receipt: Receipt) -> bool:
+    return traits.can_show(receipt.shows or 0, receipt.traits)
+
+
 def as_recipient(tx: Tx, receipt: Receipt, screen: Screen, limits: Limits) -> Recipient:
-    session_id = None if receipt.inbox == receipt.member_id else receipt.inbox
+    session_id = None if _awaits_session(receipt) else receipt.inbox
     state = online.state(tx, receipt.lease_until, receipt.busy)
     may_answer = state != "offline" and receipt.status not in _FINISHED
     return Recipient(
@@ -84,26 +99,30 @@ def as_recipient(tx: Tx, receipt: Receipt, screen: Screen, limits: Limits) -> Re
 
 
 def reason_of(tx: Tx, receipt: Receipt, limits: Limits) -> str | None:
-    """The recorded reason, or for mail that has waited a while, the one that the relay can see."""
+    """The recorded reason, or for mail that waits, the one that the relay can see."""
     if receipt.status != "accepted":
         return receipt.reason
     # Mail that was stamped while the clock was ahead counts as old too.
     is_stuck = abs(tx.now - receipt.created_at) >= limits.stuck_seconds
-    if receipt.reason or is_stuck:
+    if receipt.reason or is_stuck or _awaits_session(receipt) or not _is_showable(receipt):
         return why_waiting(tx, receipt)
     return None
 
 
 def why_waiting(tx: Tx, receipt: Receipt) -> str:
     """Why an accepted copy has not been handed over. The first cause that holds is the one told."""
+    if receipt.delivery == TERMINAL and not _is_showable(receipt):
+        return reasons.UPGRADE_TERMINAL
     if receipt.for_person:
         return reasons.FOR_PERSON
-    if receipt.inbox == receipt.member_id:
-        return reasons.NO_SESSION
+    if _awaits_session(receipt):
+        return _why_no_session(tx, receipt)
     if receipt.delivery == TERMINAL:
         return reasons.AT_TERMINAL
     if online.state(tx, receipt.lease_until, receipt.busy) == "offline":
         return reasons.OFFLINE_IN_REPOSITORY if receipt.repo else reasons.OFFLINE
+    if not _is_showable(receipt):
+        return reasons.UPGRADE
     if receipt.reason:
         return receipt.reason
     if receipt.blocked:
@@ -117,3 +136,19 @@ def why_waiting(tx: Tx, receipt: Receipt) -> str:
     if receipt.delivery == "hooks":
         return reasons.NOT_WOKEN
     return reasons.NOT_TAKEN
+
+
+def _why_no_session(tx: Tx, receipt: Receipt) -> str:
+    for_anyone = repositories.is_inbox(receipt.inbox)
+    if not _is_showable(receipt):
+        if for_anyone:
+            sessions = online.in_team(tx, receipt.team_id)
+        else:
+            sessions = online.of_member(tx, receipt.member_id)
+        for session in sessions:
+            is_there = receipt.repo is None or fold(session.repo or "") == receipt.repo
+            if is_there and not traits.can_show(session.shows, receipt.traits):
+                return reasons.UPGRADE
+    if for_anyone:
+        return reasons.NO_SESSION_IN_REPOSITORY
+    return reasons.MEMBER_NOT_IN_REPOSITORY if receipt.repo else reasons.NO_SESSION

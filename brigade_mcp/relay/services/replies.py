@@ -1,18 +1,25 @@
 """Where a reply goes, and what it says of the message before it."""
 
-from brigade_mcp.relay.services import deliveries, history
+from brigade_mcp.relay.services import deliveries, history, repositories, traits
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.history import Envelope
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.tables import DELIVERIES
 from brigade_mcp.wire.errors import InvalidInput
-from brigade_mcp.wire.ids import normal_id
+from brigade_mcp.wire.ids import normal_id, terminal_id
 from brigade_mcp.wire.messages import Send
 
+_ON_A_BOARD = traits.POST | traits.PIN
 
-def address_of(tx: Tx, caller: Caller, sender: str, to: str | None, parent: Envelope | None) -> str:
+
+def address_of(tx: Tx, caller: Caller, sender: str, request: Send, parent: Envelope | None) -> str:
     """The address that a send means, where it gives none or gives a message's id."""
+    to = request.to
+    if to and request.reply_all and parent and parent.traits & _ON_A_BOARD:
+        if normal_id(to) not in (parent.id, parent.from_session_id, normal_id(parent.address)):
+            raise InvalidInput("reply_all on a post goes to its channel, so name no recipient.")
+        return parent.address
     if to and normal_id(to).startswith("msg_"):
         parent = history.readable(tx, caller, to)
     elif to:
@@ -25,12 +32,17 @@ def address_of(tx: Tx, caller: Caller, sender: str, to: str | None, parent: Enve
         raise InvalidInput(
             "That is a notice from the relay, which takes no reply. Name a recipient."
         )
-    if parent.from_session_id != sender:
+    is_own = parent.from_session_id == sender
+    if parent.traits & _ON_A_BOARD and (is_own or request.reply_all):
+        return parent.address
+    if not is_own:
         return parent.from_session_id
     # A follow-up to one's own message goes where that message went.
     copies = DELIVERIES.all(tx, "WHERE seq = ? LIMIT 2", parent.seq)
-    if len(copies) == 1 and copies[0].inbox != copies[0].member_id:
-        return copies[0].inbox
+    if len(copies) == 1:
+        inbox = copies[0].inbox
+        if inbox != copies[0].member_id and not repositories.is_inbox(inbox):
+            return inbox
     return parent.address
 
 
@@ -43,6 +55,10 @@ def check_pong(request: Send, parent: Envelope | None) -> None:
 
 def mark_answered(tx: Batch, caller: Caller, sender: str, parent: Envelope) -> None:
     """A reply shows that its own session has read the message, but not that any other has."""
+    session = tx.party(sender)
+    is_agent = sender != terminal_id(caller.member_id)
+    if session and is_agent and not traits.can_show(session.shows, parent.traits):
+        return
     copies = deliveries.COPIES.all(
         tx,
         "WHERE d.seq = ? AND d.member_id = ? AND d.sender <> ? "

@@ -2,7 +2,22 @@
 
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.wire.ids import digest
+from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.text import fold
+
+PREFIX = "repo:"
+
+_KEPT_A_TEAM = 1000
+
+
+def inbox_of(team_id: str, repo: str) -> str:
+    """The inbox of the mail that waits for anyone's next session in a repository."""
+    return f"{PREFIX}{team_id}:{digest(repo)[:16]}"
+
+
+def is_inbox(inbox: str) -> bool:
+    return inbox.startswith(PREFIX)
 
 
 def remember(tx: Batch, team_id: str, name: str) -> None:
@@ -19,3 +34,19 @@ def is_known(tx: Tx, team_id: str, name: str) -> bool:
     # Names are stored as they were reported, as a migration cannot fold them the way Python does.
     names = tx.texts("SELECT name FROM repositories WHERE team_id = ?", team_id)
     return fold(name) in map(fold, names)
+
+
+def teams_with_too_many(tx: Tx, limits: Limits) -> list[str]:
+    return tx.texts(
+        "SELECT team_id FROM repositories GROUP BY team_id HAVING count(*) > ?", _KEPT_A_TEAM
+    )
+
+
+def forget_oldest(tx: Batch, limits: Limits, team_id: str) -> None:
+    tx.run(
+        "DELETE FROM repositories WHERE team_id = ? AND opened_at < (SELECT opened_at "
+        "FROM repositories WHERE team_id = ? ORDER BY opened_at DESC LIMIT 1 OFFSET ?)",
+        team_id,
+        team_id,
+        _KEPT_A_TEAM - 1,
+    )

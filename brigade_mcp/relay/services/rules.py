@@ -6,6 +6,7 @@ from typing import Any, cast
 from brigade_mcp.relay.services import (
     access,
     activity,
+    aliases,
     audit,
     channels,
     control,
@@ -51,6 +52,7 @@ _writes(api.SUBSCRIBE, pins.subscribe)
 _writes(api.UNPIN, pins.unpin)
 _writes(api.LEAVE, members.leave)
 _writes(api.ROLE, members.set_role)
+_writes(api.ALIAS, aliases.change)
 _writes(api.REMOVE, members.remove)
 _writes(api.INVITE, invites.create)
 _writes(api.UNINVITE, invites.revoke)

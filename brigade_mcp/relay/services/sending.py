@@ -9,19 +9,25 @@ from brigade_mcp.relay.services import (
     files,
     guards,
     history,
+    loops,
     online,
     posting,
     receipts,
     replies,
+    reply_all,
     screening,
     sessions,
     tokens,
+    traits,
 )
-from brigade_mcp.relay.services.addressing import SESSION_PREFIXES, Target
+from brigade_mcp.relay.services.addressing import SESSION_PREFIXES, Route
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.deliveries import WRITTEN
+from brigade_mcp.relay.services.history import Envelope
+from brigade_mcp.relay.services.loops import Turn
 from brigade_mcp.relay.services.outgoing import Outgoing
 from brigade_mcp.relay.services.screening import Screen
+from brigade_mcp.relay.services.targets import Target, people_behind
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.tables import MessageRow
 from brigade_mcp.wire import ids, reasons
@@ -41,7 +47,7 @@ class _Verdict(NamedTuple):
     target: Target
     status: str
     reason: str | None = None
-    turn: int | None = None
+    turn: Turn | None = None
 
 
 class Draft(Outgoing):
@@ -70,16 +76,22 @@ class Draft(Outgoing):
             return self._answer_retry(tx, earlier)
 
         parent = history.readable(tx, caller, request.reply_to) if request.reply_to else None
-        address = replies.address_of(tx, caller, sender, request.to, parent)
+        address = replies.address_of(tx, caller, sender, request, parent)
         if request.pin_seconds or (
             "#" in address and posting.is_channel(tx, caller.team_id, address)
         ):
             return posting.send(tx, self, address, parent)
-        targets = addressing.resolve(tx, caller, sender, address)
-        if request.for_person:
-            targets = addressing.people_behind(tx, targets)
+        route = self._route(tx, address, parent)
+        targets = route.targets
         alone = len(targets) == 1
-        duplicate_hash = self.duplicate_hash(targets[0].inbox if alone else "")
+        circle = ""
+        if alone:
+            duplicate_hash = self.duplicate_hash(targets[0].inbox)
+        elif route.is_group:
+            duplicate_hash = self.duplicate_hash(route.address)
+            circle = " ".join([sender, *(target.inbox for target in targets)])
+        else:
+            duplicate_hash = self.duplicate_hash("")
 
         # Every check comes before the first write, as a failure after one undoes the whole batch.
         windows = None
@@ -88,20 +100,41 @@ class Draft(Outgoing):
         else:
             windows = self.check(tx, duplicate_hash)
         muted_by = screening.muted_by(tx, caller.member_id) if credential.mutes else _NOBODY
-        verdicts = [self._judge(tx, target, muted_by, alone) for target in targets]
+        verdicts = [self._judge(tx, target, muted_by, alone, circle) for target in targets]
 
         message = self.store(
-            tx, windows=windows, duplicate_hash=duplicate_hash, address=address, parent=parent
+            tx,
+            windows=windows,
+            duplicate_hash=duplicate_hash,
+            address=route.address,
+            parent=parent,
+            more_traits=traits.GROUP if circle else 0,
         )
         self._deliver(tx, message, verdicts)
         if parent and request.kind != "ping" and not request.keep_unread:
             replies.mark_answered(tx, caller, sender, parent)
 
-        screen = None
-        if credential.mutes or credential.inbound != "accept":
-            screen = screening.screen_of(tx, caller.member_id)
-        recipients = [_as_recipient(tx, verdict, screen) for verdict in verdicts]
-        return Sent(message_id=self.id, recipients=recipients, files=self.files)
+        if self.traits or (alone and targets[0].inbox != targets[0].party.id) or circle:
+            # These copies may have to wait, and the receipts say why.
+            recipients = receipts.recipients_of(tx, caller, self.id)
+        else:
+            screen = None
+            if credential.mutes or credential.inbound != "accept":
+                screen = screening.screen_of(tx, caller.member_id)
+            recipients = [_as_recipient(tx, verdict, screen) for verdict in verdicts]
+        sent = Sent(message_id=self.id, recipients=recipients, files=self.files)
+        if route.is_broadcast:
+            sent.not_reached = addressing.not_reached(tx, caller, self.id)
+        return sent
+
+    def _route(self, tx: Batch, address: str, parent: Envelope | None) -> Route:
+        if parent and reply_all.applies(self, parent):
+            route = reply_all.resolve(tx, self, parent, address)
+        else:
+            route = addressing.resolve(tx, self, address)
+        if self.request.for_person:
+            return route._replace(targets=people_behind(tx, route.targets))
+        return route
 
     def _answer_retry(self, tx: Batch, earlier_fingerprint: int) -> Sent:
         if earlier_fingerprint != self.fingerprint:
@@ -112,11 +145,20 @@ class Draft(Outgoing):
         if post_seq is not None:
             return posting.receipt(tx, self.caller, post_seq)
         recipients = receipts.recipients_of(tx, self.caller, self.id)
+        not_reached = addressing.not_reached(tx, self.caller, self.id)
         attached = files.of_message(tx, self.id) if self.request.file_ids else []
-        return Sent(message_id=self.id, recipients=recipients, files=attached)
+        return Sent(
+            message_id=self.id, recipients=recipients, files=attached, not_reached=not_reached
+        )
 
-    def _judge(self, tx: Batch, target: Target, muted_by: frozenset[str], alone: bool) -> _Verdict:
-        """Decide one copy's first status. A limit fails the whole send only if it is `alone`."""
+    def _judge(
+        self, tx: Batch, target: Target, muted_by: frozenset[str], alone: bool, circle: str
+    ) -> _Verdict:
+        """Decide one copy's first status.
+
+        A limit fails the whole send if the copy is `alone`. So does a loop in a group, whose
+        sessions are the `circle`, as its members must all have the same discussion.
+        """
         party = target.party
         is_written = self.request.kind in WRITTEN
         if target.inbox == self.sender or not is_written:
@@ -130,12 +172,12 @@ class Draft(Outgoing):
         turn = None
         try:
             if self._is_prompted:
-                turn = 1
+                turn = loops.FIRST_TURN._replace(circle=circle) if circle else loops.FIRST_TURN
             elif is_written and target.inbox != self.sender:
-                turn = guards.next_turn(tx, limits, self.sender, target.inbox)
+                turn = loops.next_turn(tx, limits, self.sender, target.inbox, circle)
             guards.check_backlog(tx, limits, self.sender, target.inbox)
         except (LoopDetected, RateLimited) as error:
-            if alone:
+            if alone or (circle and isinstance(error, LoopDetected)):
                 raise
             return _Verdict(target, "refused", str(error))
         if is_written and party.inbound == "hold":
@@ -156,9 +198,9 @@ class Draft(Outgoing):
             )
 
     def _deliver(self, tx: Batch, message: MessageRow, verdicts: list[_Verdict]) -> None:
+        if self._is_prompted:
+            loops.forget_replies(tx, self.sender, [verdict.target.inbox for verdict in verdicts])
         for target, status, reason, turn in verdicts:
-            if self._is_prompted:
-                guards.forget_replies(tx, self.sender, target.inbox)
             deliveries.enqueue(
                 tx,
                 message,
@@ -177,19 +219,15 @@ def _is_offline(tx: Batch, target: Target) -> bool:
 
 
 def _as_recipient(tx: Batch, verdict: _Verdict, screen: Screen | None) -> Recipient:
+    """The receipt for a copy that went straight to a session, which takes no query."""
     party = verdict.target.party
-    session_id = None
-    name = None
-    state = "offline"
-    if verdict.target.inbox == party.id:
-        session_id = party.id
-        name = party.id if screen and screen.hides(party.member_id) else party.name
-        state = online.state(tx, party.lease_until, party.busy)
+    name = party.id if screen and screen.hides(party.member_id) else party.name
+    state = online.state(tx, party.lease_until, party.busy)
     blocked = None
     if party.blocked and state != "offline" and verdict.status != "refused":
         blocked = reasons.blocked(party.blocked)
     return Recipient(
-        session_id=session_id,
+        session_id=party.id,
         member=party.member,
         name=name,
         state=state,

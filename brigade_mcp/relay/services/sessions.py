@@ -4,8 +4,8 @@ from typing import TypeVar
 
 from brigade_mcp.relay.services import (
     forwarding,
-    guards,
     leases,
+    loops,
     online,
     pin_delivery,
     posts,
@@ -131,7 +131,7 @@ def report(tx: Batch, caller: Caller, presence: Presence) -> Lease:
     after = _renewed(tx, caller, before, presence)
     SESSIONS.update(tx, before, after)
     if presence.prompted:
-        guards.forget_turns(tx, after.id)
+        loops.forget_turns(tx, after.id)
     described = _describe(tx, after, caller.member)
     if described != _describe(tx, before, caller.member):
         tx.wake(topics.roster(caller.team_id))

@@ -21,7 +21,7 @@ V = TypeVar("V")
 
 _NEW_MESSAGES = BulkWrite("insert", "messages", MessageRow._fields)
 _NEW_DELIVERIES = BulkWrite("insert", "deliveries", DeliveryRow._fields)
-_LANES = BulkWrite("upsert", "lanes", ("waiting", "turn", "turn_at"), key=("inbox", "sender"))
+_LANES = BulkWrite("upsert", "lanes", LaneRow._fields[:-2], key=("inbox", "sender"))
 _MEMBER_WINDOWS = BulkWrite("update", "members", ("window_at", "window_sends"), key=("id",))
 _SESSION_WINDOWS = BulkWrite(
     "update", "sessions", ("window_at", "window_sends", "active_at"), key=("id",)

@@ -39,6 +39,15 @@ class MuteRow(NamedTuple):
     muted_id: str
 
 
+class AliasRow(NamedTuple):
+    """Another name of a member's. `alias_key` is in the form in which names are compared."""
+
+    team_id: str
+    alias_key: str
+    alias: str
+    member_id: str
+
+
 class TokenRow(NamedTuple):
     """A device's or a bot's token, of which only the hash is kept."""
 
@@ -153,6 +162,10 @@ class LaneRow(NamedTuple):
     waiting: int
     turn: int
     turn_at: float
+    last_seq: int
+    trail: str
+    circle: str
+    ring_turns: int
     inbox: str
     sender: str
 
@@ -170,6 +183,7 @@ class AuditRow(NamedTuple):
 TEAMS = Table(TeamRow, "teams t")
 MEMBERS = Table(MemberRow, "members m")
 MUTES = Table(MuteRow, "mutes u")
+ALIASES = Table(AliasRow, "aliases a")
 TOKENS = Table(TokenRow, "tokens t")
 INVITES = Table(InviteRow, "invites i")
 SESSIONS = Table(SessionRow, "sessions s")
