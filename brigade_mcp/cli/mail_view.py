@@ -122,9 +122,8 @@ def fate(recipient: Recipient) -> str:
 
 def _audience(record: Record) -> str | None:
     """Where a message went, if the list of its recipients does not say it all."""
-    pin = getattr(record, "pin", None)
-    if pin:
-        return _pinned(pin)
+    if record.pin:
+        return _pinned(record.pin)
     if record.channel:
         return f"#{record.channel}"
     # The address is the sender's text, so it is shown only where the body is.
