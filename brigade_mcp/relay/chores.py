@@ -19,6 +19,7 @@ from brigade_mcp.relay.services import (
     post_retention,
     repositories,
     retention,
+    search_indexer,
     streams,
     teams,
 )
@@ -61,6 +62,7 @@ class Chores:
             _repeat(self.expire_pins, _PIN_CHECK_SECONDS),
             _repeat(self.renew_streams, self._limits.heartbeat),
             _repeat(partial(file_cleanup.sweep, self._store), self._limits.heartbeat),
+            _repeat(search_indexer.Indexer(self._store).run, search_indexer.CHORE_SECONDS),
         )
 
     async def check_leases(self) -> None:

@@ -4,6 +4,9 @@ from pydantic import Field, FiniteFloat
 
 from brigade_mcp.wire.model import Model, Word
 
+# This stands in history for the address of a post that the reader's controls keep out.
+HIDDEN_CHANNEL = "(a channel)"
+
 
 class SearchQuery(Model):
     """A request for one page of matches, newest first."""

@@ -1,9 +1,9 @@
-"""What was sent and what became of it. A member sees only what they sent or were sent."""
+"""What was sent and what became of it. A member sees their own mail, and every channel's posts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import pages, receipts
+from brigade_mcp.relay.services import channels, files, pages, posts, readers, receipts, traits
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.deliveries import IS_WRITTEN
 from brigade_mcp.relay.services.directory import ever_named, member_named
@@ -14,10 +14,11 @@ from brigade_mcp.relay.store.select import Select
 from brigade_mcp.wire.errors import NotFound
 from brigade_mcp.wire.ids import normal_id
 from brigade_mcp.wire.messages import History, HistoryQuery, Record
+from brigade_mcp.wire.search import HIDDEN_CHANNEL
 
 _PROGRESS = ["refused", "expired", "held", "accepted", "posted", "delivered", "answered"]
-_HANDED_OVER = {"posted", "delivered", "answered"}
 _NO_BOUND = 2**62
+_FOR_ANYONE = traits.POST | traits.PIN
 
 # A broadcast's receipts can outweigh its text, so a page reads only this many messages at a time.
 _MESSAGES_A_STEP = 32
@@ -53,6 +54,7 @@ class Entry(NamedTuple):
     reply_to: str | None
     kind: str
     for_person: int
+    traits: int
     created_at: float
 
 
@@ -61,21 +63,23 @@ ENTRIES = Select(
 )
 
 
-def _received_by(member_ids: Sequence[str]) -> str:
-    return (
-        "EXISTS (SELECT 1 FROM deliveries d "
-        f"WHERE d.seq = m.seq AND d.member_id IN ({marks(member_ids)}))"
-    )
+class _Bounds(NamedTuple):
+    """Which messages a page may hold. `_IN_BOUNDS` takes these, in this order."""
+
+    before: int
+    since: float
+    until: float
+
+
+_IN_BOUNDS = "{seq} < ? AND m.created_at >= ? AND m.created_at < ?"
 
 
 def readable(tx: Tx, caller: Caller, message_id: str) -> Envelope:
-    me = caller.member_id
     envelope = ENVELOPES.one(
         tx,
-        f"WHERE id = ? AND (from_member_id = ? OR {_received_by([me])})",
+        f"WHERE id = ? AND {readers.IS_KNOWN}",
         normal_id(message_id),
-        me,
-        me,
+        *readers.values_for(caller),
     )
     if envelope is None:
         raise NotFound(
@@ -85,55 +89,81 @@ def readable(tx: Tx, caller: Caller, message_id: str) -> Envelope:
     return envelope
 
 
+def ids_of(tx: Tx, caller: Caller, name: str) -> list[str]:
+    """The ids of everyone in the caller's team who has had this name."""
+    members = ever_named(tx, caller.team_id, name) or [member_named(tx, caller.team_id, name)]
+    return [member.id for member in members]
+
+
 def history(tx: Tx, caller: Caller, query: HistoryQuery) -> History:
-    before = readable(tx, caller, query.before).seq if query.before else _NO_BOUND
+    bounds = _Bounds(
+        before=readable(tx, caller, query.before).seq if query.before else _NO_BOUND,
+        since=query.since or 0.0,
+        until=float(_NO_BOUND) if query.until is None else query.until,
+    )
     # One more than the limit shows whether there are more.
     count = query.limit + 1
     if query.message_id:
-        found = _in_thread(tx, caller, query.message_id, before=before, count=count)
+        found = _in_thread(tx, caller, query.message_id, bounds, count)
+    elif query.channel:
+        found = _in_channel(tx, caller, query.channel, query.member, bounds, count)
     else:
-        found = _in_traffic(tx, caller, query.member, before=before, count=count)
+        found = _in_traffic(tx, caller, query.member, bounds, count)
     newest_first = sorted(set(found), reverse=True)
     records = _fitting_records(tx, caller, newest_first[: query.limit], query.unread_bodies)
     return History(messages=records[::-1], more=len(newest_first) > len(records))
 
 
-def _in_thread(tx: Tx, caller: Caller, message_id: str, *, before: int, count: int) -> list[int]:
+def _in_thread(tx: Tx, caller: Caller, message_id: str, bounds: _Bounds, count: int) -> list[int]:
     asked = readable(tx, caller, message_id)
     thread_id = asked.thread_id or asked.id
-    me = caller.member_id
     return tx.numbers(
-        "SELECT seq FROM messages m WHERE (id = ? OR thread_id = ?) "
-        f"AND (from_member_id = ? OR {_received_by([me])}) AND seq < ? ORDER BY seq DESC LIMIT ?",
+        f"SELECT seq FROM messages m WHERE (id = ? OR thread_id = ?) AND {readers.IS_KNOWN} "
+        f"AND {_IN_BOUNDS.format(seq='seq')} ORDER BY seq DESC LIMIT ?",
         thread_id,
         thread_id,
-        me,
-        me,
-        before,
+        *readers.values_for(caller),
+        *bounds,
         count,
     )
 
 
-def _in_traffic(tx: Tx, caller: Caller, peer: str | None, *, before: int, count: int) -> list[int]:
+def _in_channel(
+    tx: Tx, caller: Caller, channel: str, author: str | None, bounds: _Bounds, count: int
+) -> list[int]:
+    author_ids = ids_of(tx, caller, author) if author else []
+    by_author = f"AND m.from_member_id IN ({marks(author_ids)})" if author else ""
+    return tx.numbers(
+        "SELECT o.seq FROM posts o CROSS JOIN messages m "
+        "WHERE m.seq = o.seq AND o.team_id = ? AND o.channel = ? "
+        f"AND {_IN_BOUNDS.format(seq='o.seq')} {by_author} ORDER BY o.seq DESC LIMIT ?",
+        caller.team_id,
+        channels.channel_named(tx, caller, channel),
+        *bounds,
+        *author_ids,
+        count,
+    )
+
+
+def _in_traffic(tx: Tx, caller: Caller, peer: str | None, bounds: _Bounds, count: int) -> list[int]:
     """Sent and received mail are each read from the end of an index, so cost follows `count`."""
     peer_ids = []
     to_peer = ""
     from_peer = ""
     if peer:
-        members = ever_named(tx, caller.team_id, peer) or [member_named(tx, caller.team_id, peer)]
-        peer_ids = [member.id for member in members]
-        to_peer = f"AND {_received_by(peer_ids)}"
+        peer_ids = ids_of(tx, caller, peer)
+        to_peer = f"AND {readers.received_by(peer_ids)}"
         from_peer = f"AND m.from_member_id IN ({marks(peer_ids)})"
-    values = (caller.member_id, before, *peer_ids, count)
+    values = (caller.member_id, *bounds, *peer_ids, count)
     sent = tx.numbers(
-        f"SELECT seq FROM messages m WHERE from_member_id = ? AND seq < ? AND {IS_WRITTEN} "
-        f"{to_peer} ORDER BY seq DESC LIMIT ?",
+        f"SELECT seq FROM messages m WHERE from_member_id = ? AND {_IN_BOUNDS.format(seq='seq')} "
+        f"AND {IS_WRITTEN} {to_peer} ORDER BY seq DESC LIMIT ?",
         *values,
     )
     received = tx.numbers(
         "SELECT DISTINCT d.seq FROM deliveries d CROSS JOIN messages m "
-        f"WHERE m.seq = d.seq AND d.member_id = ? AND d.seq < ? AND {IS_WRITTEN} "
-        f"{from_peer} ORDER BY d.seq DESC LIMIT ?",
+        f"WHERE m.seq = d.seq AND d.member_id = ? AND {_IN_BOUNDS.format(seq='d.seq')} "
+        f"AND {IS_WRITTEN} {from_peer} ORDER BY d.seq DESC LIMIT ?",
         *values,
     )
     return sent + received
@@ -146,9 +176,7 @@ def _fitting_records(tx: Tx, caller: Caller, seqs: list[int], unread_bodies: boo
     total = 0
     for start in range(0, len(seqs), _MESSAGES_A_STEP):
         step = seqs[start : start + _MESSAGES_A_STEP]
-        entries = {entry.seq: entry for entry in ENTRIES.among(tx, "WHERE m.seq IN", step)}
-        for seq, copies in receipts.of_messages(tx, step).items():
-            record = _record(tx, caller, screen, entries[seq], copies, unread_bodies)
+        for record in _records(tx, caller, screen, step, unread_bodies):
             total += len(record.model_dump_json().encode())
             if records and total > caller.limits.page_bytes:
                 return records
@@ -156,39 +184,60 @@ def _fitting_records(tx: Tx, caller: Caller, seqs: list[int], unread_bodies: boo
     return records
 
 
-def _record(
-    tx: Tx, caller: Caller, screen: Screen, entry: Entry, copies: list[Receipt], unread_bodies: bool
-) -> Record:
-    is_own = entry.from_member_id == caller.member_id
-    if not is_own:
-        copies = [copy for copy in copies if copy.member_id == caller.member_id]
+def _records(
+    tx: Tx, caller: Caller, screen: Screen, seqs: list[int], unread_bodies: bool
+) -> Iterator[Record]:
+    entries = {entry.seq: entry for entry in ENTRIES.among(tx, "WHERE m.seq IN", seqs)}
+    authors = {seq: entry.from_member_id for seq, entry in entries.items()}
+    with_text = readers.with_text(tx, screen, authors, unread_bodies=unread_bodies)
+    channel_of = posts.channels_of(tx, seqs)
+    files_of = files.of_messages(tx, list(with_text))
+    for seq, copies in receipts.of_messages(tx, seqs).items():
+        entry = entries[seq]
+        if entry.from_member_id != caller.member_id:
+            copies = [copy for copy in copies if copy.member_id == caller.member_id]
+        record = _without_text(entry, _status(entry, copies))
+        if entry.traits & _FOR_ANYONE:
+            copies, record.recipients_left_out = posts.bounded(copies)
+        record.recipients = [
+            receipts.as_recipient(tx, copy, screen, caller.limits) for copy in copies
+        ]
+        if entry.kind in pages.SIGNALS:
+            record.body = entry.kind
+        elif seq in with_text:
+            record.body = entry.body.decode()
+            record.summary = entry.summary.decode() if entry.summary else None
+            record.channel = channel_of.get(seq)
+            record.files = files_of.get(seq, [])
+        # A channel's name, and what follows a slash, are a teammate's text too.
+        elif seq in channel_of:
+            record.to = HIDDEN_CHANNEL
+        elif "/" in entry.address:
+            record.to = f"@{caller.member}"
+        yield record
+
+
+def _status(entry: Entry, copies: list[Receipt]) -> str:
     statuses = {copy.status for copy in copies}
-    body = None
-    summary = None
-    if entry.kind in pages.SIGNALS:
-        body = entry.kind
-    elif is_own or _recipient_may_read(statuses, unread_bodies):
-        body = entry.body.decode()
-        summary = entry.summary.decode() if entry.summary else None
+    if entry.traits & _FOR_ANYONE:
+        # It is there to be read, whoever has missed it and even if nobody has a copy.
+        return min(statuses - {"refused", "expired"}, key=_PROGRESS.index, default="accepted")
+    return min(statuses, key=_PROGRESS.index, default="expired")
+
+
+def _without_text(entry: Entry, status: str) -> Record:
     return Record(
         message_id=entry.id,
         thread_id=entry.thread_id or entry.id,
         from_session_id=entry.from_session_id,
         from_member=entry.from_member,
         to=entry.address,
-        body=body,
-        summary=summary,
+        body=None,
+        summary=None,
         reply_to=entry.reply_to,
         kind=entry.kind,
         for_person=bool(entry.for_person),
         sent_at=entry.created_at,
-        status=min(statuses, key=_PROGRESS.index, default="expired"),
-        recipients=[receipts.as_recipient(tx, copy, screen, caller.limits) for copy in copies],
+        status=status,
+        recipients=[],
     )
-
-
-def _recipient_may_read(statuses: set[str], unread_bodies: bool) -> bool:
-    """History must not be a way round a control, nor a second way in for mail still to come."""
-    if statuses & _HANDED_OVER:
-        return True
-    return unread_bodies and statuses != {"refused"}

@@ -7,7 +7,7 @@ whether it has more to do.
 from collections import defaultdict
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import deliveries, files, post_retention
+from brigade_mcp.relay.services import deliveries, files, post_retention, search_indexing
 from brigade_mcp.relay.services.directory import TERMINAL
 from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.batch import Batch
@@ -92,6 +92,7 @@ def forget_messages(tx: Batch, limits: Limits, seqs: list[int]) -> None:
     )
     if unneeded:
         files.detach(tx, unneeded)
+        search_indexing.forget(tx, unneeded)
         for table in ("deliveries", "messages"):
             tx.run(f"DELETE FROM {table} WHERE seq IN ({marks(unneeded)})", *unneeded)
 

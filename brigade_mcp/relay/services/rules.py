@@ -15,6 +15,7 @@ from brigade_mcp.relay.services import (
     invites,
     members,
     pins,
+    search,
     sending,
     sessions,
     tokens,
@@ -26,6 +27,7 @@ from brigade_mcp.relay.store.interface import Store
 from brigade_mcp.wire import api
 from brigade_mcp.wire.api import Endpoint, Q, R
 from brigade_mcp.wire.messages import Send
+from brigade_mcp.wire.search import SearchQuery
 
 AnyEndpoint = Endpoint[Any, Any]
 
@@ -75,7 +77,7 @@ _reads(api.AUDIT, audit.entries)
 _reads(api.ACTIVITY, activity.activity)
 
 # The endpoints that `run` answers. The busiest come first, as routes are tried in order.
-CALLS: list[AnyEndpoint] = [api.SEND, *_WRITES, *_READS]
+CALLS: list[AnyEndpoint] = [api.SEND, *_WRITES, *_READS, api.SEARCH]
 STREAMS: list[AnyEndpoint] = [api.STREAM, api.CHANGES]
 ENDPOINTS: list[AnyEndpoint] = [*CALLS, *STREAMS, api.JOIN]
 
@@ -86,6 +88,9 @@ def run(store: Store, endpoint: Endpoint[Q, R], caller: Caller, request: Q) -> A
         # A send checks its caller itself, from what the batch has read ahead.
         draft = sending.Draft(caller, cast(Send, request))
         return cast("Awaitable[R]", store.write(draft.send, caller.team_id, draft.prefetch))
+    if endpoint is api.SEARCH:
+        # A search takes several transactions, and checks its caller in each that reads.
+        return cast("Awaitable[R]", search.search(store, caller, cast(SearchQuery, request)))
 
     def read(tx: Tx) -> Any:
         return _READS[endpoint](tx, access.recheck(tx, caller, endpoint.access), request)

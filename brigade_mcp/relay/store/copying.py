@@ -6,6 +6,7 @@ Nothing here lists the tables to copy. They come from the database, so a new one
 import os
 import sqlite3
 import tempfile
+from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -14,10 +15,12 @@ from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.interface import Store
 from brigade_mcp.relay.store.migrations import schema_version
 from brigade_mcp.relay.store.sqlite import SqliteStore, SqliteTx, connect, lock_for_serving
+from brigade_mcp.relay.store.text_index import DERIVED_PREFIX
 from brigade_mcp.relay.store.writes import BulkWrite
 from brigade_mcp.wire.errors import Conflict, InvalidInput, NotFound, Unavailable
 
 _ROWS_IN_MEMORY = 200
+_BYTES_IN_MEMORY = 1024 * 1024
 
 # The target has its own version, and the other two describe relays that are running.
 _NOT_MOVED = {"schema_version", "streams", "wakeups"}
@@ -86,16 +89,36 @@ def _copy_tables(original: sqlite3.Connection, tx: Batch) -> dict[str, int]:
     if tx.exists("SELECT 1 FROM teams"):
         raise Conflict("That PostgreSQL database already holds a team. Move into an empty one.")
     tables = sorted(SqliteTx(original).tables() - _NOT_MOVED)
-    return {table: _copy_table(original, tx, table) for table in tables}
+    # The two databases keep different full-text indexes. The relay builds the new one by itself.
+    return {
+        table: _copy_table(original, tx, table)
+        for table in tables
+        if not table.startswith(DERIVED_PREFIX)
+    }
 
 
 def _copy_table(original: sqlite3.Connection, tx: Batch, table: str) -> int:
     tx.run(f"DELETE FROM {table}")
     cursor = original.execute(f"SELECT * FROM {table}")
     insert = BulkWrite("insert", table, tuple(column[0] for column in cursor.description))
-    while rows := cursor.fetchmany(_ROWS_IN_MEMORY):
+    for rows in _in_portions(cursor):
         tx.write_rows(insert, rows)
     for column in tx.texts(_NUMBERED_COLUMNS, table):
         sequence = f"pg_get_serial_sequence('{table}', '{column}')"
         tx.value(f"SELECT setval({sequence}, max({column})) FROM {table}")
     return tx.number(f"SELECT count(*) FROM {table}")
+
+
+def _in_portions(cursor: sqlite3.Cursor) -> Iterator[list[sqlite3.Row]]:
+    """The rows, a few at a time. Their size counts too, as one may be a chunk of a file."""
+    rows = []
+    size = 0
+    for row in cursor:
+        rows.append(row)
+        size += sum(len(value) for value in row if isinstance(value, bytes | str))
+        if len(rows) == _ROWS_IN_MEMORY or size >= _BYTES_IN_MEMORY:
+            yield rows
+            rows = []
+            size = 0
+    if rows:
+        yield rows

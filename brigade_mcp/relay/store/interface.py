@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.group_commit import Prefetch
+from brigade_mcp.relay.store.text_index import TextIndex
 
 T = TypeVar("T")
 
@@ -23,6 +24,8 @@ class Store(Protocol):
     """
 
     on_wake: Wake
+    # None where the database cannot keep one.
+    text_index: TextIndex | None
 
     async def read(self, job: Callable[[Tx], T]) -> T:
         """Run a job on one snapshot. It waits for no write."""

@@ -15,12 +15,14 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool
 
+from brigade_mcp.relay.store import postgres_index
 from brigade_mcp.relay.store import postgres_wakeups as wakeups
 from brigade_mcp.relay.store.base import DatabaseTx, Tx, Values
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.group_commit import GroupCommitter, Job, Prefetch, run_jobs
 from brigade_mcp.relay.store.interface import NO_TEAM, T, Wake
 from brigade_mcp.relay.store.migrations import MIGRATIONS, migrate, schema_version
+from brigade_mcp.relay.store.text_index import TextIndex
 from brigade_mcp.relay.store.writes import BulkWrite, statement
 from brigade_mcp.wire.errors import InvalidInput, Unavailable
 from brigade_mcp.wire.ids import digest, new_id
@@ -34,6 +36,7 @@ _TYPES = {
     "time": "DOUBLE PRECISION",
     "bytes": "BYTEA",
     "clustered": "",
+    "text_index": postgres_index.DEFINITION,
 }
 _SESSION_SETTINGS = """
 -- A frozen node must not keep a lock.
@@ -157,6 +160,7 @@ class PostgresStore:
 
     def __init__(self, url: str) -> None:
         self.on_wake: Wake = lambda topics: None
+        self.text_index: TextIndex | None = postgres_index.PostgresIndex()
         self._options = _connection_options(url)
         _migrate(self._options)
         self._node_id = new_id("node")

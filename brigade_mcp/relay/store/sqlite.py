@@ -20,6 +20,8 @@ from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.group_commit import GroupCommitter, Job, Prefetch, run_jobs
 from brigade_mcp.relay.store.interface import NO_TEAM, T, Wake
 from brigade_mcp.relay.store.migrations import migrate, schema_version
+from brigade_mcp.relay.store.sqlite_index import open_index
+from brigade_mcp.relay.store.text_index import TextIndex
 from brigade_mcp.relay.store.writes import BulkWrite, statement
 from brigade_mcp.wire.errors import Conflict, Unavailable
 
@@ -28,6 +30,8 @@ _TYPES = {
     "time": "REAL",
     "bytes": "BLOB",
     "clustered": "WITHOUT ROWID",
+    # `open_index` makes it, if this SQLite can.
+    "text_index": "",
 }
 _BUSY_SECONDS = 5
 _BUSY_RETRIES = 500
@@ -97,7 +101,7 @@ def _failure(error: sqlite3.Error) -> Unavailable:
     )
 
 
-def _open_for_writing(path: Path) -> sqlite3.Connection:
+def _open_for_writing(path: Path) -> tuple[sqlite3.Connection, TextIndex | None]:
     # The pragmas change the file, so a database that is to be refused must be found out first.
     with closing(connect(path, "ro")) as probe:
         schema_version(SqliteTx(probe))
@@ -106,9 +110,10 @@ def _open_for_writing(path: Path) -> sqlite3.Connection:
         connection.execute(f"PRAGMA {pragma}")
     connection.execute("BEGIN IMMEDIATE")
     migrate(SqliteTx(connection), _TYPES)
+    text_index = open_index(SqliteTx(connection))
     connection.execute("COMMIT")
     connection.execute("PRAGMA busy_timeout = 0")
-    return connection
+    return connection, text_index
 
 
 class SqliteStore:
@@ -120,7 +125,7 @@ class SqliteStore:
         with suppress(FileExistsError):
             os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
         try:
-            self._writer = _open_for_writing(path)
+            self._writer, self.text_index = _open_for_writing(path)
             self._reader = connect(path)
             self._reader.execute("PRAGMA query_only = ON")
         except sqlite3.Error as error:
