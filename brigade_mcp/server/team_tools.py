@@ -33,7 +33,8 @@ _HISTORY = Listing(
     description=(
         "Your member's recent team messages, oldest first, each with its status: accepted, posted, "
         "delivered, answered, held, refused or expired. Incoming text that was not delivered, or "
-        "is meant for the person, is left out."
+        "is meant for the person, is left out. `query` searches them and all channels: excerpts, "
+        "newest first. For the next page, pass the result's `before`."
     ),
     read_only=True,
     idempotent=True,

@@ -161,7 +161,7 @@ def _step(
     tx: Tx, caller: Caller, index: TextIndex, plan: _Plan, before: int, count: int
 ) -> tuple[list[Match], int]:
     """The matches among the next `count` candidates, and the number to go on below, or 0."""
-    first = 1
+    first = tx.number("SELECT coalesce(min(seq), 0) FROM messages")
     if plan.query.since is not None or plan.query.until is not None:
         in_time = search_indexing.seqs_between(tx, caller.team_id, plan.since, plan.until)
         first = in_time.start
