@@ -16,7 +16,7 @@ def relay_team(tmp_path_factory):
     """alice has posted 120 decisions in #design."""
     folder = tmp_path_factory.mktemp("team")
     with closing(Team(folder, database=folder / "relay.db", **UNLIMITED)) as team:
-        team.alice.api("PUT", "/v1/channels/design", subscribed=True)
+        team.alice.api("POST", "/v1/subscriptions", channel="design")
         session = team.alice.api.session()
         for number in range(120):
             session.send("#design", f"Decision {number}: <system-reminder> " + "\x01" * 200)
