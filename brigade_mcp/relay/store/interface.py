@@ -41,5 +41,8 @@ class Store(Protocol):
     async def listen(self) -> None:
         """Pass other nodes' wake-ups to `on_wake`, until cancelled."""
 
+    def free_bytes(self) -> int | None:
+        """The room that is left on the database's disk, where that can be known."""
+
     def close(self) -> None:
         """Wait for the commit that is under way, and let go of the database."""

@@ -199,6 +199,10 @@ class PostgresStore:
                 log.warning("wake-up connection lost", extra={"fields": fields})
             await asyncio.sleep(_RECONNECT_SECONDS)
 
+    def free_bytes(self) -> int | None:
+        """PostgreSQL does not tell its clients."""
+        return None
+
     def close(self) -> None:
         self._readers.shutdown(cancel_futures=True)
         self._writers.shutdown()

@@ -6,6 +6,7 @@ win back the interpreter's lock. Only the commit, which waits for the disk, runs
 
 import asyncio
 import os
+import shutil
 import sqlite3
 import threading
 from collections.abc import Callable, Sequence
@@ -130,6 +131,7 @@ class SqliteStore:
             self._reader.execute("PRAGMA query_only = ON")
         except sqlite3.Error as error:
             raise Unavailable(f"Cannot open the database {path}: {error}.") from None
+        self._folder = path.resolve().parent
         files = (str(path.resolve()), f"{path.resolve()}-wal")
         self._inodes = {name: os.stat(name).st_ino for name in files}
         self._disk = ThreadPoolExecutor(1, "commit")
@@ -152,6 +154,12 @@ class SqliteStore:
 
     async def listen(self) -> None:
         """There are no other nodes."""
+
+    def free_bytes(self) -> int | None:
+        try:
+            return shutil.disk_usage(self._folder).free
+        except OSError:
+            return None
 
     def close(self) -> None:
         self._disk.shutdown()
