@@ -22,7 +22,7 @@ from brigade_mcp.wire.sessions import Session
 # One broadcast's recipients must not crowd out every other message.
 _RECIPIENTS_ROOM = 3000
 _MATCHES_A_PAGE = 100
-_SHOWN_IF_SET = ("channel", "files", "recipients_left_out")
+_SHOWN_IF_SET = ("channel", "pin", "files", "recipients_left_out")
 
 _TOO_LONG = "Too long for this result; `brigade history` shows it."
 _OVER_INTAKE = "Over this session's intake limit for now; `brigade history` shows it."
@@ -70,6 +70,7 @@ class _Page:
             if reason:
                 row |= {"body": None, "summary": None, "body_omitted": reason}
                 row.pop("files", None)
+                row.pop("pin", None)
                 if reason in (_KEPT_OUT, _FOR_PERSON):
                     self._hide_address(record, row)
                 incoming_chars = 0

@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import channels, files, pages, posts, readers, receipts, traits
+from brigade_mcp.relay.services import (
+    channels,
+    files,
+    pages,
+    pin_delivery,
+    posts,
+    readers,
+    receipts,
+    traits,
+)
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.deliveries import IS_WRITTEN
 from brigade_mcp.relay.services.directory import ever_named, member_named
@@ -209,6 +218,8 @@ def _records(
             record.summary = entry.summary.decode() if entry.summary else None
             record.channel = channel_of.get(seq)
             record.files = files_of.get(seq, [])
+            if entry.traits & traits.PIN:
+                record.pin = pin_delivery.mark_of(tx, seq)
         # A channel's name, and what follows a slash, are a teammate's text too.
         elif seq in channel_of:
             record.to = HIDDEN_CHANNEL
