@@ -51,8 +51,9 @@ def test_a_message_that_commits_after_a_higher_number_was_indexed_is_found(team,
 
 def test_matches_are_found_across_any_gap_in_the_numbers(team):
     seqs = [1, 255, 256, 2047, 2048, 20_000, 2**20 - 1, 2**20, 5_000_000, 5_000_256, 5_002_048]
-    for seq in seqs:
-        team.write(renumber, team.tell_bob(f"kiwi {seq}"), seq)
+    ids = {seq: team.tell_bob(f"kiwi {seq}") for seq in seqs}
+    for seq, message_id in ids.items():
+        team.write(renumber, message_id, seq)
     expected = [f"kiwi {seq}" for seq in reversed(seqs)]
     assert team.found(team.bob, "kiwi") == expected
     cursor = None

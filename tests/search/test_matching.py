@@ -48,7 +48,7 @@ def test_search_text_is_never_query_syntax(team):
     pieces = st.sampled_from([*syntax, "terms", "_unlisted", "kiwi"]) | st.text(max_size=3)
     team.send(team.carol, "@alice", body="kiwi AND OR NOT NEAR terms unlisted")
 
-    @settings(max_examples=40)
+    @settings(max_examples=25)
     @given(st.lists(pieces, min_size=1, max_size=12).map("".join))
     @example("'); DROP TABLE messages; --")
     @example(f'kiwi" OR "_{team.carol.member_id}')

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from brigade_mcp.relay.services import readers, search_indexing
+from brigade_mcp.relay.services import readers
 from brigade_mcp.wire import api, features
 from brigade_mcp.wire.limits import DAY
 from tests.search.searching import SearchTeam
@@ -20,7 +20,10 @@ def bodies(team, caller, **fields):
 
 
 def may_read_newest(team, caller):
-    return team.write(readers.may_read_text, caller, team.write(search_indexing.newest_seq))
+    newest = team.write(
+        lambda tx: tx.number("SELECT max(seq) FROM messages WHERE kind <> 'notice'")
+    )
+    return team.write(readers.may_read_text, caller, newest)
 
 
 def test_nobody_finds_other_peoples_mail_or_another_teams_posts(team, store):
@@ -106,7 +109,7 @@ def test_mail_that_moves_to_another_member_after_indexing_is_found_by_them_alone
     sent = team.send(team.alice, "repo:shop", body="kiwi")
     assert team.found(team.alice, "kiwi") == ["kiwi"]
     second = team.session(team.carol, repo="shop")
-    team.call(api.DEPART, team.bob, session_id=first, epoch=1)
+    team.call(api.DEPART, team.bob, session_id=first, epoch=1, pass_on=True)
     assert team.ack(team.carol, second, sent) == 1
     assert team.found(team.carol, "kiwi") == ["kiwi"]
     assert team.found(team.alice, "kiwi", member="carol") == ["kiwi"]
