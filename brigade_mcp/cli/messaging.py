@@ -12,9 +12,10 @@ from brigade_mcp.cli.common import (
     with_team,
 )
 from brigade_mcp.cli.mail_view import inbox_text, roster_table
-from brigade_mcp.cli.output import emit, say
+from brigade_mcp.cli.output import counted, emit, say
 from brigade_mcp.client import pages
 from brigade_mcp.client.team import Team
+from brigade_mcp.wire.errors import InvalidInput
 from brigade_mcp.wire.messages import Inbox, Mail
 from brigade_mcp.wire.sessions import Roster
 
@@ -41,6 +42,21 @@ def _show_mail(mail: Sequence[Mail], *, empty: str, as_json: bool) -> None:
         say(inbox_text(mail) or empty)
 
 
+async def _say_what_else_there_is(connected: Team) -> None:
+    held = await connected.count_held()
+    if held:
+        say(f"{held} held. `brigade inbox --held` shows them.")
+    # Pins are given to sessions, so someone who uses only a terminal would never hear of them.
+    try:
+        found = await connected.pins()
+    except InvalidInput:
+        # The relay is too old to have any.
+        return
+    if found.pins:
+        count = counted(len(found.pins) + found.left_out, "pin")
+        say(f"{count} in force: see `brigade pins`.")
+
+
 @click.command()
 @click.option("--peek", is_flag=True, help="Leave the mail in the inbox.")
 @click.option("--held", is_flag=True, help="Show what `brigade inbound hold` keeps back instead.")
@@ -61,8 +77,6 @@ def inbox(peek: bool, held: bool, team: str | None, as_json: bool) -> None:
         async with connected.inbox(peek=peek) as mail:
             _show_mail(mail, empty="No mail.", as_json=as_json)
         if not as_json:
-            count = await connected.count_held()
-            if count:
-                say(f"{count} held. `brigade inbox --held` shows them.")
+            await _say_what_else_there_is(connected)
 
     with_team(team, work)
