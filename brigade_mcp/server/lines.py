@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from mcp import types
+from pydantic import ValidationError
 
 from brigade_mcp.server.arguments import NOT_UNICODE
 
@@ -25,14 +25,6 @@ _ID_AT_END = re.compile(_ID + rb"(?:\s*,\s*" + _OTHER_KEY + rb")*\s*\}\s*\Z")
 
 
 @dataclass(frozen=True)
-class Message:
-    """A line that is JSON within the bounds. The SDK checks that it is JSON-RPC too."""
-
-    line: str
-    value: Any
-
-
-@dataclass(frozen=True)
 class BadLine:
     """A line that cannot be served, with its request's id where that could be found."""
 
@@ -40,10 +32,10 @@ class BadLine:
     code: int
     reason: str
 
-    def reply(self) -> str:
-        """The JSON-RPC error that answers it, as one line."""
-        error = {"code": self.code, "message": f"invalid_input: {self.reason} Nothing was done."}
-        return json.dumps({"jsonrpc": "2.0", "id": self.request_id, "error": error}) + "\n"
+    def reply(self) -> types.JSONRPCError:
+        message = f"invalid_input: {self.reason} Nothing was done."
+        error = types.ErrorData(code=self.code, message=message)
+        return types.JSONRPCError(jsonrpc="2.0", id=self.request_id, error=error)
 
 
 class LineReader:
@@ -53,7 +45,7 @@ class LineReader:
         self._partial = bytearray()
         self._length = 0
 
-    def feed(self, chunk: bytes) -> Iterator[Message | BadLine]:
+    def feed(self, chunk: bytes) -> Iterator[types.JSONRPCMessage | BadLine]:
         """Yield each line that this chunk completes."""
         *endings, rest = chunk.split(b"\n")
         for ending in endings:
@@ -77,7 +69,7 @@ class LineReader:
             del self._partial[_EDGE_BYTES:-_EDGE_BYTES]
 
 
-def _parse(data: bytearray) -> Message | BadLine:
+def _parse(data: bytearray) -> types.JSONRPCMessage | BadLine:
     line = data.decode(errors="replace")
     try:
         value = json.loads(line)
@@ -89,8 +81,23 @@ def _parse(data: bytearray) -> Message | BadLine:
     if line.count("[") + line.count("{") > MAX_DEPTH and _is_too_deep(value):
         return _too_deep(data)
     if "\\ud" in line or "\\uD" in line:
-        line = _SURROGATE.sub(NOT_UNICODE, json.dumps(value, ensure_ascii=False))
-    return Message(line, value)
+        value = json.loads(_SURROGATE.sub(NOT_UNICODE, json.dumps(value, ensure_ascii=False)))
+    try:
+        return _kind_of(value).model_validate(value, by_name=False)
+    except ValidationError:
+        return BadLine(_find_id(data), types.INVALID_REQUEST, "The message is not JSON-RPC 2.0.")
+
+
+def _kind_of(value: object) -> type[types.JSONRPCMessage]:
+    """Go by the keys, or a request with a bad id would pass for a notification, unanswered."""
+    match value:
+        case {"method": _, "id": _}:
+            return types.JSONRPCRequest
+        case {"method": _}:
+            return types.JSONRPCNotification
+        case {"error": _}:
+            return types.JSONRPCError
+    return types.JSONRPCResponse
 
 
 def _too_deep(data: bytearray) -> BadLine:

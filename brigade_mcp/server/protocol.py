@@ -3,17 +3,17 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
-from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
 from brigade_mcp import __version__
 from brigade_mcp.host.protocol import Host
+from brigade_mcp.local.system.pipes import StandardStreams
 from brigade_mcp.server.replies import Replies, Reply
-from brigade_mcp.server.stdio import Stdio
+from brigade_mcp.server.stdio import Incoming, Outgoing
 from brigade_mcp.server.tool import Listing, Tool
 from brigade_mcp.wire.errors import BrigadeError, Unavailable, invalid
 from brigade_mcp.wire.text import inert, safe_json, shorten
@@ -120,9 +120,10 @@ async def serve(tools: Sequence[Tool[Any]], *, instructions: str, host: Host) ->
         on_call_tool=call_tool,
     )
     server.middleware.clear()  # The default is tracing, which nothing here collects.
-    stdio = Stdio(replies)
+    streams = StandardStreams()
+    outgoing = Outgoing(streams, replies)
+    incoming = Incoming(streams, replies, outgoing)
     try:
-        async with stdio_server(cast(Any, stdio), cast(Any, stdio)) as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+        await server.run(incoming, outgoing, server.create_initialization_options())
     finally:
-        stdio.close()
+        streams.close()

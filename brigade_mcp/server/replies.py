@@ -72,9 +72,10 @@ class Replies:
         """The reply to a call in progress. That of a call which was cancelled is already lost."""
         return self._open.get(_key(request_id)) or Reply(is_lost=True)
 
-    def any_is_watched(self) -> bool:
-        """Whether a result that carries mail is about to be written."""
-        return any(reply.is_watched for reply in self._open.values())
+    def is_watched(self, request_id: object) -> bool:
+        """Whether this call's result carries something that must come again if it is lost."""
+        reply = self._open.get(_key(request_id))
+        return reply is not None and reply.is_watched
 
     def written(self, request_id: object, *, has_result: bool) -> None:
         key = _key(request_id)

@@ -1,61 +1,60 @@
-"""Standard input and output, in the shape that the SDK's stdio transport reads and writes.
+"""The stdio transport: the two streams of messages that the SDK's server reads and writes.
 
-The SDK's own files cost three thread hops a call, read a line of any length, and cannot say when a
-result has left the process. Mail may be recorded as delivered only after that, or a kill in between
-would lose it.
+The SDK's own transport costs three thread hops a call, reads a line of any length, and cannot say
+when a result has left the process. Mail may be recorded as delivered only after that, or a kill in
+between would lose it.
 """
 
-import json
-from collections.abc import AsyncIterator
+from collections import deque
+from typing import Self
 
 import anyio
+from mcp import types
+from mcp.shared.message import SessionMessage
 
 from brigade_mcp.local.system.pipes import StandardStreams
-from brigade_mcp.server.lines import BadLine, LineReader, Message
+from brigade_mcp.server.lines import BadLine, LineReader
 from brigade_mcp.server.replies import Replies
 
+_LAST_REPLIES_SECONDS = 0.02
 _CATCH_UP_STEPS = 20
 _CATCH_UP_STEP_SECONDS = 0.001
 
 
-class Stdio:
-    """An async iterator of the client's lines, with a `write` for the server's."""
+class _Stream:
+    """The SDK closes each stream by itself, but the two share files that outlive them both."""
 
-    def __init__(self, replies: Replies) -> None:
+    async def aclose(self) -> None:
+        pass
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        pass
+
+
+class Outgoing(_Stream):
+    """Writes the server's messages, and tells `Replies` of each result that has left."""
+
+    def __init__(self, streams: StandardStreams, replies: Replies) -> None:
+        self._streams = streams
         self._replies = replies
-        self._streams = StandardStreams()
-        self._writing = anyio.Lock(fast_acquire=True)
 
-    async def __aiter__(self) -> AsyncIterator[str]:
-        reader = LineReader()
-        while chunk := await self._streams.read():
-            items = list(reader.feed(chunk))
-            # Every cancellation in this read is noted before any call in it can start.
-            for item in items:
-                if isinstance(item, Message):
-                    self._note(item.value)
-            for item in items:
-                if isinstance(item, BadLine):
-                    await self._send(item.reply())
-                else:
-                    yield item.line
-
-    def _note(self, message: object) -> None:
-        match message:
-            case {"method": "tools/call", "id": int() | str() as request_id}:
-                self._replies.begin(request_id)
-            case {"method": "notifications/cancelled", "params": {"requestId": request_id}}:
-                self._replies.cancel(request_id)
-
-    async def write(self, line: str) -> None:
-        if self._replies.any_is_watched():
+    async def send(self, item: SessionMessage) -> None:
+        message = item.message
+        is_reply = isinstance(message, types.JSONRPCResponse | types.JSONRPCError)
+        request_id = getattr(message, "id", None)
+        if is_reply and self._replies.is_watched(request_id):
             await self._catch_up_on_input()
-        if not await self._send(line):
+        line = message.model_dump_json(by_alias=True, exclude_unset=True) + "\n"
+        try:
+            await self._streams.write(line.encode())
+        except OSError:
+            # The client has gone, and the end of its input will stop the server.
             return
-        # The line is parsed only now, so that the client does not wait for that.
-        message = json.loads(line)
-        if "method" not in message:
-            self._replies.written(message.get("id"), has_result="result" in message)
+        if is_reply:
+            self._replies.written(request_id, has_result=isinstance(message, types.JSONRPCResponse))
 
     async def _catch_up_on_input(self) -> None:
         """Let a cancellation that is already in the pipe be read, as it came before the result."""
@@ -64,17 +63,48 @@ class Stdio:
                 return
             await anyio.sleep(_CATCH_UP_STEP_SECONDS)
 
-    async def _send(self, line: str) -> bool:
-        """Write a line. False means that the client has gone, and the end of input will follow."""
-        async with self._writing:
-            try:
-                await self._streams.write(line.encode())
-            except OSError:
-                return False
-        return True
 
-    async def flush(self) -> None:
-        """Nothing is buffered."""
+class Incoming(_Stream):
+    """Yields the client's messages, and itself answers each line that cannot be served."""
 
-    def close(self) -> None:
-        self._streams.close()
+    def __init__(self, streams: StandardStreams, replies: Replies, outgoing: Outgoing) -> None:
+        self._streams = streams
+        self._replies = replies
+        self._outgoing = outgoing
+        self._reader = LineReader()
+        self._unread: deque[types.JSONRPCMessage | BadLine] = deque()
+
+    async def receive(self) -> SessionMessage:
+        while True:
+            while not self._unread:
+                await self._read()
+            item = self._unread.popleft()
+            if not isinstance(item, BadLine):
+                return SessionMessage(item)
+            await self._outgoing.send(SessionMessage(item.reply()))
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> SessionMessage:
+        try:
+            return await self.receive()
+        except anyio.EndOfStream:
+            raise StopAsyncIteration from None
+
+    async def _read(self) -> None:
+        chunk = await self._streams.read()
+        if not chunk:
+            # A script may close its end right after its last request. Quick ones still get a reply.
+            await anyio.sleep(_LAST_REPLIES_SECONDS)
+            raise anyio.EndOfStream
+        # Every cancellation in this read is noted before any call in it can start.
+        for item in self._reader.feed(chunk):
+            self._unread.append(item)
+            match item:
+                case types.JSONRPCRequest(method="tools/call"):
+                    self._replies.begin(item.id)
+                case types.JSONRPCNotification(
+                    method="notifications/cancelled", params={"requestId": request_id}
+                ):
+                    self._replies.cancel(request_id)

@@ -5,9 +5,9 @@ import tracemalloc
 
 import pytest
 
-from brigade_mcp.server.lines import MAX_DEPTH, MAX_LINE_BYTES, BadLine, LineReader, Message
+from brigade_mcp.server.lines import MAX_DEPTH, MAX_LINE_BYTES, BadLine, LineReader
 from tests.support.checks import refused
-from tests.support.processes import wait_for
+from tests.support.mcp import encode
 
 ID_FIRST = b'{"jsonrpc":"2.0","id":%(id)d,"method":"tools/call","params":%(params)s}\n'
 ID_LAST = b'{"method":"tools/call","params":%(params)s,"jsonrpc":"2.0","id":%(id)d}\n'
@@ -98,23 +98,28 @@ def test_a_line_out_of_bounds_gets_a_clear_error_under_its_id_and_the_server_goe
 
 
 def test_lines_that_are_no_request_do_not_stop_the_server(server):
-    odd_cancellation = b'{"method":"notifications/cancelled","params":{"requestId":[1]}}'
-    server.write(b"\n\r\n[]\n7\n" + odd_cancellation + b"\n\xff\xfe\n")
-    (reply,) = wait_for(lambda: server.unmatched_replies)
-    assert reply["id"] is None
-    assert reply["error"]["code"] == -32700
+    odd_cancellation = encode({"method": "notifications/cancelled", "params": {"requestId": [1]}})
+    bad_id = encode({"method": "tools/list", "id": 1.5})
+    server.write(b"\n\r\n[]\n" + odd_cancellation + bad_id + b"\xff\xfe\n")
     assert server.tools()
+    errors = [(reply["id"], reply["error"]["code"]) for reply in server.unmatched_replies]
+    assert errors == [(None, -32600), (None, -32600), (None, -32700)]
 
 
 def test_each_limit_on_a_line_passes_and_one_more_does_not():
-    def read(line):
+    def is_refused(line):
         (item,) = LineReader().feed(line + b"\n")
-        return type(item)
+        return isinstance(item, BadLine)
 
-    assert read(b"1".ljust(MAX_LINE_BYTES)) is Message
-    assert read(b"1".ljust(MAX_LINE_BYTES + 1)) is BadLine
-    assert read(b"[" * MAX_DEPTH + b"]" * MAX_DEPTH) is Message
-    assert read(b"[" * (MAX_DEPTH + 1) + b"]" * (MAX_DEPTH + 1)) is BadLine
+    def nested(depth):
+        # The message and its params are the first two levels.
+        lists = b"[" * (depth - 2) + b"]" * (depth - 2)
+        return b'{"jsonrpc":"2.0","method":"x","params":{"a":%s,"b":[]}}' % lists
+
+    assert not is_refused(nested(3).ljust(MAX_LINE_BYTES))
+    assert is_refused(nested(3).ljust(MAX_LINE_BYTES + 1))
+    assert not is_refused(nested(MAX_DEPTH))
+    assert is_refused(nested(MAX_DEPTH + 1))
 
 
 def test_an_endless_line_takes_no_more_memory_than_the_limit():
@@ -128,6 +133,6 @@ def test_an_endless_line_takes_no_more_memory_than_the_limit():
     finally:
         tracemalloc.stop()
     assert peak < 2 * MAX_LINE_BYTES
-    too_long, following = reader.feed(b"\n{}\n")
+    too_long, following = reader.feed(b"\n" + encode({"method": "next"}))
     assert "314,572,800 bytes" in too_long.reason
-    assert following.value == {}
+    assert following.method == "next"

@@ -22,6 +22,8 @@ class StandardStreams:
         os.dup2(2, 1)
         self._output_was_blocking = os.get_blocking(self._output)
         os.set_blocking(self._output, False)
+        self._unwritten = bytearray()
+        self._writing = anyio.Lock(fast_acquire=True)
 
     async def read(self) -> bytes:
         """The next bytes that arrive, or none at the end of input."""
@@ -42,15 +44,19 @@ class StandardStreams:
         return bool(readable)
 
     async def write(self, data: bytes) -> None:
-        """Return once all of `data` has left this process. Raise OSError if the reader has gone."""
-        rest = memoryview(data)
-        while rest:
-            try:
-                written = os.write(self._output, rest)
-            except BlockingIOError:
-                await anyio.wait_writable(self._output)
-            else:
-                rest = rest[written:]
+        """Return once all of `data` has left this process. Raise OSError if the reader has gone.
+
+        If a write is cancelled half way, the next one finishes it, so that no line is torn.
+        """
+        async with self._writing:
+            self._unwritten += data
+            while self._unwritten:
+                try:
+                    written = os.write(self._output, self._unwritten)
+                except BlockingIOError:
+                    await anyio.wait_writable(self._output)
+                else:
+                    del self._unwritten[:written]
 
     def close(self) -> None:
         """Put the output back as it was, because a terminal shares its mode with the shell."""
