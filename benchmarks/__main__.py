@@ -4,7 +4,18 @@ import json
 import signal
 import sys
 
-from benchmarks import bridge, first_release, idle, latency, scale, startup, status_line, throughput
+from benchmarks import (
+    bridge,
+    first_release,
+    idle,
+    joining,
+    latency,
+    scale,
+    shortcut,
+    startup,
+    status_line,
+    throughput,
+)
 
 SECONDS_EACH = 400
 BENCHMARKS = {
@@ -15,6 +26,8 @@ BENCHMARKS = {
     "scale": scale.measure,
     "bridge": bridge.measure,
     "statusline": status_line.measure,
+    "joining": joining.measure,
+    "shortcut": shortcut.measure,
     "latency-others": latency.measure_others,
     "throughput-others": throughput.measure_others,
     "first-release-latency": first_release.measure_latency,

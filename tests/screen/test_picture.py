@@ -16,7 +16,8 @@ from tests.support.processes import ROOT
 pytestmark = [pytest.mark.host, pytest.mark.slow]
 
 COLUMNS = 74
-ROWS = 30
+ROWS = 24
+COMMON_GLYPHS = str.maketrans("⎿⏸", "└‖")  # Few fonts have the first two.
 QUESTION = "Has the tenant_id migration landed?"
 ANSWER = "Yes, it is on main. Rebase before you deploy."
 
@@ -38,7 +39,8 @@ def side_by_side(screens):
     """An SVG picture of the screens, which loads no font or anything else from outside."""
     panels = []
     for title, screen in screens.items():
-        text = Text.from_ansi(screen.text(styled=True).rstrip("\n"), no_wrap=True)
+        drawn = screen.text(styled=True).rstrip("\n").translate(COMMON_GLYPHS)
+        text = Text.from_ansi(drawn, no_wrap=True)
         panels.append(Panel(text, title=title, width=COLUMNS + 4))
     grid = Table.grid()
     grid.add_row(*panels)

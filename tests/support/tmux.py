@@ -4,6 +4,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -66,9 +67,9 @@ class Window:
     def close(self):
         with suppress(psutil.NoSuchProcess):
             self._process.terminate()
-            try:
-                self._process.wait(10)
-            except psutil.TimeoutExpired:
-                self._process.kill()
+            deadline = time.monotonic() + 10
+            while self._process.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
+                time.sleep(0.05)
+            self._process.kill()
         self._tmux("kill-server")
         self._folder.cleanup()
