@@ -126,6 +126,8 @@ class WaitingCalls:
 
     def offer(self) -> None:
         """Let the calls take what they can of the waiting mail."""
+        if not self._waiters:
+            return
         for choose in (self._choose_answer, self._choose_other):
             for waiter in self._open_waiters():
                 if not self._mailbox:

@@ -32,7 +32,7 @@ class EventHandler:
     def __init__(self, supervisor: Supervisor) -> None:
         self._supervisor = supervisor
         self._host = supervisor.host
-        self._marker_prefix = marker_prefix(self._host)
+        self._prefix = marker_prefix(self._host)
         self._told_listening = False
 
     async def handle(
@@ -64,12 +64,11 @@ class EventHandler:
             await anyio.sleep(_RECORD_LAG_SECONDS)
 
     def _respond(self, event: HostEvent, pump: Pump | None) -> Response:
-        markers = frame.markers(event.text)
-        markers = [marker for marker in markers if marker.startswith(self._marker_prefix)]
+        markers = [each for each in frame.markers(event.text) if each.startswith(self._prefix)]
         is_paused = self._supervisor.notice_move()
-        if pump and event.by_person:
-            pump.presence.note_prompt()
         if pump:
+            if event.by_person:
+                pump.presence.note_prompt()
             pump.delivery.courier.observe()
             return pump.delivery.respond(event, markers, is_paused=is_paused)
         # A post can still be queued in the host after its session has left the team.

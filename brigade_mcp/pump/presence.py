@@ -47,7 +47,7 @@ class PresenceReporter:
         self._host = host
         self._is_over_intake = is_over_intake
         self._repo, self._branch = repository_and_branch(host.state.folder)
-        self._reported: Presence | None = None
+        self._reported_facts: tuple[object, ...] | None = None
         self._prompts = 0
         self._prompts_reported = 0
         self._heartbeat_seconds = _LIMITS.heartbeat
@@ -58,8 +58,8 @@ class PresenceReporter:
         self._repo, self._branch = repository_and_branch(self._host.state.folder)
 
     def observe(self) -> None:
-        """Report soon, if anything has changed."""
-        if self._reported and self._describe() != self._reported:
+        """Report soon, if anything has changed. Every hook calls this, so it builds no model."""
+        if self._reported_facts and self._facts() != self._reported_facts:
             self._changed.set()
 
     def note_prompt(self) -> None:
@@ -73,7 +73,7 @@ class PresenceReporter:
 
     async def settle(self) -> None:
         """Before a send, the relay must know of the session and of the latest person's prompt."""
-        if self._reported is None or self._prompts > self._prompts_reported:
+        if self._reported_facts is None or self._prompts > self._prompts_reported:
             await self.report()
 
     async def set_status(self, status: str | None) -> Session:
@@ -98,6 +98,20 @@ class PresenceReporter:
             pass_on=pass_on,
         )
         await self._client.call(api.DEPART, departure, attempts=1)
+
+    def _facts(self) -> tuple[object, ...]:
+        """All that `_describe` reads and that can change by itself."""
+        state = self._host.state
+        return (
+            state.busy,
+            state.hooks_fire,
+            state.blocked,
+            state.title,
+            state.folder,
+            self._repo,
+            self._branch,
+            self._is_over_intake(),
+        )
 
     def _describe(self) -> Presence:
         state = self._host.state
@@ -127,10 +141,11 @@ class PresenceReporter:
         return "hooks" if state.hooks_fire else "inbox"
 
     async def _send(self, presence: Presence, *, attempts: int) -> Session:
+        facts = self._facts()
         prompts = self._prompts
         request = presence.model_copy(update={"prompted": prompts > self._prompts_reported})
         lease = await self._client.call(api.PRESENCE, request, attempts=attempts)
-        self._reported = presence
+        self._reported_facts = facts
         self._prompts_reported = prompts
         self.relay_features.clear()
         self.relay_features.update(lease.features)

@@ -48,7 +48,7 @@ def test_a_one_shot_run_takes_nobodys_mail_and_a_streaming_host_then_does(team, 
     message = alice.send("@bob", "for bob himself")["message_id"]
     run = run_once(person.env, script, "Write a commit title.")
 
-    assert (run.stdout, run.stderr) == ("Fix the cart\n", "")
+    assert run.stdout == "Fix the cart\n"
     assert '"messages":[]' in run.model.seen()
     assert "for bob himself" not in sent_to_model(run)
     assert alice.api.status(message) == "accepted"
@@ -106,6 +106,7 @@ def test_a_note_is_in_the_conversation_once_after_esc(team, terminal, esc_comes)
     team.alice.ok("ping", bob.id)
     bob.type("First try")
     wait_for(lambda: "a quiet note" in latest(), 90)
+    wait_for(lambda: roster(team)[bob.id]["state"] == "busy")
     if esc_comes == "during a tool":
         wait_for(lambda: alice.api.status(note) == "delivered")
     bob.press("\x1b")

@@ -103,7 +103,7 @@ def test_a_read_that_went_to_the_background_takes_nothing_that_would_be_cut(team
     def conversations():
         return [text_of(request["messages"]) for request in bob.model.requests]
 
-    soon = {"CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "1000"}
+    soon = {"CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "4000"}
     bob = terminal(team.member("bob"), script, env=soon, args=["--allowedTools", TOOLS])
     bob.type("Wait for mail.")
     wait_for(lambda: any(map(tool_results, bob.model.requests)), 90)

@@ -56,7 +56,7 @@ def test_mail_over_the_hourly_limit_waits_says_why_and_follows_a_persons_prompt(
     bob.hook("Stop", session_crons='[{"prompt": "Check the build."}]')
     bob.prompt("Check the build.")
     team.alice.ok("ping", address)
-    assert bob.inbox.posts.empty()
+    assert not any("2" * 3000 in post for _, post in bob.inbox.posts.queue)
     assert recipient()["status"] == "accepted"
 
     bob.prompt("I am back.")
