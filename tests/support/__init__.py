@@ -1,1 +1,1 @@
-"""Real parts for the tests and the benchmarks: processes, a relay, an MCP client and Claude Code."""
+"""What the tests and the benchmarks share."""
