@@ -113,5 +113,4 @@ class Node:
 
     def _wake_delayed(self, topic: str) -> None:
         self._delayed_topics.remove(topic)
-        self.headcounts.forget(topic.removeprefix(topics.HEADCOUNT))
         self.hub.wake([topic])

@@ -27,12 +27,11 @@ def survivor(team, caller, **fields):
 @pytest.mark.slow
 def test_a_killed_sessions_mail_moves_on_when_its_lease_ends(start):
     team = start(lease_seconds=3)
-    other = team.b.api.session("other")
-    team.b.report(prompted=True)
-    sent = team.a.send("@bob", "for the person")
-    assert sent["recipients"][0]["session_id"] == team.b.id
+    team.a.send("@bob", "for the person")
     team.a.send(team.b, "for the session")
+    wait_for(lambda: team.b.report() and len(team.b.inbox()) == 2)
 
+    other = team.b.api.session("other")
     wait_for(lambda: other.report() and other.bodies() == ["for the person"])
     assert team.b.bodies() == ["for the session"]
 

@@ -45,6 +45,8 @@ def test_a_read_sees_one_snapshot_and_cannot_write(store, database):
             asyncio.run(other.write(partial(meta.put, key="key", value="new")))
 
     def read_twice(tx):
+        if not isinstance(database, Path):
+            tx.run("SET LOCAL idle_in_transaction_session_timeout = 0")
         first = meta.get(tx, "key")
         with ThreadPoolExecutor() as pool:
             pool.submit(write_elsewhere).result()

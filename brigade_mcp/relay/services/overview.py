@@ -1,6 +1,7 @@
 """What a member's status line shows."""
 
-from dataclasses import dataclass
+import time
+from typing import NamedTuple
 
 from brigade_mcp import __version__
 from brigade_mcp.relay.services import deliveries, inbox, online
@@ -17,10 +18,9 @@ _PREVIEW_CHARS = 120
 _HEADCOUNT_SECONDS = 2
 
 
-@dataclass(slots=True)
-class _Headcount:
-    people: int = 0
-    counted_at: float = 0.0
+class _Headcount(NamedTuple):
+    people: int
+    counted_at: float
 
 
 class Headcounts:
@@ -30,25 +30,28 @@ class Headcounts:
     """
 
     def __init__(self) -> None:
-        self._teams: dict[str, _Headcount] = {}
+        self._counts: dict[str, _Headcount] = {}
+        self._changed_at: dict[str, float] = {}
 
     def get(self, tx: Tx, team_id: str) -> int:
-        # If `forget` is called while another thread counts, that count goes into a dropped entry.
-        entry = self._teams.setdefault(team_id, _Headcount())
-        if abs(tx.now - entry.counted_at) >= _HEADCOUNT_SECONDS:
-            entry.people = tx.number(
-                "SELECT count(DISTINCT s.member_id) FROM sessions s "
-                "JOIN members m ON m.id = s.member_id AND m.role <> 'bot' "
-                "WHERE s.team_id = ? AND s.lapses_at IS NOT NULL AND s.lease_until > ? "
-                f"AND {online.CHOOSABLE}",
-                team_id,
-                tx.now,
-            )
-            entry.counted_at = tx.now
-        return entry.people
+        known = self._counts.get(team_id)
+        # A count is dated by the start of its transaction, whose snapshot may miss a later change.
+        is_current = known and known.counted_at > self._changed_at.get(team_id, 0)
+        if known and is_current and abs(tx.now - known.counted_at) < _HEADCOUNT_SECONDS:
+            return known.people
+        people = tx.number(
+            "SELECT count(DISTINCT s.member_id) FROM sessions s "
+            "JOIN members m ON m.id = s.member_id AND m.role <> 'bot' "
+            "WHERE s.team_id = ? AND s.lapses_at IS NOT NULL AND s.lease_until > ? "
+            f"AND {online.CHOOSABLE}",
+            team_id,
+            tx.now,
+        )
+        self._counts[team_id] = _Headcount(people, tx.now)
+        return people
 
     def forget(self, team_id: str) -> None:
-        self._teams.pop(team_id, None)
+        self._changed_at[team_id] = time.time()
 
 
 def overview(tx: Tx, caller: Caller, headcounts: Headcounts) -> Overview:
