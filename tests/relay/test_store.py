@@ -74,7 +74,7 @@ def every_select():
 def test_every_typed_query_names_columns_that_exist(store):
     def run(tx, select):
         grouping = f"GROUP BY {select.columns[0]}" if "count(" in select.columns[-1][:6] else ""
-        return select.all(tx, grouping)
+        return select.all(tx, grouping, *[""] * select.source.count("?"))
 
     selects = every_select()
     assert tables.SESSIONS in selects

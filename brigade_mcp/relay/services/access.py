@@ -1,6 +1,7 @@
 """Who is calling, and whether they may."""
 
 import re
+from typing import Protocol, TypeVar
 
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store.base import Tx
@@ -13,6 +14,17 @@ from brigade_mcp.wire.ids import digest
 from brigade_mcp.wire.limits import MINUTE, Limits
 
 _UNKNOWN = "The relay does not know this token. Get an invite, then run `brigade join`."
+
+
+class _Revocable(Protocol):
+    @property
+    def expires_at(self) -> float | None: ...
+
+    @property
+    def revoked_at(self) -> float | None: ...
+
+
+C = TypeVar("C", bound=_Revocable)
 
 
 def authenticate(tx: Tx, token: str, limits: Limits) -> Caller:
@@ -38,7 +50,7 @@ def read_credential(tx: Tx, token_id: str) -> Credential | None:
     return CREDENTIALS.one(tx, "WHERE t.id = ?", token_id)
 
 
-def check_credential(tx: Tx, credential: Credential | None) -> Credential:
+def check_credential(tx: Tx, credential: C | None) -> C:
     """Refuse a token that is unknown, revoked or expired, or whose member was removed."""
     if credential is None:
         raise Unauthenticated(_UNKNOWN)

@@ -50,13 +50,21 @@ class Ticket(NamedTuple):
 
 
 class Standing(NamedTuple):
-    """Who holds a stream now, and the epoch of the session whose id it has."""
+    """All that can end a stream: its token, a newer stream, and a newer process of its session."""
 
-    holder: str
+    expires_at: float | None
+    revoked_at: float | None
+    holder: str | None
     epoch: int | None
 
 
-STANDINGS = Select(Standing, "streams r LEFT JOIN sessions s ON s.id = r.id", epoch="s.epoch")
+# It is one query because every pushed message waits for it. It takes the two ids that it joins by.
+STANDINGS = Select(
+    Standing,
+    "tokens t LEFT JOIN streams r ON r.id = ? LEFT JOIN sessions s ON s.id = ?",
+    holder="r.holder",
+    epoch="s.epoch",
+)
 
 
 def open_stream(tx: Batch, caller: Caller, session: AsSession | None) -> Ticket:
@@ -135,12 +143,11 @@ def close_stream(tx: Batch, ticket: Ticket, linger: float = 0) -> None:
 
 def check(tx: Tx, ticket: Ticket) -> float | None:
     """Raise if the stream must end. Otherwise return when its token expires, if it does."""
-    credential = access.check_credential(tx, access.read_credential(tx, ticket.caller.token_id))
-    standing = STANDINGS.one(tx, "WHERE r.id = ?", ticket.id)
-    if standing:
-        sessions.check_epoch(standing.epoch or 0, ticket.epoch)
-    elif ticket.session_id:
-        sessions.own(tx, ticket.caller, AsSession(session_id=ticket.session_id, epoch=ticket.epoch))
-    if standing is None or standing.holder != ticket.holder:
+    found = STANDINGS.one(
+        tx, "WHERE t.id = ?", ticket.id, ticket.session_id, ticket.caller.token_id
+    )
+    standing = access.check_credential(tx, found)
+    sessions.check_epoch(standing.epoch or 0, ticket.epoch)
+    if standing.holder != ticket.holder:
         raise Unavailable("Another stream has taken this one's place.")
-    return credential.expires_at
+    return standing.expires_at

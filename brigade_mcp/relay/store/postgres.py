@@ -7,8 +7,7 @@ teams write side by side.
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import psycopg
@@ -137,11 +136,6 @@ def _configure(connection: Connection) -> None:
     connection.execute(_SESSION_SETTINGS)
 
 
-def _read(job: Callable[[Tx], T], connection: Connection) -> T:
-    connection.execute(_BEGIN_READING)
-    return job(PostgresTx(connection))
-
-
 def _begin_writing(connection: Connection, team_id: str) -> PostgresTx:
     team_lock = int(digest("team", team_id)[:15], 16)
     connection.execute(
@@ -175,7 +169,10 @@ class PostgresStore:
         )
 
     async def read(self, job: Callable[[Tx], T]) -> T:
-        return await self._in_thread(self._readers, partial(_read, job))
+        answer: Future[T] = Future()
+        answer.set_running_or_notify_cancel()
+        self._readers.submit(self._read, job, answer)
+        return await asyncio.wrap_future(answer)
 
     async def write(
         self, job: Callable[[Batch], T], team_id: str = NO_TEAM, prefetch: Prefetch | None = None
@@ -210,17 +207,27 @@ class PostgresStore:
             wakeups.commit(connection, node_id=self._node_id, at=batch.now, topics=batch.topics)
             return batch.topics
 
+        loop = asyncio.get_running_loop()
         try:
-            topics = await self._in_thread(self._writers, commit)
+            topics = await loop.run_in_executor(self._writers, self._with_connection, commit)
         except Unavailable:
             # It may have committed all the same, so stop passing over this node's own wake-ups.
             self._node_id = new_id("node")
             raise
         self.on_wake(topics)
 
-    async def _in_thread(self, threads: ThreadPoolExecutor, use: Callable[[Connection], T]) -> T:
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(threads, self._with_connection, use)
+    def _read(self, job: Callable[[Tx], T], answer: Future[T]) -> None:
+        """Answer before the transaction is ended, which saves pushed mail a round trip."""
+
+        def read(connection: Connection) -> None:
+            connection.execute(_BEGIN_READING)
+            answer.set_result(job(PostgresTx(connection)))
+
+        try:
+            self._with_connection(read)
+        except Exception as error:
+            if not answer.done():
+                answer.set_exception(error)
 
     def _with_connection(self, use: Callable[[Connection], T]) -> T:
         """The pool commits a transaction that `use` leaves open, or rolls it back on an error."""

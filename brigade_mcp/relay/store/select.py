@@ -26,7 +26,7 @@ class Select(Generic[R]):
         self._make: Callable[[tuple[object, ...]], R] = partial(tuple.__new__, row_type)
 
     def all(self, tx: Tx, clauses: str, *values: object) -> list[R]:
-        """`clauses` is the rest of the query: WHERE, ORDER BY and LIMIT."""
+        """`clauses` is the rest of the query. Any values that the source takes come first."""
         return list(map(self._make, tx.all(self._sql + clauses, *values)))
 
     def one(self, tx: Tx, clauses: str, *values: object) -> R | None:
