@@ -86,11 +86,17 @@ def claude_command(env, *args):
 def run_once(env, script, prompt):
     """Run `claude -p PROMPT`, as a script would. The finished process also has its `model`."""
     model = Model(script)
+    # By default the run goes ahead without a server that is slow to start.
+    patience = {
+        "MCP_CONNECTION_NONBLOCKING": "0",
+        "MCP_CONNECT_TIMEOUT_MS": "90000",
+        "MCP_TIMEOUT": "90000",
+    }
     try:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as runtime:
             done = subprocess.run(
                 [claude_program(), "-p", prompt, "--plugin-dir", ROOT, "--allowedTools", TOOLS],
-                env=scripted_env(model, runtime) | env,
+                env=scripted_env(model, runtime) | patience | env,
                 cwd=env["HOME"],
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
