@@ -23,6 +23,7 @@ def simulate(seeds, folder):
     return happened
 
 
+@pytest.mark.timeout(600)
 @pytest.mark.parametrize("seeds", [range(12), pytest.param(range(12, 80), marks=pytest.mark.slow)])
 def test_each_delivered_message_is_whole_in_the_conversation_exactly_once(seeds, tmp_path):
     assert simulate(seeds, tmp_path).keys() == {
