@@ -45,6 +45,8 @@ def test_a_read_sees_one_snapshot_and_cannot_write(store, database):
             asyncio.run(other.write(partial(meta.put, key="key", value="new")))
 
     def read_twice(tx):
+        if not isinstance(database, Path):
+            tx.run("SET LOCAL idle_in_transaction_session_timeout = 0")
         first = meta.get(tx, "key")
         with ThreadPoolExecutor() as pool:
             pool.submit(write_elsewhere).result()
@@ -72,7 +74,7 @@ def every_select():
 def test_every_typed_query_names_columns_that_exist(store):
     def run(tx, select):
         grouping = f"GROUP BY {select.columns[0]}" if "count(" in select.columns[-1][:6] else ""
-        return select.all(tx, grouping)
+        return select.all(tx, grouping, *[""] * select.source.count("?"))
 
     selects = every_select()
     assert tables.SESSIONS in selects
