@@ -42,15 +42,20 @@ def test_every_exported_name_is_typed_and_in_the_manual():
     assert not hasattr(brigade_mcp, "Mail")
 
 
-def test_the_manuals_examples_run_as_they_are_written(shared, env):
-    script, bot, errors = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+def test_the_manuals_examples_run_as_they_are_written(shared, env, tmp_path):
+    script, bot, teamwork, errors = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
     admin = shared.alice.api
 
     def start(example, member):
         token = admin("POST", "/v1/tokens", name=member)["token"]
         variables = env | {"BRIGADE_URL": shared.relay.url, "BRIGADE_TOKEN": token}
-        command = [sys.executable, "-c", example]
-        return subprocess.Popen(command, env=variables, cwd=ROOT, stdout=subprocess.PIPE, text=True)
+        return subprocess.Popen(
+            [sys.executable, "-c", example],
+            env=variables | {"PYTHONPATH": str(ROOT)},
+            cwd=tmp_path,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
 
     listening = start(bot, "deploy-bot")
     try:
@@ -64,3 +69,8 @@ def test_the_manuals_examples_run_as_they_are_written(shared, env):
     finally:
         stop(listening)
     assert start(errors, "typo").communicate(timeout=90)[0].startswith("Check the address. No ")
+    assert start(teamwork, "releaser").communicate(timeout=90)[0].splitlines() == [
+        "Adds tenant_id to invoices.",
+        "#general: Deploy freeze.",
+        "#release: 1.4 adds tenant_id.",
+    ]

@@ -1,0 +1,82 @@
+"""A model's shell is no way round its user's controls, nor round the question before a share."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+IN_AGENT = {"CLAUDECODE": "1"}
+
+
+def test_a_model_cannot_attach_a_file(shared, cli):
+    owner = shared.member("owner")
+    (Path(owner.env["HOME"]) / "private.txt").write_text("private")
+    refusal = cli.fails(owner, "send", "@alice", "Here.", "--attach", "private.txt", env=IN_AGENT)
+    assert "TeamShareFile" in refusal
+    assert cli.ok(owner, "history") == "No messages.\n"
+
+
+def send_every_kind(cli, author, *, to, word):
+    """Put a word into each kind of text that a member can choose, and return the receipts."""
+    (Path(author.env["HOME"]) / f"{word}.txt").write_text(word)
+    attach = ("--attach", f"{word}.txt")
+    name = author.api("GET", "/v1/me")["member"]
+    cli.ok(author, "member", "alias", name, f"{word}@example.com")
+    cli.ok(author, "channel", "join", word)
+    return [
+        cli.json(author, "send", to, f"A striped {word}", *attach),
+        cli.json(author, "send", "#general", f"A striped {word}", *attach),
+        cli.json(author, "send", f"#{word}", f"A striped {word}", *attach),
+        cli.json(author, "send", "#general", f"A pinned {word}", "--pin", "1h"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("control", "word"), [("hold", "zebra"), ("refuse", "okapi"), ("mute", "tapir")]
+)
+def test_no_command_shows_a_model_what_its_user_keeps_out(shared, cli, control, word):
+    guarded = shared.member(f"guarded-{control}")
+    unguarded = shared.member(f"open-{control}")
+    author = shared.member(f"author-{control}")
+    if control == "mute":
+        cli.ok(guarded, "mute", "author-mute")
+    else:
+        cli.ok(guarded, "inbound", control)
+    sent = send_every_kind(cli, author, to=f"@guarded-{control},@open-{control}", word=word)
+
+    commands = [
+        ["inbox"],
+        ["pins"],
+        ["channel", "list"],
+        ["member", "list"],
+        ["history"],
+        ["history", "--channel", "general"],
+        ["history", "--search", "striped"],
+        *(["history", each["message_id"]] for each in sent),
+        ["file", "get", sent[0]["files"][0]["file_id"]],
+    ]
+    for command in commands:
+        # The JSON holds every field that the text is made from.
+        assert word in cli.ok(unguarded, *command, "--json", env=IN_AGENT), command
+        done = cli.run(guarded, *command, "--json", env=IN_AGENT)
+        assert "unexpected" not in done.stderr
+        assert word not in done.stdout + done.stderr, command
+
+
+def test_naming_the_team_does_not_get_a_model_round_project_off(shared, cli):
+    user = shared.joined("guarded")
+    team = json.loads((user.home / "settings.json").read_text())["teams"][0]["team"]
+    cli.ok(user, "project", "off")
+    commands = [
+        ["inbox"],
+        ["pins"],
+        ["watch"],
+        ["channel", "list"],
+        ["history", "--search", "anything"],
+        ["file", "get", "file_0000000000000000"],
+        ["send", "@alice", "Hello."],
+    ]
+    for command in commands:
+        assert "kept out" in cli.fails(user, *command, env=IN_AGENT)
+        assert "kept out" in cli.fails(user, *command, "--team", team, env=IN_AGENT)
+    cli.ok(user, "pins", "--team", team)
