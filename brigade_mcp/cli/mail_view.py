@@ -14,6 +14,7 @@ from brigade_mcp.wire.text import inert, one_line
 _FOLDED_LINES = 8
 _FOLDED_CHARACTERS = 800
 _UNANSWERED = ("accepted", "posted", "held", "delivered")
+# The relay puts this in place of the address of a post that the reader's controls hide.
 _HIDDEN_CHANNEL = "(a channel)"
 _SCREENED = "  (hidden, as you hold, refuse or mute its author's mail)"
 
@@ -126,6 +127,8 @@ def _audience(record: Record) -> str | None:
         return _pinned(record.pin)
     if record.channel:
         return f"#{record.channel}"
+    if record.to == _HIDDEN_CHANNEL:
+        return record.to
     # The address is the sender's text, so it is shown only where the body is.
     if record.body is not None and "," in record.to:
         return f"the group {record.to}"
