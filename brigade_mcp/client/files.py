@@ -13,6 +13,7 @@ from typing import IO
 from anyio import to_thread
 
 from brigade_mcp.client.relay import RelayClient
+from brigade_mcp.client.transport import ProxyTooLarge
 from brigade_mcp.local import incoming_files
 from brigade_mcp.local.outgoing_files import OutgoingFile, open_file
 from brigade_mcp.wire import api, features, transfers
@@ -21,6 +22,7 @@ from brigade_mcp.wire.files import (
     FileInfo,
     FileRef,
     Upload,
+    UploadPart,
     UploadPlan,
     check_count,
     check_size,
@@ -97,21 +99,49 @@ async def _upload(
     if verdict.stored:
         return verdict.stored
 
-    async def content() -> AsyncIterator[bytes]:
-        pieces = file.pieces()
-        done = 0
-        while True:
-            if progress:
-                progress(file.name, done, file.size)
-            piece = await to_thread.run_sync(next, pieces, b"")
-            if not piece:
-                return
-            yield piece
-            done += len(piece)
-
     # The relay refuses content with another hash, so what it keeps is what was scanned.
     request = Upload(name=file.name, bytes=file.size, sha256=sha256)
-    return await client.call(transfers.UPLOAD, request, content=content, wait=_STORING_SECONDS)
+    content = partial(_pieces, file, progress)
+    try:
+        return await client.call(transfers.UPLOAD, request, content=content, wait=_STORING_SECONDS)
+    except ProxyTooLarge:
+        return await _upload_in_parts(client, plan, content())
+
+
+async def _pieces(file: OutgoingFile, progress: Progress | None) -> AsyncIterator[bytes]:
+    pieces = file.pieces()
+    done = 0
+    while True:
+        if progress:
+            progress(file.name, done, file.size)
+        piece = await to_thread.run_sync(next, pieces, b"")
+        if not piece:
+            return
+        yield piece
+        done += len(piece)
+
+
+async def _upload_in_parts(
+    client: RelayClient, plan: UploadPlan, pieces: AsyncIterator[bytes]
+) -> FileInfo:
+    """Send each piece as a request of its own, which is small enough for a proxy."""
+    verdict = await client.call(transfers.PLAN, plan.model_copy(update={"in_parts": True}))
+    start = 0
+    async for piece in pieces:
+        if verdict.upload_id is None:
+            break
+        part = UploadPart(upload_id=verdict.upload_id, start=start, bytes=len(piece))
+        verdict = await client.call(
+            transfers.UPLOAD_PART, part, content=partial(_only, piece), wait=_STORING_SECONDS
+        )
+        start += len(piece)
+    if verdict.stored is None:
+        raise Unavailable(f"The relay did not store {plan.name}. Send it again.")
+    return verdict.stored
+
+
+async def _only(piece: bytes) -> AsyncIterator[bytes]:
+    yield piece
 
 
 async def download(

@@ -37,6 +37,10 @@ class ProxyBusy(RateLimited):
     """A proxy answered 429. The relay never saw the request, so any request may be sent again."""
 
 
+class ProxyTooLarge(TooLarge):
+    """A proxy answered 413. The relay might take the same content in smaller requests."""
+
+
 def open_http(address: RelayAddress, *, allow_http: bool) -> httpx.AsyncClient:
     """A pool of connections to the relay, through the proxy that the environment names."""
     if not (address.is_encrypted or address.is_local or allow_http or http_allowed()):
@@ -95,7 +99,7 @@ def refusal(response: httpx.Response, address: RelayAddress) -> BrigadeError:
     if status == 407:
         return _proxy_refused(address, status)
     if status == 413:
-        return TooLarge(
+        return ProxyTooLarge(
             f"The proxy at {address.url} refuses a request this large. Send less, or ask your "
             "admin to raise its limit (client_max_body_size, in nginx)."
         )

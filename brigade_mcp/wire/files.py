@@ -49,14 +49,22 @@ class UploadPlan(Model):
     name: GivenName
     bytes: Size
     sha256: Sha256
+    in_parts: bool = Field(False, description="Begin an upload that takes several requests.")
+
+
+class UploadPart(Model):
+    """What is said about a part of a file, whose content is the request's body."""
+
+    upload_id: Word
+    start: Size = Field(description="The offset in the file of the part's first byte.")
+    bytes: Size | None = Field(None, description="Default: the request's Content-Length.")
 
 
 class UploadVerdict(Model):
-    """The answer to a plan that is within the limits."""
+    """How an upload stands."""
 
-    stored: FileInfo | None = Field(
-        description="Set if the caller has uploaded this file before, and need not do so again."
-    )
+    stored: FileInfo | None = Field(None, description="Set if the relay has the whole file.")
+    upload_id: str | None = Field(None, description="Set while an upload in parts needs more.")
 
 
 class FileSpace(Model):

@@ -1,7 +1,15 @@
-"""The endpoints for files. Two of them carry a file's bytes in place of JSON."""
+"""The endpoints for files. Some carry a file's bytes in place of JSON."""
 
 from brigade_mcp.wire.api import Endpoint
-from brigade_mcp.wire.files import FileInfo, FileRef, FileSpace, Upload, UploadPlan, UploadVerdict
+from brigade_mcp.wire.files import (
+    FileInfo,
+    FileRef,
+    FileSpace,
+    Upload,
+    UploadPart,
+    UploadPlan,
+    UploadVerdict,
+)
 from brigade_mcp.wire.model import Empty
 
 CONTENT_TYPE = "application/octet-stream"
@@ -17,14 +25,13 @@ SPACE = Endpoint(
 
 PLAN = Endpoint(
     method="POST",
-    path="/v1/upload-plans",
+    path="/v1/uploads",
     access="sender",
     request=UploadPlan,
     reply=UploadVerdict,
     summary="Ask whether an upload is needed, and would be taken",
 )
 
-# The request's fields travel in the query, and the body is the file.
 UPLOAD = Endpoint(
     method="POST",
     path="/v1/files",
@@ -32,6 +39,16 @@ UPLOAD = Endpoint(
     request=Upload,
     reply=FileInfo,
     summary="Upload a file, for a send to name",
+)
+
+# This is for a client behind a proxy that refuses large requests, as nginx does by default.
+UPLOAD_PART = Endpoint(
+    method="PUT",
+    path="/v1/uploads/{upload_id}",
+    access="sender",
+    request=UploadPart,
+    reply=UploadVerdict,
+    summary="Upload the next part of a file",
 )
 
 INFO = Endpoint(
@@ -53,4 +70,7 @@ DOWNLOAD = Endpoint(
     summary="Download a file",
 )
 
-ENDPOINTS = (SPACE, PLAN, UPLOAD, INFO, DOWNLOAD)
+ENDPOINTS = (SPACE, PLAN, UPLOAD, UPLOAD_PART, INFO, DOWNLOAD)
+
+# In these the body is content, so the request's fields travel in the query.
+WITH_CONTENT = (UPLOAD, UPLOAD_PART)

@@ -17,7 +17,8 @@ from brigade_mcp.relay.services.file_transfers import FileTransfers
 from brigade_mcp.wire import transfers
 from brigade_mcp.wire.api import Endpoint, Q, R
 from brigade_mcp.wire.errors import BrigadeError, InvalidInput
-from brigade_mcp.wire.files import FileInfo, FileRef, Upload, UploadPlan
+from brigade_mcp.wire.files import FileInfo, FileRef, Upload, UploadPart
+from brigade_mcp.wire.model import Model
 
 
 def file_handlers(node: Node) -> list[Handler]:
@@ -26,7 +27,8 @@ def file_handlers(node: Node) -> list[Handler]:
         _FileCall(node, transfers.SPACE, files.space),
         _FileCall(node, transfers.PLAN, files.plan),
         _FileCall(node, transfers.INFO, files.info),
-        _Upload(node, files),
+        _Upload(node, transfers.UPLOAD, files),
+        _Upload(node, transfers.UPLOAD_PART, files),
         _Download(node, files),
     ]
 
@@ -45,31 +47,29 @@ class _FileCall(Handler):
 
 
 class _Upload(Handler):
-    """Stores the request's body as a file."""
+    """Stores the request's body as a file, or as a part of one."""
 
-    def __init__(self, node: Node, files: FileTransfers) -> None:
-        super().__init__(node, transfers.UPLOAD)
+    def __init__(self, node: Node, endpoint: Endpoint[Any, Any], files: FileTransfers) -> None:
+        super().__init__(node, endpoint)
         self.has_json_body = False
         self._files = files
 
-    async def answer(self, request: Upload, scope: Scope, receive: Receive, send: Send) -> None:
+    async def answer(
+        self, request: Upload | UploadPart, scope: Scope, receive: Receive, send: Send
+    ) -> None:
         caller: Caller = scope[codec.CALLER]
         size = _declared_size(request, scope)
-        stored = None
-        if request.sha256:
-            # A retry needs no room, so it passes even if the first try filled the quota.
-            plan = UploadPlan(name=request.name, bytes=size, sha256=request.sha256)
-            stored = (await self._files.plan(caller, plan)).stored
-        if stored is None:
-            with self._files.slot(caller):
-                stream_body(scope)
-                stored = await self._files.upload(
-                    caller, _body(receive), name=request.name, size=size, sha256=request.sha256
-                )
-        await codec.reply(send, codec.encode(stored))
+        reply: Model
+        with self._files.slot(caller):
+            stream_body(scope)
+            if isinstance(request, Upload):
+                reply = await self._files.upload(caller, request, _body(receive), size=size)
+            else:
+                reply = await self._files.upload_part(caller, request, _body(receive), size=size)
+        await codec.reply(send, codec.encode(reply))
 
 
-def _declared_size(request: Upload, scope: Scope) -> int:
+def _declared_size(request: Upload | UploadPart, scope: Scope) -> int:
     if request.bytes is not None:
         return request.bytes
     headers = dict(scope["headers"])

@@ -53,7 +53,7 @@ def _operation(endpoint: Endpoint[Any, Any]) -> Json:
     in_path = [name for name in schema["properties"] if f"{{{name}}}" in endpoint.path]
     others = [name for name in schema["properties"] if name not in in_path]
     parameters = [_parameter(schema, name, place="path") for name in in_path]
-    is_upload = endpoint is transfers.UPLOAD
+    is_upload = endpoint in transfers.WITH_CONTENT
     if is_upload or not endpoint.has_body:
         parameters += [_parameter(schema, name, place="query") for name in others]
     operation = {

@@ -16,13 +16,20 @@ from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.file_pacing import resting
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
-from brigade_mcp.relay.store.file_tables import ChunkRow
+from brigade_mcp.relay.store.file_tables import ChunkRow, FileRow
 from brigade_mcp.relay.store.interface import Store, T
 from brigade_mcp.wire import transfers
 from brigade_mcp.wire.api import Access
 from brigade_mcp.wire.errors import InvalidInput, RateLimited, Unavailable
-from brigade_mcp.wire.files import FileInfo, FileRef, FileSpace, UploadPlan, UploadVerdict
-from brigade_mcp.wire.ids import new_id
+from brigade_mcp.wire.files import (
+    FileInfo,
+    FileRef,
+    FileSpace,
+    Upload,
+    UploadPart,
+    UploadPlan,
+    UploadVerdict,
+)
 from brigade_mcp.wire.model import Empty
 
 # A send may have to wait for the commit of one chunk, so a chunk is small.
@@ -46,7 +53,8 @@ class FileTransfers:
         return await self._read(caller, transfers.SPACE.access, rule)
 
     async def plan(self, caller: Caller, request: UploadPlan) -> UploadVerdict:
-        return await self._write(caller, partial(file_uploads.plan, request=request))
+        rule = partial(file_uploads.plan, request=request, disk_room=self._store.free_bytes())
+        return await self._write(caller, rule)
 
     async def info(self, caller: Caller, request: FileRef) -> FileInfo:
         rule = partial(file_access.info, request=request)
@@ -71,51 +79,76 @@ class FileTransfers:
                 del self._under_way[member_id]
 
     async def upload(
-        self,
-        caller: Caller,
-        content: AsyncIterator[bytes],
-        *,
-        name: str,
-        size: int,
-        sha256: str | None,
+        self, caller: Caller, request: Upload, content: AsyncIterator[bytes], *, size: int
     ) -> FileInfo:
         """Store a file whole, or leave nothing of it."""
-        file_id = new_id("file")
-        await self._write(
-            caller, partial(file_uploads.begin, file_id=file_id, name=name, size=size)
+        if request.sha256:
+            # A retry needs no room, so it passes even if the first try filled the quota.
+            plan = UploadPlan(name=request.name, bytes=size, sha256=request.sha256)
+            verdict = await self.plan(caller, plan)
+            if verdict.stored:
+                return verdict.stored
+        begin = partial(
+            file_uploads.begin,
+            name=request.name,
+            size=size,
+            sha256=request.sha256 or "",
+            disk_room=self._store.free_bytes(),
         )
+        file = await self._write(caller, begin)
         try:
-            actual = await self._store_chunks(caller, file_id, _exactly(content, size))
-            if sha256 not in (None, actual):
-                raise InvalidInput(
-                    "The content does not have the sha256 that was given, so it was not kept. "
-                    "Send it again."
-                )
-            finish = partial(file_uploads.finish, file_id=file_id, sha256=actual)
+            sha256 = await self._store_chunks(caller, file.id, _exactly(content, size), start=0)
+            finish = partial(file_uploads.finish, file_id=file.id, sha256=sha256)
             return await self._write(caller, finish)
         except Unavailable as error:
             raise Unavailable(f"The file was not stored. {error.message}") from None
         finally:
-            # If the database is down, the upload's lease runs out and a sweep deletes it.
-            with suppress(Unavailable):
-                await file_cleanup.discard_upload(self._store, caller.team_id, file_id)
+            await self._discard_unless_stored(file)
 
-    async def download(self, caller: Caller, file: FileInfo) -> AsyncGenerator[bytes]:
+    async def upload_part(
+        self, caller: Caller, request: UploadPart, content: AsyncIterator[bytes], *, size: int
+    ) -> UploadVerdict:
+        """Add to an upload, and finish it with its last byte. A failed part can be sent again."""
+        needs = transfers.UPLOAD_PART.access
+        find = partial(file_uploads.own_upload, file_id=request.upload_id)
+        file = await self._read(caller, needs, find)
+        if request.start + size > file.size:
+            raise InvalidInput(f"That part ends beyond the {file.size} bytes that were declared.")
+        await self._store_chunks(caller, file.id, _exactly(content, size), start=request.start)
+        if request.start + size < file.size:
+            return UploadVerdict(upload_id=file.id)
+
+        # Other nodes may have taken the earlier parts, so the hash is that of what is stored.
+        digest = hashlib.sha256()
+        rule = partial(file_uploads.chunk_received, file_id=file.id)
+        async for chunk in self._chunks(caller, needs, rule, file.size):
+            digest.update(chunk)
+        finish = partial(file_uploads.finish, file_id=file.id, sha256=digest.hexdigest())
+        try:
+            return UploadVerdict(stored=await self._write(caller, finish))
+        finally:
+            await self._discard_unless_stored(file)
+
+    def download(self, caller: Caller, file: FileInfo) -> AsyncGenerator[bytes]:
         """The file's chunks. It raises as soon as the caller may no longer read the file."""
+        rule = partial(file_access.chunk, file_id=file.file_id)
+        return self._chunks(caller, transfers.DOWNLOAD.access, rule, file.bytes)
+
+    async def _chunks(
+        self, caller: Caller, needs: Access, rule: Callable[..., bytes], size: int
+    ) -> AsyncGenerator[bytes]:
         start = 0
-        while start < file.bytes:
-            rule = partial(file_access.chunk, file_id=file.file_id, start=start)
+        while start < size:
             async with self._turns[caller.team_id], resting():
-                content = await self._read(caller, transfers.DOWNLOAD.access, rule)
+                content = await self._read(caller, needs, partial(rule, start=start))
             start += len(content)
             yield content
 
     async def _store_chunks(
-        self, caller: Caller, file_id: str, content: AsyncIterator[bytes]
+        self, caller: Caller, file_id: str, content: AsyncIterator[bytes], *, start: int
     ) -> str:
         """Returns the content's hash."""
         digest = hashlib.sha256()
-        start = 0
         async for piece in _in_chunks(content, caller.limits.heartbeat):
             chunk = ChunkRow(file_id=file_id, start=start, content=piece)
             async with self._turns[caller.team_id], resting():
@@ -123,6 +156,11 @@ class FileTransfers:
             digest.update(piece)
             start += len(piece)
         return digest.hexdigest()
+
+    async def _discard_unless_stored(self, file: FileRow) -> None:
+        # If the database is down, the upload's lease runs out and a sweep deletes it.
+        with suppress(Unavailable):
+            await file_cleanup.discard_upload(self._store, file.team_id, file.id)
 
     async def _read(self, caller: Caller, needs: Access, rule: Callable[[Tx, Caller], T]) -> T:
         return await self._store.read(lambda tx: rule(tx, access.recheck(tx, caller, needs)))

@@ -1,7 +1,8 @@
 """Files."""
 
 SCRIPT = """
--- state is 'uploading', 'stored' or 'deleting'. sha256 is empty until the file is stored.
+-- state is 'uploading', 'stored' or 'deleting'. Until the file is stored, sha256 is what its
+-- uploader has promised, or empty.
 -- At expires_at the file is deleted, unless a message names it. It is null while one is known to.
 CREATE TABLE files (
     id TEXT PRIMARY KEY, team_id TEXT NOT NULL, member_id TEXT NOT NULL, name TEXT NOT NULL,
