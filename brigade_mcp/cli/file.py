@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import click
 
-from brigade_mcp.cli.common import json_option, run_by_person, team_option, with_client
+from brigade_mcp.cli.common import json_option, run_by_person, team_option, with_mail_client
 from brigade_mcp.cli.output import emit, say
 from brigade_mcp.cli.progress import progress_line, size_text
 from brigade_mcp.client.files import SavedFile, download
@@ -48,7 +48,7 @@ def get(file_id: str, output: str | None, force: bool, team: str | None, as_json
                 outside=project_folder(),
             )
 
-    saved = with_client(team, save)
+    saved = with_mail_client(team, save)
     if as_json:
         emit(asdict(saved) | {"path": str(saved.path)})
     else:

@@ -1,6 +1,7 @@
 """TeamShareFile in the real Claude Code's terminal."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ pytestmark = [pytest.mark.host, pytest.mark.slow, pytest.mark.timeout(400)]
 
 QUESTION = "Do you want to proceed?"
 ALLOWED = ["mcp__plugin_brigade_team", "mcp__plugin_brigade_team__TeamShareFile"]
+NOT_AS_ROOT = pytest.mark.skipif(os.geteuid() == 0, reason="Claude Code refuses this mode to root")
 
 
 def script(request):
@@ -22,7 +24,7 @@ def script(request):
     return "Done."
 
 
-@pytest.mark.parametrize("mode", ["default", "bypassPermissions"])
+@pytest.mark.parametrize("mode", ["default", pytest.param("bypassPermissions", marks=NOT_AS_ROOT)])
 def test_the_user_is_asked_each_time_whatever_is_allowed(team, closing, mode):
     bob = team.member("bob")
     home = Path(bob.env["HOME"])

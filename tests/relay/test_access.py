@@ -32,6 +32,12 @@ TABLE = {
     "GET /v1/pins": "401 401 403 200 200 200",
     "DELETE /v1/pins/{message_id}": "401 401 403 404 200 200",
     "GET /v1/sessions/{session_id}/pins": "401 401 403 404 200 403",
+    "GET /v1/files": "401 401 200 200 200 200",
+    "POST /v1/files": "401 401 200 200 200 200",
+    "POST /v1/uploads": "401 401 200 200 200 200",
+    "PUT /v1/uploads/{upload_id}": "401 401 404 404 200 404",
+    "GET /v1/files/{file_id}": "401 401 403 404 200 404",
+    "GET /v1/files/{file_id}/info": "401 401 403 404 200 404",
     "GET /v1/members": "401 401 403 200 200 200",
     "PUT /v1/members/{member}/role": "401 401 403 404 403 200",
     "DELETE /v1/members/{member}": "401 401 403 404 403 200",
@@ -60,7 +66,15 @@ def attempt(admin, route, caller=None):
     pin = {"message_id": None}
     if route == "DELETE /v1/pins/{message_id}":
         pin = session.send("#general", pin_seconds=600)
+    plan = {"name": "x", "bytes": 9, "sha256": "0" * 64}
+    upload = {}
+    if "{upload_id}" in route:
+        upload = bob("POST", "/v1/uploads", **plan, in_parts=True)
+    if "{file_id}" in route:
+        upload = bob.raw("POST", "/v1/files?name=x", content=b"x").json()
     method, path = route.format(
+        upload_id=upload.get("upload_id"),
+        file_id=upload.get("file_id"),
         message_id=pin["message_id"],
         member=name,
         session_id=session_id,
@@ -73,6 +87,10 @@ def attempt(admin, route, caller=None):
                 return 200
         except Refused as error:
             return error.response.status_code
+    if route in ("POST /v1/files", "PUT /v1/uploads/{upload_id}"):
+        return caller.raw(method, f"{path}?name=x&start=0", content=b"x").status_code
+    if route == "POST /v1/uploads":
+        return caller.raw(method, path, json=plan).status_code
     if method in ("GET", "DELETE"):
         return caller.raw(method, path, params={"epoch": 1}).status_code
     fields = {

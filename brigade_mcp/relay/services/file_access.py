@@ -1,25 +1,13 @@
 """Who may fetch a file: its uploader, and the readers of a message that carries it."""
 
+from brigade_mcp.relay.services import readers
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.files import describe
-from brigade_mcp.relay.services.screening import screen_of
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.file_tables import CHUNKS, FILES, FileRow
 from brigade_mcp.wire.errors import NotFound, Unauthorized
 from brigade_mcp.wire.files import FileInfo, FileRef
 from brigade_mcp.wire.ids import normal_id
-
-_IN_A_POST = (
-    "SELECT 1 FROM attachments a JOIN messages m ON m.seq = a.seq "
-    "WHERE a.file_id = ? AND substr(m.address, 1, 1) = '#'"
-)
-# Mail that the member holds for review has the stage 'held'. Its status can say so for other
-# reasons, such as a busy host.
-_STANDINGS = (
-    "SELECT DISTINCT CASE WHEN d.stage = 'held' THEN 'held' "
-    "WHEN d.status IN ('refused', 'expired') THEN d.status ELSE 'let in' END "
-    "FROM attachments a JOIN deliveries d ON d.seq = a.seq WHERE a.file_id = ? AND d.member_id = ?"
-)
 
 
 def info(tx: Tx, caller: Caller, request: FileRef) -> FileInfo:
@@ -45,24 +33,28 @@ def _readable(tx: Tx, caller: Caller, file_id: str) -> FileRow:
 
 def _check_reader(tx: Tx, caller: Caller, file: FileRow) -> None:
     """These errors can reach a model, so none holds the file's name, which a teammate chose."""
-    standings = tx.texts(_STANDINGS, file.id, caller.member_id)
-    if "let in" in standings:
+    known = tx.numbers(
+        "SELECT m.seq FROM attachments a JOIN messages m ON m.seq = a.seq "
+        f"WHERE a.file_id = ? AND {readers.IS_KNOWN} ORDER BY m.seq DESC",
+        file.id,
+        *readers.values_for(caller),
+    )
+    if not known:
+        raise _no_such_file()
+    if any(readers.may_read_text(tx, caller, seq) for seq in known):
         return
-    if "held" in standings:
+    statuses = tx.texts(
+        "SELECT status FROM deliveries WHERE seq = ? AND member_id = ?", known[0], caller.member_id
+    )
+    if "held" in statuses:
         raise Unauthorized(
             "That file's message is held for review, and so is the file. "
             "A person can let it in with `brigade release`."
         )
-    # No control has passed such mail for this member, so the controls that are in force decide.
-    if "expired" in standings or tx.exists(_IN_A_POST, file.id):
-        if screen_of(tx, caller.member_id).hides(file.member_id):
-            raise Unauthorized(
-                "You hold, refuse or mute mail from that file's sender, which covers their files."
-            )
-        return
-    if standings:
-        raise Unauthorized("That file's message was refused, and so is the file.")
-    raise _no_such_file()
+    raise Unauthorized(
+        "That file's message was refused, has expired unread, or is kept out by your hold or mute. "
+        "The same goes for the file."
+    )
 
 
 def _no_such_file() -> NotFound:
