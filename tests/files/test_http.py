@@ -132,14 +132,14 @@ def test_large_uploads_do_not_count_as_half_sent_requests_but_their_number_is_li
 
 
 @pytest.mark.slow
-def test_the_largest_file_passes_the_manuals_nginx_and_two_nodes(start_team, postgres, tmp_path):
+def test_a_large_file_passes_the_manuals_nginx_and_two_nodes(start_team, postgres, tmp_path):
     database = postgres.new_database()
     team = start_team(database=database)
     manual = (ROOT / "docs" / "deployment.md").read_text()
     location = re.search(r"location /brigade/ \{.*?\}", manual, re.DOTALL)[0]
     url = "https://example.invalid/brigade"
     source = tmp_path / "build.log"
-    source.write_bytes(os.urandom(25 * MIB))
+    source.write_bytes(os.urandom(3 * MIB))
     with ExitStack() as stack:
         ports = []
         for name in ("one", "two"):

@@ -38,7 +38,7 @@ def test_file_get_overwrites_nothing_unasked(member):
 def test_a_terminal_shows_progress(member, closing):
     bob = member()
     file_id = share(member().api, f"@{bob.name}", bytes(2**20))
-    command = ["sh", "-c", 'read _; exec "$@"', "sh", *bob.program, "file", "get", file_id]
+    command = ["sh", "-c", 'read _; "$@"; read _', "sh", *bob.program, "file", "get", file_id]
     window = closing(Window(command, env=bob.env, cwd=bob.folder))
     window.press("\r")
     wait_for(lambda: b"Its hash matches" in window.screen, 60)
