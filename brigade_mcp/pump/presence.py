@@ -76,7 +76,7 @@ class PresenceReporter:
             return await self._send(self._describe(), attempts=attempts)
 
     async def report_changes(self) -> None:
-        if self._describe() != self._reported:
+        if self._facts() != self._reported_facts:
             await self.report(attempts=1)
 
     async def settle(self) -> None:

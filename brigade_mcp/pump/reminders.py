@@ -60,6 +60,13 @@ class Reminders:
             # A fetch that is under way may still list it.
             self._drop_copy()
 
+    def note_written_here(self, pin_id: str) -> None:
+        """The model has just written this pin, so it needs it only once that has been lost."""
+        self._seen.record([pin_id], "delivered")
+        # The stream can tell of a pin before the reply to its send has come.
+        self._mailbox.withdraw_reminders([pin_id])
+        self._withdrawn.discard(pin_id)
+
     def note_conversation_lost(self) -> None:
         """The model no longer has what it was given. This outlasts a restart of the server."""
         self._seen.record_clearing()

@@ -96,6 +96,7 @@ async def send(pump: Pump, request: Send) -> Result:
         result["channel"] = sent.channel
     if sent.pin:
         result["pin"] = details.describe_pin(sent.pin)
+        pump.delivery.reminders.note_written_here(sent.message_id)
     if sent.files:
         result["files"] = details.describe_files(sent.files)
     room = pump.host.limits.result_chars - NOTE_ROOM

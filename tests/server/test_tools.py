@@ -16,6 +16,7 @@ TOOLS = {
     "TeamAsk",
     "TeamHistory",
     "TeamSetStatus",
+    "TeamGetFile",
     "BridgeNextRequest",
     "BridgeRespond",
 }
