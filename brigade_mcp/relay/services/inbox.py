@@ -42,7 +42,7 @@ def _shown(shows: int) -> str:
     return f"(m.traits & {traits.unshown(shows)}) = 0"
 
 
-def waiting(tx: Tx, boxes: Sequence[str], shows: int = 0) -> dict[str, int]:
+def waiting(tx: Tx, boxes: Sequence[str], shows: int) -> dict[str, int]:
     """The unacknowledged set: each message's id and number, oldest first."""
     clauses = f"WHERE d.stage IS NOT NULL AND {_ready_in(boxes)} AND {_shown(shows)} ORDER BY d.seq"
     return {unread.id: unread.seq for unread in UNREAD.all(tx, clauses, *boxes)}

@@ -30,6 +30,7 @@ from brigade_mcp.relay.services.screening import Screen
 from brigade_mcp.relay.services.targets import Target, people_behind
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.tables import MessageRow
+from brigade_mcp.relay.store.views import Credential
 from brigade_mcp.wire import ids, reasons
 from brigade_mcp.wire.errors import (
     Conflict,
@@ -113,9 +114,15 @@ class Draft(Outgoing):
         self._deliver(tx, message, verdicts)
         if parent and request.kind != "ping" and not request.keep_unread:
             replies.mark_answered(tx, caller, sender, parent)
+        return self._receipt(tx, credential, route, verdicts)
 
-        if self.traits or (alone and targets[0].inbox != targets[0].party.id) or circle:
-            # These copies may have to wait, and the receipts say why.
+    def _receipt(
+        self, tx: Batch, credential: Credential, route: Route, verdicts: list[_Verdict]
+    ) -> Sent:
+        caller = self.caller
+        first = route.targets[0]
+        if self.traits or route.is_group or first.inbox != first.party.id:
+            # These copies may have to wait, and the stored receipts say why.
             recipients = receipts.recipients_of(tx, caller, self.id)
         else:
             screen = None
