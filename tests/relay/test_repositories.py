@@ -1,6 +1,10 @@
 """Mail for a repository, or for a member in one, waits for a session there."""
 
+from contextlib import closing
+
 from brigade_mcp.relay.services import forwarding, repositories, retention
+from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.opening import open_store
 from brigade_mcp.wire import api, reasons
 from brigade_mcp.wire.ids import terminal_id
 from brigade_mcp.wire.limits import DAY, HOUR
@@ -143,3 +147,24 @@ def test_a_team_remembers_its_newest_thousand_repositories(direct):
     direct.write(repositories.forget_oldest, direct.limits, direct.id)
     assert not direct.write(repositories.is_known, direct.id, "repo0")
     assert direct.write(repositories.is_known, direct.id, "repo1")
+
+
+def test_finding_the_mail_that_waits_does_not_read_the_mail_that_is_settled(tmp_path):
+    class Explained(Batch):
+        def all(self, sql, *values):
+            steps.extend(row[-1] for row in super().all(f"EXPLAIN QUERY PLAN {sql}", *values))
+            return super().all(sql, *values)
+
+    def look_for_mail(tx):
+        explained = Explained(tx)
+        forwarding.retry(explained, team.id)
+        forwarding.teams_with_long_waits(explained, team.limits)
+        forwarding.end_long_waits(explained, team.limits, team.id)
+
+    steps = []
+    with closing(open_store(str(tmp_path / "relay.db"))) as store:
+        team = DirectTeam(store)
+        team.write(look_for_mail)
+    on_deliveries = [step for step in steps if step.split()[1] == "d"]
+    assert on_deliveries
+    assert [step for step in on_deliveries if "INDEX" not in step] == []

@@ -65,7 +65,9 @@ COPIES = Select(
 
 def waiting(tx: Tx, condition: str, *values: object) -> list[Copy]:
     """The copies that are not settled and meet the condition, oldest first."""
-    return COPIES.all(tx, f"WHERE d.stage IS NOT NULL AND {condition} ORDER BY d.seq", *values)
+    # With ORDER BY, SQLite may walk every copy ever made, and not an index of the waiting ones.
+    copies = COPIES.all(tx, f"WHERE d.stage IS NOT NULL AND {condition}", *values)
+    return sorted(copies, key=lambda copy: (copy.seq, copy.lane))
 
 
 def waiting_for_member(tx: Tx, member_id: str) -> list[Copy]:
