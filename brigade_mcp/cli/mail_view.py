@@ -7,15 +7,13 @@ from brigade_mcp.cli.progress import size_text
 from brigade_mcp.wire.files import FileInfo
 from brigade_mcp.wire.messages import Mail, Recipient, Record
 from brigade_mcp.wire.pins import Pin, PinMark
-from brigade_mcp.wire.search import Match
+from brigade_mcp.wire.search import HIDDEN_CHANNEL, Match
 from brigade_mcp.wire.sessions import Session
 from brigade_mcp.wire.text import inert, one_line
 
 _FOLDED_LINES = 8
 _FOLDED_CHARACTERS = 800
 _UNANSWERED = ("accepted", "posted", "held", "delivered")
-# The relay puts this in place of the address of a post that the reader's controls hide.
-_HIDDEN_CHANNEL = "(a channel)"
 _SCREENED = "  (hidden, as you hold, refuse or mute its author's mail)"
 
 
@@ -127,7 +125,7 @@ def _audience(record: Record) -> str | None:
         return _pinned(record.pin)
     if record.channel:
         return f"#{record.channel}"
-    if record.to == _HIDDEN_CHANNEL:
+    if record.to == HIDDEN_CHANNEL:
         return record.to
     # The address is the sender's text, so it is shown only where the body is.
     if record.body is not None and "," in record.to:
@@ -148,7 +146,8 @@ def record_text(record: Record, *, folded: bool = False) -> str:
     """A message of the history. Folded, a long one ends in a line that says how to see the rest."""
     lines = [record_heading(record)]
     if record.body is None:
-        lines.append(_SCREENED if record.channel or record.to == _HIDDEN_CHANNEL else "  (not handed over yet)")
+        is_post = record.channel or record.to == HIDDEN_CHANNEL
+        lines.append(_SCREENED if is_post else "  (not handed over yet)")
         return "\n".join(lines)
     shown = _beginning(record.body) if folded else record.body
     lines.extend(_quoted(record.summary, shown))
