@@ -2,7 +2,7 @@
 
 import pytest
 
-from brigade_mcp.wire import api, reasons
+from brigade_mcp.wire import api
 from tests.support.checks import refused
 from tests.support.rules import DirectTeam
 
@@ -124,7 +124,7 @@ def test_reply_all_reaches_the_sessions_that_took_part_while_they_are_there(trio
 
     trio.call(api.DEPART, trio.bob, session_id=trio.b, epoch=1)
     waiting = reply_all(trio, trio.carol, trio.c, third).recipients[1]
-    assert (waiting.member, waiting.session_id, waiting.reason) == ("bob", None, reasons.NO_SESSION)
+    assert (waiting.member, waiting.session_id, waiting.status) == ("bob", None, "accepted")
 
 
 def test_someone_who_starts_a_group_at_a_terminal_gets_the_answers_there(trio):

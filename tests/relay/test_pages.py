@@ -57,7 +57,7 @@ def test_history_is_read_backwards_a_bounded_page_at_a_time(full):
 
 
 def test_an_event_holds_the_oldest_mail_that_fits_and_always_some(full):
-    seqs = list(full.write(inbox.waiting, [full.bobs]).values())
+    seqs = list(full.write(inbox.waiting, [full.bobs], 0).values())
 
     def bodies(max_bytes):
         return [mail.body for mail in full.write(inbox.page, [full.bobs], seqs, max_bytes)]

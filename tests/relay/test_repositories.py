@@ -124,7 +124,7 @@ def test_after_an_hour_it_goes_to_any_of_their_sessions_or_to_their_next(direct)
 
     end_long_waits(direct, later=HOUR + 1)
     assert direct.bodies(direct.bob, elsewhere) == ["its session closed", "it never had one"]
-    assert direct.recipient(direct.alice, for_carol).reason == reasons.NO_SESSION
+    assert direct.recipient(direct.alice, for_carol, later=HOUR).reason == reasons.NO_SESSION
     assert direct.bodies(carol, direct.session(carol)) == ["she is away"]
 
 

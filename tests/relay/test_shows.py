@@ -7,7 +7,6 @@ import pytest
 
 from brigade_mcp.relay.services import file_uploads, traits
 from brigade_mcp.wire import api, features, reasons
-from brigade_mcp.wire.ids import new_id
 from brigade_mcp.wire.messages import why_no_answer_soon
 
 NEW = {"shows": features.SHOWN}
@@ -16,9 +15,9 @@ NEW = {"shows": features.SHOWN}
 @pytest.fixture
 def send_file(direct):
     """Sends alice's one file, which is empty."""
-    file_id = new_id("fil")
     sha256 = hashlib.sha256().hexdigest()
-    direct.write(partial(file_uploads.begin, file_id=file_id, name="log", size=0), direct.alice)
+    begin = partial(file_uploads.begin, name="log", size=0, sha256=sha256, disk_room=None)
+    file_id = direct.write(begin, direct.alice).id
     direct.write(partial(file_uploads.finish, file_id=file_id, sha256=sha256), direct.alice)
 
     def send(to, **fields):

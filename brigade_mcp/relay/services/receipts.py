@@ -104,7 +104,8 @@ def reason_of(tx: Tx, receipt: Receipt, limits: Limits) -> str | None:
         return receipt.reason
     # Mail that was stamped while the clock was ahead counts as old too.
     is_stuck = abs(tx.now - receipt.created_at) >= limits.stuck_seconds
-    if receipt.reason or is_stuck or _awaits_session(receipt) or not _is_showable(receipt):
+    awaits_repository = receipt.repo is not None and _awaits_session(receipt)
+    if receipt.reason or is_stuck or awaits_repository or not _is_showable(receipt):
         return why_waiting(tx, receipt)
     return None
 
