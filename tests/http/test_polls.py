@@ -193,3 +193,14 @@ def test_a_session_and_a_terminal_talk_through_a_buffering_nginx(team, closing, 
     carol.ok("send", host.id, "through the buffer")
     assert "through the buffer" in host.take()
     assert "pong from bob" in carol.ok("ping", host.id, "--timeout", "60")
+
+
+def test_a_stream_that_ends_between_two_polls_leaves_the_terminal_online(sender, receiver):
+    terminal = terminal_id(sender.api("GET", "/v1/me")["member_id"])
+    with sender.api.stream(f"/v1/sessions/{terminal}/stream") as abandoned:
+        next(abandoned)
+        sender.api("POST", f"/v1/sessions/{terminal}/poll", wait_seconds=0)
+
+    # The relay learns of the stream's end a moment later, during these sends.
+    states = {receiver.send(terminal)["recipients"][0]["state"] for _ in range(10)}
+    assert "offline" not in states

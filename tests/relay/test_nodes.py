@@ -1,5 +1,6 @@
 """Two nodes on one PostgreSQL."""
 
+import queue
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -115,6 +116,8 @@ def test_limits_hold_across_nodes_under_concurrent_sends(cluster):
         assert sum(map(bool, pool.map(send, range(100)))) == len(team.b.inbox()) == 60
 
 
+@pytest.mark.slow
+@pytest.mark.timeout(600)
 def test_behind_nginx_killing_either_node_and_restarting_postgresql_loses_and_repeats_nothing(
     cluster, closing, postgres, tmp_path
 ):
@@ -140,7 +143,11 @@ def test_behind_nginx_killing_either_node_and_restarting_postgresql_loses_and_re
 
     def receive():
         while "999999" not in seen:
-            seen.extend(re.findall(r"number (\d+)\.", receiver.take()))
+            try:
+                seen.extend(re.findall(r"number (\d+)\.", receiver.take()))
+            except queue.Empty:  # An outage may last longer than one wait.
+                if done.is_set():
+                    raise
 
     def traffic_flows():
         mark = len(sent)

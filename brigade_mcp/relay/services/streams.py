@@ -127,18 +127,23 @@ def close_stream(tx: Batch, ticket: Ticket, linger: float = 0) -> None:
     tx.run("DELETE FROM streams WHERE id = ? AND holder = ?", ticket.id, ticket.holder)
     if not ticket.is_terminal:
         return
-    has_others = tx.exists(
-        f"SELECT 1 FROM streams WHERE member_id = ? AND id = holder AND {_IS_OPEN}",
-        ticket.caller.member_id,
+    member_id = ticket.caller.member_id
+    if linger:
+        # The pause counts as one more stream, so that another's end cannot cut it short.
+        pause_id = f"pause_{member_id}"
+        until = tx.now + min(linger, ticket.caller.limits.lease_seconds)
+        tx.run("DELETE FROM streams WHERE id = ?", pause_id)
+        pause = StreamRow(id=pause_id, member_id=member_id, holder=pause_id, lease_until=until)
+        STREAMS.insert(tx, pause)
+    others = STREAMS.all(
+        tx,
+        f"WHERE member_id = ? AND id = holder AND {_IS_OPEN}",
+        member_id,
         *_lease_bounds(tx, ticket.caller),
     )
-    if has_others:
-        return
-    if linger:
-        _set_terminal_lease(tx, ticket, tx.now + min(linger, ticket.caller.limits.lease_seconds))
-    else:
-        _set_terminal_lease(tx, ticket, 0)
-        questions.wake_askers(tx, terminal_id(ticket.caller.member_id))
+    _set_terminal_lease(tx, ticket, max((other.lease_until for other in others), default=0))
+    if not others:
+        questions.wake_askers(tx, terminal_id(member_id))
 
 
 def check(tx: Tx, ticket: Ticket) -> float | None:
