@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import subprocess
 from contextlib import ExitStack, closing
 
@@ -103,6 +104,22 @@ async def test_a_lost_reply_stores_one_file_and_a_cut_download_saves_none(
         with pytest.raises(Unavailable):
             await files.download(client, file.file_id, target, progress=cut)
     assert not list(target.iterdir())
+
+
+@pytest.mark.slow
+def test_a_disk_that_fills_during_an_upload_says_so_and_the_upload_leaves_nothing(start_team):
+    team = start_team(lease_seconds=3, request_seconds=5)
+    database = team.alice.home / "relay.db"
+
+    def limit_file_size(size):
+        limits = (size, resource.RLIM_INFINITY)
+        resource.prlimit(team.relay.process.pid, resource.RLIMIT_FSIZE, limits)
+
+    limit_file_size(2 * MIB)
+    with pytest.raises(Refused, match=r"The file was not stored\. .*disk"):
+        upload(team.alice.api, bytes(3 * MIB))
+    limit_file_size(resource.RLIM_INFINITY)
+    wait_for(lambda: rows_in(database) == NOTHING, 60, every=0.2)
 
 
 @pytest.mark.slow

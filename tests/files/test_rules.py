@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import os
+from functools import partial
 
 import pytest
 
@@ -18,6 +19,7 @@ from brigade_mcp.wire.errors import (
     TooLarge,
     Unauthenticated,
     Unauthorized,
+    Unavailable,
 )
 from brigade_mcp.wire.files import FileRef, Upload, UploadPart, UploadPlan
 from brigade_mcp.wire.limits import DAY
@@ -81,6 +83,14 @@ def test_empty_uploads_that_are_never_sent_are_limited_too(store):
         team.upload(team.alice, b"", name=f"{number}")
     with pytest.raises(RateLimited, match="no message names"):
         team.upload(team.alice, b"")
+
+
+def test_an_upload_may_not_take_the_last_room_on_the_disk(team):
+    begin = partial(file_uploads.begin, name="x", size=1000, sha256="")
+    needed = 2000 + 16 * 2**20
+    with pytest.raises(Unavailable, match="disk is too full"):
+        team.write(partial(begin, disk_room=needed - 1), team.alice)
+    assert team.write(partial(begin, disk_room=needed), team.alice).size == 1000
 
 
 def test_a_retry_doubles_nothing_even_when_the_first_try_filled_the_quota(store):

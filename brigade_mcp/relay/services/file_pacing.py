@@ -6,12 +6,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 # A step that took longer was waiting for something else, and needs no rest to match.
-_LONGEST_REST_SECONDS = 0.05
+_LONGEST_REST_SECONDS = 0.01
 
 
 @asynccontextmanager
 async def resting() -> AsyncIterator[None]:
-    """After the block, rest for as long as it took. Files so get half of the time at most."""
+    """After the block, rest for as long as it took, up to a bound."""
     started = time.monotonic()
     yield
     await asyncio.sleep(min(time.monotonic() - started, _LONGEST_REST_SECONDS))

@@ -33,7 +33,7 @@ from brigade_mcp.wire.files import (
 from brigade_mcp.wire.model import Empty
 
 # A send may have to wait for the commit of one chunk, so a chunk is small.
-CHUNK_BYTES = 64 * 1024
+CHUNK_BYTES = 128 * 1024
 
 # Each transfer holds a few chunks in memory. This bounds that on one node.
 TRANSFERS_PER_MEMBER = 32

@@ -29,6 +29,7 @@ UNSENT_SECONDS = HOUR
 _UNSENT_MESSAGES = 20
 
 _DISK_KEPT_FOR_MAIL = 16 * 1024**2
+_CACHED_BYTES = 2 * 1024**2
 
 
 def space(tx: Tx, caller: Caller, _: Empty) -> FileSpace:
@@ -103,6 +104,9 @@ def add_chunk(tx: Batch, caller: Caller, *, chunk: ChunkRow) -> None:
     if fresh:
         FILES.update(tx, file, file._replace(expires_at=_lease_end(tx, caller.limits)))
         CHUNKS.insert(tx, ChunkRow(file_id=file.id, start=end, content=fresh))
+    # Chunks are not read again soon, yet they would fill the whole cache.
+    if end // _CACHED_BYTES != (end + len(fresh)) // _CACHED_BYTES:
+        tx.release_cache()
 
 
 def chunk_received(tx: Tx, caller: Caller, *, file_id: str, start: int) -> bytes:

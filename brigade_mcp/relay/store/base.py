@@ -28,6 +28,9 @@ class Tx(ABC):
     def run(self, sql: str, *values: object) -> int:
         """Write, and return the number of rows changed."""
 
+    def release_cache(self) -> None:  # noqa: B027
+        """Give back the memory of pages that this process has cached, if the database has any."""
+
     def value(self, sql: str, *values: object) -> object:
         """The first column of the first row, or None."""
         rows = self.all(sql, *values)

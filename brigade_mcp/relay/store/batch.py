@@ -99,6 +99,9 @@ class Batch(Tx):
         self._before_direct_write()
         self._tx.write_rows(write, rows)
 
+    def release_cache(self) -> None:
+        self._tx.release_cache()
+
     def wake(self, *topics: str) -> None:
         """Once this has committed, wake the streams that follow these topics, on every node."""
         self.topics.update(topics)

@@ -60,6 +60,9 @@ class SqliteTx(DatabaseTx):
     def run(self, sql: str, *values: object) -> int:
         return self._cursor.execute(sql, values).rowcount
 
+    def release_cache(self) -> None:
+        self._cursor.execute("PRAGMA shrink_memory")
+
     def tables(self) -> set[str]:
         names = self.texts("SELECT name FROM sqlite_master WHERE type = 'table'")
         return {name for name in names if not name.startswith("sqlite_")}
