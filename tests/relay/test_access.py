@@ -91,6 +91,8 @@ def attempt(admin, route, caller=None):
         return caller.raw(method, f"{path}?name=x&start=0", content=b"x").status_code
     if route == "POST /v1/uploads":
         return caller.raw(method, path, json=plan).status_code
+    if route == "POST /v1/search":
+        return caller.raw(method, path, json={"query": "hello"}).status_code
     if method in ("GET", "DELETE"):
         return caller.raw(method, path, params={"epoch": 1}).status_code
     fields = {
@@ -105,7 +107,6 @@ def attempt(admin, route, caller=None):
         "channel": "release",
         "member": name if path == "/v1/aliases" else new_key(),
         "alias": f"{new_key()}@example.com",
-        "query": "hello",
         "secret": invite["secret"],
         "token": new_token(),
         "device": "test",

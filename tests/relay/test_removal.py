@@ -57,6 +57,8 @@ async def prepare(node, alice, endpoint):
     if endpoint is api.UNPIN:
         pin = await call(api.SEND, other, **fields | {"to": "#general", "pin_seconds": 600})
         fields["message_id"] = pin.message_id
+    if endpoint is api.SEARCH:
+        fields = {"query": "hello"}
     request = endpoint.request(**fields)
     if endpoint is api.JOIN:
         return admin, partial(node.join, request)
