@@ -110,17 +110,17 @@ def test_the_type_of_each_field_is_that_of_its_column(tmp_path):
 def test_a_new_table_is_backed_up_and_moved_without_being_listed_anywhere(
     monkeypatch, postgres, tmp_path
 ):
-    pins = "CREATE TABLE pins (seq {serial}, words TEXT NOT NULL)"
-    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, pins])
-    add_pin = "INSERT INTO pins (words) VALUES (?)"
+    poems = "CREATE TABLE poems (seq {serial}, words TEXT NOT NULL)"
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, poems])
+    add_poem = "INSERT INTO poems (words) VALUES (?)"
     with closing(SqliteStore(tmp_path / "relay.db")) as source:
-        asyncio.run(source.write(lambda tx: tx.run(add_pin, "first")))
+        asyncio.run(source.write(lambda tx: tx.run(add_poem, "first")))
     copying.snapshot(tmp_path / "relay.db", tmp_path / "backup.db")
 
     with closing(open_store(postgres.new_database())) as target:
-        assert asyncio.run(copying.move(tmp_path / "backup.db", target))["pins"] == 1
-        asyncio.run(target.write(lambda tx: tx.run(add_pin, "second")))
-        rows = asyncio.run(target.read(lambda tx: tx.all("SELECT * FROM pins ORDER BY seq")))
+        assert asyncio.run(copying.move(tmp_path / "backup.db", target))["poems"] == 1
+        asyncio.run(target.write(lambda tx: tx.run(add_poem, "second")))
+        rows = asyncio.run(target.read(lambda tx: tx.all("SELECT * FROM poems ORDER BY seq")))
     assert rows == [(1, "first"), (2, "second")]
 
 
