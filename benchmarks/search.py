@@ -117,14 +117,14 @@ async def _grow(store, size):
     return seconds
 
 
-def _median_ms(api, query):
+def _time(api, query):
     seconds = []
     for _ in range(REPEATS):
         started = time.perf_counter()
         page = api("POST", "/v1/search", query=query, limit=PAGE)
         seconds.append(time.perf_counter() - started)
         assert len(page["matches"]) == PAGE and not page["note"], page
-    return statistics.median(seconds) * 1000
+    return {"median_ms": statistics.median(seconds) * 1000, "least_ms": min(seconds) * 1000}
 
 
 def measure(setup="sqlite", sizes=SIZES):
@@ -138,10 +138,11 @@ def measure(setup="sqlite", sizes=SIZES):
                 indexing_seconds += asyncio.run(_grow(store, size))
             team.relay.start()
             for name, (member, query) in SEARCHES.items():
-                results[name][f"ms_at_{size}"] = _median_ms(people[member], query)
+                results[name][f"at_{size}"] = _time(people[member], query)
     for times in results.values():
         small, large = times.values()
-        times["ratio"] = large / small
+        times["ratio"] = large["median_ms"] / small["median_ms"]
+        times["ratio_of_least"] = large["least_ms"] / small["least_ms"]
     return results | {"indexed_per_second": sizes[-1] / indexing_seconds}
 
 

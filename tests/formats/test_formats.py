@@ -6,6 +6,9 @@ relay knows.
 
 v2 is a database alone. bob made the bot ci. He has a blocked session in the repository shop and a
 one-shot session. alice sent one message for him in person, and one question to repo:shop.
+
+v6 is a database alone. bob has an alias. alice sent him a file, wrote to a group, and pinned a
+notice in #general. carol posted in #release. All but the pin is in the full-text index.
 """
 
 import asyncio
@@ -16,7 +19,18 @@ from pathlib import Path
 
 import pytest
 
-from brigade_mcp.relay.services import leases, members, overview, receipts, sending
+from brigade_mcp.relay.services import (
+    file_access,
+    history,
+    leases,
+    members,
+    overview,
+    pins,
+    receipts,
+    repositories,
+    search,
+    sending,
+)
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store import copying, migrations
 from brigade_mcp.relay.store import postgres as postgres_store
@@ -26,8 +40,9 @@ from brigade_mcp.relay.store.tables import DELIVERIES, INVITES, MEMBERS, SESSION
 from brigade_mcp.wire.admin import Removal
 from brigade_mcp.wire.ids import message_id, terminal_id
 from brigade_mcp.wire.limits import Limits
-from brigade_mcp.wire.messages import Send
+from brigade_mcp.wire.messages import HistoryQuery, Send
 from brigade_mcp.wire.model import Empty
+from brigade_mcp.wire.search import SearchQuery
 from tests.support.team import Person, Relay
 
 SAMPLES = Path(__file__).parent
@@ -39,7 +54,7 @@ both_stores = pytest.mark.parametrize("kind", ["sqlite", "postgres"])
 
 def load(path, version=1, changes=""):
     with contextlib.closing(sqlite3.connect(path)) as database:
-        database.executescript((SAMPLES / f"v{version}" / "relay.sql").read_text() + changes)
+        database.executescript((SAMPLES / f"v{version}" / "relay.sql").read_text("utf-8") + changes)
 
 
 @pytest.fixture
@@ -208,7 +223,49 @@ def test_version_2_of_the_database_opens_whole(upgraded):
     run(upgraded(2), check)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@both_stores
+def test_migration_3_knows_the_repositories_in_which_a_team_has_worked(upgraded):
+    def known(tx):
+        team_id = caller(tx, "alice").team_id
+        return [repositories.is_known(tx, team_id, name) for name in ("SHOP", "cart")]
+
+    assert run(upgraded(2), known) == [True, False]
+
+
+def excerpts(store, name, query):
+    searcher = run(store, lambda tx: caller(tx, name))
+    found = asyncio.run(search.search(store, searcher, SearchQuery(query=query)))
+    return [match.excerpt for match in found.matches]
+
+
+@both_stores
+def test_mail_from_before_there_was_search_is_found_by_those_who_may_read_it(upgraded):
+    store = upgraded(1)
+    assert excerpts(store, "bob", "held") == ["held"]
+    assert excerpts(store, "alice", "held") == []
+
+
+@both_stores
+def test_version_6_of_the_database_opens_whole(upgraded):
+    def check(tx):
+        bob = caller(tx, "bob")
+        with_file, to_group, *_ = history.history(tx, bob, HistoryQuery()).messages
+        (file,) = with_file.files
+        assert file.name == "build.log"
+        assert file_access.chunk(tx, bob, file_id=file.file_id, start=0) == b"line\x00\xff\n"
+        assert "carol" in to_group.to
+        (pin,) = pins.list_pins(tx, bob, Empty()).pins
+        assert pin.body == "Deploy freeze"
+        assert tx.texts("SELECT alias FROM aliases") == ["bob@example.com"]
+
+    store = upgraded(6)
+    run(store, check)
+    assert excerpts(store, "bob", "tenant_id") == ["The log for tenant_id"]
+    assert excerpts(store, "bob", "cafe 部署") == ["Café 部署 is done"]
+    assert excerpts(store, "bob", "freeze") == ["Deploy freeze"]
+
+
+@pytest.mark.parametrize("version", [1, 2, 6])
 def test_a_migrated_database_has_the_schema_of_a_new_one(version, tmp_path):
     def schema(path):
         SqliteStore(path).close()
