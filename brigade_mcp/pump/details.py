@@ -26,6 +26,23 @@ def is_announcement(mail: Mail) -> bool:
     return bool(mail.channel or mail.pin)
 
 
+def with_skipped_counted_once(mails: list[Mail]) -> list[Mail]:
+    """The relay's count of skipped posts is a running total, so only the highest is shown.
+
+    It goes on the first post of its channel.
+    """
+    totals: dict[str | None, int] = {}
+    for mail in mails:
+        if mail.skipped:
+            totals[mail.channel] = max(mail.skipped, totals.get(mail.channel, 0))
+    if not totals:
+        return mails
+    return [
+        mail if mail.pin else mail.model_copy(update={"skipped": totals.pop(mail.channel, 0)})
+        for mail in mails
+    ]
+
+
 def utc_time(unix_time: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(unix_time))
 

@@ -69,7 +69,8 @@ class Mailbox:
         return any(each in self._entries or each in self._leaving for each in ids)
 
     def mails(self, ids: Sequence[str]) -> list[Mail]:
-        return [self._entries[message_id].mail for message_id in ids]
+        """This mail, as it is shown when it goes in together."""
+        return details.with_skipped_counted_once([self._entries[each].mail for each in ids])
 
     def entries(self) -> list[Entry]:
         """All the waiting mail, oldest first."""
@@ -151,6 +152,7 @@ class Mailbox:
     def hand_over(self, ids: Sequence[str], *, on_lost: Callable[[], None]) -> Handover:
         """Take mail out, so that nothing else can have it unless the handover is lost."""
         entries = [self._entries[message_id] for message_id in ids]
+        mails = self.mails(ids)
         self._remove(ids)
         self._leaving.update(ids)
         is_lost = False
@@ -172,7 +174,7 @@ class Mailbox:
             self._end_leaving(ids)
             self._announce()
 
-        return Handover(mails=[entry.mail for entry in entries], sent=sent, lost=lost)
+        return Handover(mails=mails, sent=sent, lost=lost)
 
     def _record_delivery(self, ids: Sequence[str]) -> None:
         self._receipts.report(ids, "delivered")

@@ -174,10 +174,10 @@ def about_sent(sent: Sent, *, is_question: bool) -> str:
     if sent.pin:
         line = f"Pinned {_pin_terms(sent.pin)}, or until `brigade unpin {sent.message_id}`"
     elif sent.channel:
-        count = sum(each.status != "refused" for each in sent.recipients)
-        fate = f"a note for {_counted(count, 'subscriber')}"
+        count = len(sent.recipients) + sent.recipients_left_out
+        fate = f"stored for {_counted(count, 'subscriber')}"
         if not count:
-            fate = "stored, but no other subscriber gets it"
+            fate = "stored, but it has no other subscriber"
         line = f"Post to #{sent.channel}: {fate}"
     else:
         line = receipt(sent.recipients, is_question=is_question)

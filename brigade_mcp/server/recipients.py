@@ -25,7 +25,10 @@ def describe_recipients(recipients: Sequence[Recipient], *, room: int) -> Result
 def describe_reach(sent: Sent, *, room: int) -> Result:
     """A send's recipients, and the people whom a broadcast missed, all within `room`."""
     if not sent.not_reached:
-        return describe_recipients(sent.recipients, room=room)
+        result = describe_recipients(sent.recipients, room=room)
+        if sent.recipients_left_out:
+            result["recipients_left_out"] = sent.recipients_left_out
+        return result
     count = sizing.count_fitting(sent.not_reached, room // 4)
     missed: Result = {"not_reached": sent.not_reached[:count]}
     if count < len(sent.not_reached):

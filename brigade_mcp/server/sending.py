@@ -13,9 +13,6 @@ from brigade_mcp.wire.errors import InvalidInput, Unauthorized
 from brigade_mcp.wire.ids import normal_id
 from brigade_mcp.wire.messages import Send
 
-# The sender of a post has little use for hundreds of rows that all say the same.
-_ANNOUNCEMENT_RECIPIENTS_ROOM = 3000
-
 _ABOUT_POST = "Every member can read it. Subscribers get it as a note, which starts no turn."
 _ABOUT_PIN = (
     "Each session in its scope gets it as a note, which starts no turn. `brigade pins` shows who "
@@ -99,12 +96,11 @@ async def send(pump: Pump, request: Send) -> Result:
         pump.delivery.reminders.note_written_here(sent.message_id)
     if sent.files:
         result["files"] = details.describe_files(sent.files)
-    room = pump.host.limits.result_chars - NOTE_ROOM
     if sent.channel or sent.pin:
         result["note"] = _ABOUT_PIN if sent.pin else _ABOUT_POST
-        room = _ANNOUNCEMENT_RECIPIENTS_ROOM
-    elif sent.files:
-        room -= sizing.result_size(result)
+    room = pump.host.limits.result_chars - NOTE_ROOM
+    if sent.files:
+        room -= sizing.result_size(result["files"])
     return result | describe_reach(sent, room=room)
 
 

@@ -43,6 +43,7 @@ def scripted_env(model, runtime):
         "ANTHROPIC_BASE_URL": model.url,
         "ANTHROPIC_API_KEY": "scripted-model",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "MCP_TIMEOUT": "120000",  # On a loaded machine a server can need more than the usual 30 s.
         "ENABLE_TOOL_SEARCH": "false",
     }
 

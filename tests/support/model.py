@@ -22,6 +22,13 @@ class Refusal(NamedTuple):
     message: str
 
 
+class WithUsage(NamedTuple):
+    """A scripted reply that says how full the context window is."""
+
+    reply: object
+    input_tokens: int
+
+
 def brigade_tool(name, /, **arguments):
     return Use(f"mcp__plugin_brigade_team__{name}", arguments)
 
@@ -57,8 +64,11 @@ def tool_results(request):
 
 
 def _events(reply, model):
-    parts = reply if isinstance(reply, list) else [reply]
     usage = {"input_tokens": 1, "output_tokens": 1}
+    if isinstance(reply, WithUsage):
+        usage["input_tokens"] = reply.input_tokens
+        reply = reply.reply
+    parts = reply if isinstance(reply, list) else [reply]
     opening = {
         "id": f"msg_{uuid.uuid4().hex}",
         "type": "message",
