@@ -14,7 +14,7 @@ from brigade_mcp.host.protocol import Host
 from brigade_mcp.local.system.pipes import StandardStreams
 from brigade_mcp.server.replies import Replies, Reply
 from brigade_mcp.server.stdio import Incoming, Outgoing
-from brigade_mcp.server.tool import Listing, Tool
+from brigade_mcp.server.tool import Tool
 from brigade_mcp.wire.errors import BrigadeError, Unauthorized, Unavailable, invalid
 from brigade_mcp.wire.text import inert, safe_json, shorten
 
