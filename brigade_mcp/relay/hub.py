@@ -1,9 +1,15 @@
 """Wake-ups within one node. A wake-up carries nothing: it only tells a stream to look."""
 
 import asyncio
+from collections import deque
 from collections.abc import Iterable
 
 from brigade_mcp.relay.services.topics import STATUS
+
+# Each stream that wakes reads the database. Hundreds in one turn of the event loop would keep every
+# other request waiting, so those beyond the first few take turns with whatever else is ready.
+_BELLS_AT_ONCE = 32
+_BELLS_A_TURN = 4
 
 
 class Bell:
@@ -65,6 +71,7 @@ class Hub:
     def __init__(self) -> None:
         self.closed = False
         self._bells: dict[str, list[Bell]] = {}
+        self._queued: deque[tuple[Bell, bool]] = deque()
 
     def subscribe(self, *topics: str) -> Bell:
         bell = Bell(topics)
@@ -84,9 +91,26 @@ class Hub:
 
     def wake(self, topics: Iterable[str] | None) -> None:
         """Ring the bells that follow these topics. None rings them all."""
+        room = _BELLS_AT_ONCE
         for topic in self._bells if topics is None else topics:
             for bell in self._bells.get(topic, ()):
-                bell.ring(status=topic.startswith(STATUS))
+                if room:
+                    room -= 1
+                    bell.ring(status=topic.startswith(STATUS))
+                else:
+                    self._queue(bell, status=topic.startswith(STATUS))
+
+    def _queue(self, bell: Bell, *, status: bool) -> None:
+        if not self._queued:
+            asyncio.get_running_loop().call_soon(self._ring_queued)
+        self._queued.append((bell, status))
+
+    def _ring_queued(self) -> None:
+        for _ in range(min(_BELLS_A_TURN, len(self._queued))):
+            bell, status = self._queued.popleft()
+            bell.ring(status=status)
+        if self._queued:
+            asyncio.get_running_loop().call_soon(self._ring_queued)
 
     def close(self) -> None:
         self.closed = True
