@@ -8,7 +8,18 @@ in a JSON body (POST, PUT).
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
-from brigade_mcp.wire import admin, aliases, channels, messages, overview, pins, search, sessions
+from brigade_mcp.wire import (
+    admin,
+    aliases,
+    channels,
+    edits,
+    messages,
+    overview,
+    pins,
+    search,
+    sessions,
+    tasks,
+)
 from brigade_mcp.wire.model import Empty, Model
 
 Q = TypeVar("Q", bound=Model)
@@ -357,4 +368,148 @@ SEARCH = Endpoint(
     request=search.SearchQuery,
     reply=search.Matches,
     summary="Search all that the caller may read",
+)
+
+ADD_TASK = Endpoint(
+    method="POST",
+    path="/v1/tasks",
+    access="sender",
+    request=tasks.NewTask,
+    reply=tasks.Task,
+    summary="Put a task on the board",
+)
+
+TASKS = Endpoint(
+    method="GET",
+    path="/v1/tasks",
+    access="member",
+    request=tasks.TasksQuery,
+    reply=tasks.Tasks,
+    summary="List tasks",
+)
+
+TASK = Endpoint(
+    method="GET",
+    path="/v1/tasks/{task_id}",
+    access="sender",
+    request=tasks.TaskRef,
+    reply=tasks.Task,
+    summary="One task, whole. A send-only token sees only its own.",
+)
+
+TAKE_TASK = Endpoint(
+    method="POST",
+    path="/v1/tasks/{task_id}/take",
+    access="member",
+    request=tasks.TaskStep,
+    reply=tasks.Task,
+    summary="Take a task, unless someone has it",
+)
+
+RELEASE_TASK = Endpoint(
+    method="POST",
+    path="/v1/tasks/{task_id}/release",
+    access="member",
+    request=tasks.TaskStep,
+    reply=tasks.Task,
+    summary="Give a task back, or decline its offer",
+)
+
+FINISH_TASK = Endpoint(
+    method="POST",
+    path="/v1/tasks/{task_id}/done",
+    access="member",
+    request=tasks.TaskStep,
+    reply=tasks.Task,
+    summary="Finish a task, with a result",
+)
+
+FAIL_TASK = Endpoint(
+    method="POST",
+    path="/v1/tasks/{task_id}/fail",
+    access="member",
+    request=tasks.TaskStep,
+    reply=tasks.Task,
+    summary="Fail a task, with a reason",
+)
+
+ASSIGN_TASK = Endpoint(
+    method="POST",
+    path="/v1/tasks/{task_id}/assign",
+    access="member",
+    request=tasks.Assignment,
+    reply=tasks.Task,
+    summary="Change whom an open task is for",
+)
+
+CLOSE_TASK = Endpoint(
+    method="POST",
+    path="/v1/tasks/{task_id}/close",
+    access="member",
+    request=tasks.TaskStep,
+    reply=tasks.Task,
+    summary="End a task, as its author or an admin",
+)
+
+SHARE_EDITS = Endpoint(
+    method="PUT",
+    path="/v1/sessions/{session_id}/edits",
+    access="member",
+    request=edits.SharedEdits,
+    reply=Empty,
+    summary="Share a session's unmerged paths",
+)
+
+TOUCH = Endpoint(
+    method="POST",
+    path="/v1/sessions/{session_id}/touch",
+    access="member",
+    request=edits.Touch,
+    reply=Empty,
+    summary="Tell others of an edit to paths that they have changed",
+)
+
+EDITS = Endpoint(
+    method="POST",
+    path="/v1/edits",
+    access="member",
+    request=edits.EditsQuery,
+    reply=edits.Edits,
+    summary="Update a copy of a repository's edits and claims",
+)
+
+OVERLAPS = Endpoint(
+    method="GET",
+    path="/v1/overlaps",
+    access="member",
+    request=Empty,
+    reply=edits.Overlaps,
+    summary="The paths that several sessions have changed",
+)
+
+CLAIM = Endpoint(
+    method="POST",
+    path="/v1/claims",
+    access="member",
+    request=edits.NewClaims,
+    reply=edits.Claimed,
+    summary="Reserve paths or globs",
+)
+
+UNCLAIM = Endpoint(
+    method="POST",
+    path="/v1/claims/release",
+    access="member",
+    request=edits.Unclaim,
+    reply=messages.Changed,
+    summary="End one's own claims",
+)
+
+CLAIMS = Endpoint(
+    method="GET",
+    path="/v1/claims",
+    access="member",
+    request=edits.ClaimsQuery,
+    reply=edits.Claims,
+    summary="List claims",
 )

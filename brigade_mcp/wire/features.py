@@ -13,6 +13,7 @@ ALIASES = "aliases"
 BLOCKED = "blocked"
 CHANNELS = "channels"
 DISCARD = "discard"
+EDITS = "edits"
 FILES = "files"
 FOR_PERSON = "for_person"
 GROUPS = "groups"
@@ -23,6 +24,7 @@ ONE_SHOT = "one_shot"
 PINS = "pins"
 REVOKE_BOTS = "revoke_bots"
 SEARCH = "search"
+TASKS = "tasks"
 WAITING = "waiting"
 
 ALL = (
@@ -31,6 +33,7 @@ ALL = (
     BLOCKED,
     CHANNELS,
     DISCARD,
+    EDITS,
     FILES,
     FOR_PERSON,
     GROUPS,
@@ -41,11 +44,12 @@ ALL = (
     PINS,
     REVOKE_BOTS,
     SEARCH,
+    TASKS,
     WAITING,
 )
 
 # The kinds of mail that this version's clients can show. They say so in `AsSession.shows`.
-SHOWN = ",".join((CHANNELS, FILES, GROUPS, PINS))
+SHOWN = ",".join((CHANNELS, FILES, GROUPS, PINS, TASKS))
 
 
 def require(feature: str, offered: Collection[str]) -> None:

@@ -76,6 +76,17 @@ class Limits:
     pins_per_scope: int = _limit(10, "Pins in force in #general, or in one repository.")
     pin_chars: int = _limit(1000, "Characters in a pin.")
     pin_seconds: int = _limit(30 * DAY, "How long a pin may be in force.")
+    unfinished_tasks: int = _limit(2000, "Open and taken tasks in one team.")
+    task_dependencies: int = _limit(20, "Tasks that one task may wait for.")
+    task_offer_seconds: int = _limit(2 * MINUTE, "How long a session has to take an offered task.")
+    task_absence_seconds: int = _limit(
+        DAY, "How long a task's session may be offline before the task counts as abandoned."
+    )
+    task_retention_seconds: int = _limit(365 * DAY, "How long finished tasks are kept.")
+    claim_seconds: int = _limit(
+        2 * HOUR, "The life of a claim or a shared edit, renewed while its session works."
+    )
+    paths_per_session: int = _limit(2000, "Paths that one session may share, and may claim.")
     aliases_per_member: int = _limit(20, "Aliases of one member.")
     invite_seconds: int = _limit(7 * DAY, "How long an invite lasts, unless it says otherwise.")
 

@@ -10,6 +10,7 @@ from brigade_mcp.wire.model import Line, Model, Seconds, SessionId, Word
 from brigade_mcp.wire.overview import Overview
 from brigade_mcp.wire.pins import PinMark
 from brigade_mcp.wire.sessions import AsSession
+from brigade_mcp.wire.tasks import TaskMark
 
 ACK_BATCH = 1000
 # This leaves room for a full group of email addresses.
@@ -104,6 +105,7 @@ class Mail(Model):
     skipped: int = Field(0, description="Earlier posts in that channel that will not be given.")
     pin: PinMark | None = None
     unpins: str | None = Field(None, description="For a notice: the id of the pin that has ended.")
+    task: TaskMark | None = None
     files: list[FileInfo] = []
 
 
@@ -197,6 +199,7 @@ class Record(Model):
     for_person: bool = False
     channel: str | None = None
     pin: PinMark | None = None
+    task: TaskMark | None = None
     files: list[FileInfo] = []
     sent_at: float
     status: str = Field(

@@ -27,6 +27,11 @@ class Overview(Model):
         description="Changes when the pins in force do, or this member's hold, refusal or mutes. "
         "It is null while the team has no pins.",
     )
+    edits_stamp: str | None = Field(
+        None,
+        description="Changes when the shared edits or claims that this reader may need do. "
+        "It is null while there are none.",
+    )
 
 
 class ActivityQuery(Model):

@@ -20,7 +20,8 @@ class AsSession(Model):
     epoch: Epoch = 0
     shows: Word | None = Field(
         None,
-        description="What the client can show, with commas between: channels, files, groups, pins.",
+        description="What the client can show, with commas between: channels, files, groups, pins, "
+        "tasks.",
     )
 
 
@@ -41,6 +42,7 @@ class Presence(AsSession):
     one_shot: bool = Field(
         False, description="A script's single run. Only mail to its id reaches it."
     )
+    takes_tasks: bool = Field(False, description="Its user offers it for its repository's tasks.")
 
 
 class Departure(AsSession):
@@ -65,6 +67,7 @@ class Session(Model):
     version: str | None = None
     host: str | None = None
     blocked: str | None = Field(None, description="Why the session cannot answer now.")
+    takes_tasks: bool = Field(False, description="Its user offers it for its repository's tasks.")
     hidden: bool = Field(
         False,
         description="The caller holds, refuses or mutes this member's text, so the session's id "

@@ -9,7 +9,9 @@ from brigade_mcp.relay.services import (
     aliases,
     audit,
     channels,
+    claims,
     control,
+    edits,
     history,
     inbox,
     invites,
@@ -18,6 +20,8 @@ from brigade_mcp.relay.services import (
     search,
     sending,
     sessions,
+    task_views,
+    tasks,
     tokens,
 )
 from brigade_mcp.relay.services.context import Caller
@@ -61,6 +65,17 @@ _writes(api.UNINVITE, invites.revoke)
 _writes(api.NEW_TOKEN, tokens.create)
 _writes(api.ROTATE, tokens.rotate)
 _writes(api.REVOKE, tokens.revoke)
+_writes(api.ADD_TASK, tasks.add)
+_writes(api.TAKE_TASK, tasks.take)
+_writes(api.RELEASE_TASK, tasks.release)
+_writes(api.FINISH_TASK, tasks.finish)
+_writes(api.FAIL_TASK, tasks.fail)
+_writes(api.ASSIGN_TASK, tasks.assign)
+_writes(api.CLOSE_TASK, tasks.close)
+_writes(api.SHARE_EDITS, edits.share)
+_writes(api.TOUCH, edits.touch)
+_writes(api.CLAIM, claims.claim)
+_writes(api.UNCLAIM, claims.release)
 
 _reads(api.ROSTER, sessions.roster)
 _reads(api.INBOX, inbox.read)
@@ -75,6 +90,11 @@ _reads(api.INVITES, invites.list_invites)
 _reads(api.TOKENS, tokens.list_tokens)
 _reads(api.AUDIT, audit.entries)
 _reads(api.ACTIVITY, activity.activity)
+_reads(api.TASKS, task_views.list_tasks)
+_reads(api.TASK, task_views.one_task)
+_reads(api.EDITS, edits.differences)
+_reads(api.OVERLAPS, edits.overlaps)
+_reads(api.CLAIMS, claims.list_claims)
 
 # The endpoints that `run` answers. The busiest come first, as routes are tried in order.
 CALLS: list[AnyEndpoint] = [api.SEND, *_WRITES, *_READS, api.SEARCH]

@@ -10,6 +10,8 @@ from brigade_mcp.relay.store.schema import (
     m4_channels,
     m5_files,
     m6_search,
+    m7_tasks,
+    m8_edits,
 )
 from brigade_mcp.wire.errors import Conflict
 
@@ -21,6 +23,8 @@ MIGRATIONS = [
     m4_channels.SCRIPT,
     m5_files.SCRIPT,
     m6_search.SCRIPT,
+    m7_tasks.SCRIPT,
+    m8_edits.SCRIPT,
 ]
 
 

@@ -1,0 +1,3 @@
+"""Tasks."""
+
+SCRIPT = "SELECT 1"

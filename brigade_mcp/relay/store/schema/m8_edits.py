@@ -1,0 +1,3 @@
+"""Shared edits and claims."""
+
+SCRIPT = "SELECT 1"

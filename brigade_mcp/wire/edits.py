@@ -1,0 +1,150 @@
+"""The paths that sessions have changed or claimed. No file's content is ever among them."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from brigade_mcp.wire.model import Line, Model, SessionId, Word
+from brigade_mcp.wire.sessions import AsSession
+
+# A hash that every clone of a repository works out alike, so that its address stays private.
+RepoKey = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
+
+
+class SharedEdits(AsSession):
+    """All the unmerged paths of one session. It replaces what that session shared before."""
+
+    repo_key: RepoKey
+    repo: Word = Field(description="The repository's name.")
+    branch: Line | None = None
+    paths: list[Line] = Field(max_length=100_000, description="From the repository's root.")
+    left_out: int = Field(0, ge=0, le=2**31 - 1, description="Changed paths that did not fit.")
+
+
+class EditSet(Model):
+    """What one session has changed."""
+
+    session_id: str
+    version: int = Field(description="It changes whenever the rest does.")
+    member: str
+    name: str
+    repo: str
+    branch: str | None
+    paths: dict[str, float] = Field(description="Each path, and since when it has been shared.")
+    left_out: int = 0
+
+
+class Claim(Model):
+    """A path or a glob that someone has reserved on purpose."""
+
+    claim_id: str
+    member: str
+    session_id: str
+    repo: str
+    path: str
+    reason: str | None
+    since: float
+    expires_at: float
+
+
+class EditsQuery(Model):
+    """A request for what has changed in a repository, compared with the caller's copy."""
+
+    repo_key: RepoKey
+    known: dict[str, int] = Field({}, description="The version held of each session's set.")
+
+
+class Edits(Model):
+    """How to bring a copy up to date."""
+
+    sets: list[EditSet] = Field(description="Those that are new or changed.")
+    gone: list[str] = Field(description="The known sessions whose sets have ended.")
+    claims: list[Claim] = Field(description="All the claims in force.")
+    more: bool = Field(False, description="Not all changed sets fitted. Ask again.")
+
+
+class Touch(AsSession):
+    """A report that a session has edited paths which others have changed. Each gets a note."""
+
+    repo_key: RepoKey
+    paths: list[Line] = Field(min_length=1, max_length=100)
+
+
+class NewClaims(Model):
+    """A request to reserve paths or globs. Claiming one again renews it."""
+
+    from_session_id: SessionId | None = Field(
+        None, description="Default: the member's terminal session."
+    )
+    repo_key: RepoKey
+    repo: Word
+    paths: list[Line] = Field(min_length=1, max_length=100_000)
+    reason: Line | None = None
+    minutes: int | None = Field(None, ge=1, le=10**6, description="Default: the longest allowed.")
+
+
+class Conflict(Model):
+    """Another person's claim or change, which overlaps a path that was asked for."""
+
+    path: str = Field(description="As it was asked for.")
+    their_path: str
+    kind: str = Field(description="claim or edit")
+    member: str
+    session_id: str
+    branch: str | None = None
+    reason: str | None = None
+    since: float
+
+
+class Claimed(Model):
+    """The claims that were made. A conflict does not prevent one."""
+
+    claims: list[Claim]
+    conflicts: list[Conflict]
+    conflicts_left_out: int = 0
+
+
+class Unclaim(Model):
+    """A request to end the caller's own claims."""
+
+    repo_key: RepoKey | None = Field(None, description="Default: in every repository.")
+    paths: list[Line] | None = Field(None, max_length=100_000, description="Default: all.")
+
+
+class ClaimsQuery(Model):
+    """A request for one page of the claims in force."""
+
+    repo_key: RepoKey | None = Field(None, description="Default: in every repository.")
+    after: Word | None = Field(None, description="The `next` of the page before.")
+
+
+class Claims(Model):
+    """One page of claims, oldest first."""
+
+    claims: list[Claim]
+    left: int = 0
+    next: str | None = Field(None, description="Pass this as `after` to get the next page.")
+
+
+class Editor(Model):
+    """One of the sessions that have changed a path."""
+
+    member: str
+    session_id: str
+    branch: str | None
+    since: float
+
+
+class Overlap(Model):
+    """A path that more than one session has changed."""
+
+    repo: str
+    path: str
+    editors: list[Editor]
+
+
+class Overlaps(Model):
+    """The team's overlapping edits, newest first."""
+
+    overlaps: list[Overlap]
+    left_out: int = 0
