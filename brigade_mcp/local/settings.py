@@ -1,20 +1,25 @@
-"""This user's teams, and which folders take part in which.
+"""This user's teams, which folders take part in which, and which share their edits.
 
 Nothing here is ever read from a repository. The first release shares this file, so it stays at
 version 1 for as long as keys are only added.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, StrictBool, field_validator
 
 from brigade_mcp.local.files import Document, home, locked
+from brigade_mcp.local.repository import main_worktree
 from brigade_mcp.wire.errors import InvalidInput, NotFound
 from brigade_mcp.wire.text import fold
+
+# A rule for this folder covers every other.
+EVERYWHERE = Path("/")
 
 
 class TokenPlace(BaseModel):
@@ -50,6 +55,14 @@ class FolderRule:
     team: str | None
 
 
+@dataclass(frozen=True)
+class SharingRule:
+    """Says whether the sessions in a folder, and below it, share the paths that they change."""
+
+    folder: Path
+    is_on: bool
+
+
 def _expand(written: str) -> str:
     """A folder as a shell would read it. A whole path stays as it is, as it may hold a `$`."""
     if os.path.isabs(written):
@@ -59,6 +72,12 @@ def _expand(written: str) -> str:
 
 def _real_folder(written: str) -> Path:
     return Path(os.path.realpath(_expand(written)))
+
+
+def _without_folder(rules: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """The rules, less the folder's own, however it is spelled."""
+    real = folder.resolve()
+    return {written: rule for written, rule in rules.items() if _real_folder(written) != real}
 
 
 class Settings(Document):
@@ -72,15 +91,17 @@ class Settings(Document):
     joining: dict[str, TokenPlace] = {}
     used_invites: list[str] = []
     notifications: bool = True
+    # Each folder maps to whether its sessions share their changed paths. With no rule they do not.
+    share_edits: dict[str, StrictBool] = {}
 
-    @field_validator("projects")
+    @field_validator("projects", "share_edits")
     @classmethod
-    def _require_whole_paths(cls, projects: dict[str, str | None]) -> dict[str, str | None]:
+    def _require_whole_paths(cls, rules: dict[str, Any]) -> dict[str, Any]:
         """A rule that could never match must not leave its folder in the team unnoticed."""
-        for written in projects:
+        for written in rules:
             if "\0" in written or not os.path.isabs(_expand(written)):
                 raise ValueError(f"the folder {written[:200]!r} must start with / or ~/")
-        return projects
+        return rules
 
     def team_named(self, name: str) -> Membership:
         """The team that has this name or id."""
@@ -108,13 +129,45 @@ class Settings(Document):
 
     def remove_rule(self, folder: Path) -> None:
         """Remove a folder's own rule, however it is spelled."""
-        for written in list(self.projects):
-            if _real_folder(written) == folder.resolve():
-                del self.projects[written]
+        self.projects = _without_folder(self.projects, folder)
 
     def set_rule(self, folder: Path, team_id: str | None) -> None:
         self.remove_rule(folder)
         self.projects[str(folder.resolve())] = team_id
+
+    def shares_edits(self, folder: Path) -> bool:
+        """Whether a session in this folder may tell the relay which paths it has changed."""
+        rule = self.sharing_rule_for(folder)
+        return rule is not None and rule.is_on
+
+    def sharing_rule_for(self, folder: Path) -> SharingRule | None:
+        """The nearest rule. A linked worktree follows its repository's, if that is the narrower."""
+        if not self.share_edits:
+            return None
+        own = self._nearest_sharing_rule(folder)
+        repository = main_worktree(folder)
+        inherited = self._nearest_sharing_rule(repository) if repository else None
+        if own is None or (inherited and own.folder in inherited.folder.parents):
+            return inherited
+        return own
+
+    def set_sharing(self, folder: Path, *, is_on: bool | None) -> None:
+        """Give a folder a rule of its own. None removes the rule."""
+        self.share_edits = _without_folder(self.share_edits, folder)
+        if is_on is not None:
+            self.share_edits[str(folder.resolve())] = is_on
+
+    def _nearest_sharing_rule(self, folder: Path) -> SharingRule | None:
+        rules: dict[Path, bool] = {}
+        for written, is_on in self.share_edits.items():
+            ruled = _real_folder(written)
+            # Where one folder is spelled in two ways, off is the safe reading.
+            rules[ruled] = is_on and rules.get(ruled, True)
+        folder = folder.resolve()
+        for candidate in (folder, *folder.parents):
+            if candidate in rules:
+                return SharingRule(folder=candidate, is_on=rules[candidate])
+        return None
 
 
 def settings_file() -> Path:
