@@ -3,6 +3,7 @@
 That runs no program, and is cheap enough to do every second.
 """
 
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -53,6 +54,44 @@ def repository_root(folder: Path) -> Path | None:
     if worktree.git_folder == worktree.shared_git_folder:
         return worktree.root
     return worktree.shared_git_folder.parent
+
+
+def worktree_root(folder: Path) -> Path | None:
+    """The root of the worktree that the folder is in, be it the main one or a linked one."""
+    worktree = _find_worktree(Path(os.path.realpath(folder)))
+    return worktree.root if worktree else None
+
+
+def locate(file: Path) -> tuple[Path, str] | None:
+    """The root of the worktree that holds a file, and the file's path from there.
+
+    Links are followed, and the file need not exist. A submodule is a worktree of its own.
+    """
+    try:
+        real = Path(os.path.realpath(file))
+    except (OSError, ValueError):
+        return None
+    worktree = _find_worktree(real.parent)
+    if worktree is None:
+        return None
+    return worktree.root, real.relative_to(worktree.root).as_posix()
+
+
+def from_root(written: str, root: Path) -> str:
+    """A path or glob with the worktree's root taken off, if it is absolute and lies inside."""
+    if not os.path.isabs(written) or "\0" in written:
+        return written
+    for path in (Path(written), Path(os.path.realpath(written))):
+        if path.is_relative_to(root):
+            return path.relative_to(root).as_posix()
+    return written
+
+
+def origin_url(folder: Path) -> str | None:
+    """The URL of the remote `origin`. It may hold a password."""
+    worktree = _find_worktree(folder)
+    origin = _ORIGIN.search(_read(worktree.shared_git_folder / "config")) if worktree else None
+    return origin[1].strip('"') if origin else None
 
 
 def repository_and_branch(folder: Path) -> tuple[str | None, str | None]:

@@ -17,6 +17,9 @@ class SharedEdits(AsSession):
     repo_key: RepoKey
     repo: Word = Field(description="The repository's name.")
     branch: Line | None = None
+    worktree: RepoKey | None = Field(
+        None, description="A hash that is the same for sessions in one folder of one machine."
+    )
     paths: list[Line] = Field(max_length=100_000, description="From the repository's root.")
     left_out: int = Field(0, ge=0, le=2**31 - 1, description="Changed paths that did not fit.")
 
@@ -30,6 +33,7 @@ class EditSet(Model):
     name: str
     repo: str
     branch: str | None
+    worktree: str | None = None
     paths: dict[str, float] = Field(description="Each path, and since when it has been shared.")
     left_out: int = 0
 
@@ -52,6 +56,7 @@ class EditsQuery(Model):
 
     repo_key: RepoKey
     known: dict[str, int] = Field({}, description="The version held of each session's set.")
+    known_claims: dict[str, int] = Field({}, description="The same, of each session's claims.")
 
 
 class Edits(Model):
@@ -59,8 +64,14 @@ class Edits(Model):
 
     sets: list[EditSet] = Field(description="Those that are new or changed.")
     gone: list[str] = Field(description="The known sessions whose sets have ended.")
-    claims: list[Claim] = Field(description="All the claims in force.")
-    more: bool = Field(False, description="Not all changed sets fitted. Ask again.")
+    expires_at: dict[str, float] = Field(
+        description="When each session's set ends, if not renewed."
+    )
+    claims: list[Claim] = Field(description="All the claims of the sessions in `claim_versions`.")
+    claim_versions: dict[str, int] = Field(description="The sessions whose claims have changed.")
+    claims_gone: list[str] = Field(description="The known sessions that now have no claims.")
+    now: float = Field(description="The relay's time.")
+    more: bool = Field(False, description="Not all the changes fitted. Ask again.")
 
 
 class Touch(AsSession):
