@@ -91,7 +91,9 @@ class NewClaims(Model):
     repo: Word
     paths: list[Line] = Field(min_length=1, max_length=100_000)
     reason: Line | None = None
-    minutes: int | None = Field(None, ge=1, le=10**6, description="Default: the longest allowed.")
+    minutes: int | None = Field(
+        None, ge=1, le=10**6, description="Default: it is renewed while its session works."
+    )
 
 
 class Conflict(Model):
@@ -105,6 +107,11 @@ class Conflict(Model):
     branch: str | None = None
     reason: str | None = None
     since: float
+    hidden: bool = Field(
+        False,
+        description="The caller holds, refuses or mutes this member's text, so `their_path` "
+        "repeats `path`, and the branch and the reason are left out.",
+    )
 
 
 class Claimed(Model):
@@ -113,6 +120,7 @@ class Claimed(Model):
     claims: list[Claim]
     conflicts: list[Conflict]
     conflicts_left_out: int = 0
+    search_cut_short: bool = Field(False, description="There was too much to compare it all.")
 
 
 class Unclaim(Model):
@@ -135,6 +143,7 @@ class Claims(Model):
     claims: list[Claim]
     left: int = 0
     next: str | None = Field(None, description="Pass this as `after` to get the next page.")
+    hidden: int = Field(0, description="Claims of members whom the caller holds, refuses or mutes.")
 
 
 class Editor(Model):
@@ -151,7 +160,8 @@ class Overlap(Model):
 
     repo: str
     path: str
-    editors: list[Editor]
+    editors: list[Editor] = Field(description="The earliest first.")
+    editors_left_out: int = 0
 
 
 class Overlaps(Model):

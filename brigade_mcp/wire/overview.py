@@ -29,8 +29,8 @@ class Overview(Model):
     )
     edits_stamp: str | None = Field(
         None,
-        description="Changes when the shared edits or claims that this reader may need do. "
-        "It is null while there are none.",
+        description="Changes when the shared edits or claims in the team do, or this member's "
+        "hold, refusal or mutes. It is null while there are none.",
     )
 
 

@@ -4,7 +4,7 @@ import time
 from typing import NamedTuple
 
 from brigade_mcp import __version__
-from brigade_mcp.relay.services import deliveries, inbox, online, pins
+from brigade_mcp.relay.services import deliveries, edit_changes, inbox, online, pins
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.tables import TEAMS
@@ -77,6 +77,7 @@ def overview(tx: Tx, caller: Caller, headcounts: Headcounts) -> Overview:
         for_person=len(personal),
         newest_for_person=[_preview(mail) for mail in newest],
         pins_stamp=pins.stamp(tx, caller),
+        edits_stamp=edit_changes.stamp(tx, caller),
     )
 
 

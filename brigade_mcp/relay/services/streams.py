@@ -46,7 +46,12 @@ class Ticket(NamedTuple):
         member_id = self.caller.member_id
         shared = (topics.access(member_id), topics.overview(member_id), topics.headcount(team_id))
         if self.session_id is None:
-            return (*shared, topics.roster(team_id), topics.traffic(member_id))
+            return (
+                *shared,
+                topics.roster(team_id),
+                topics.traffic(member_id),
+                topics.edits(team_id),
+            )
         return (*shared, *self.inboxes, topics.questions(self.session_id))
 
 

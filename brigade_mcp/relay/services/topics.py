@@ -30,6 +30,16 @@ def questions(session_id: str) -> str:
     return STATUS + session_id
 
 
+def session_status(session_id: str) -> str:
+    """Something in the overview has changed that this session needs to know at once."""
+    return STATUS + session_id
+
+
+def edits(team_id: str) -> str:
+    """The team's shared edits or claims have changed."""
+    return f"{STATUS}edits:{team_id}"
+
+
 def headcount(team_id: str) -> str:
     """The number of people online in the team has changed."""
     return HEADCOUNT + team_id
