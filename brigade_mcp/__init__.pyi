@@ -1,7 +1,9 @@
 from brigade_mcp.client.files import SavedFile
 from brigade_mcp.client.message import Message, NoAnswer, Pong
+from brigade_mcp.client.task_calls import Unfinished
 from brigade_mcp.client.team import Team
 from brigade_mcp.wire.channels import Channel, Channels
+from brigade_mcp.wire.edits import Claim, Claimed, Overlap, Overlaps
 from brigade_mcp.wire.errors import (
     BrigadeError,
     Conflict,
@@ -19,6 +21,7 @@ from brigade_mcp.wire.messages import History, Recipient, Record, Sent
 from brigade_mcp.wire.pins import Pin, PinMark, Pins
 from brigade_mcp.wire.search import Match, Matches
 from brigade_mcp.wire.sessions import Session
+from brigade_mcp.wire.tasks import Task, TaskMark, Tasks
 
 __version__: str
 
@@ -26,6 +29,8 @@ __all__ = [
     "BrigadeError",
     "Channel",
     "Channels",
+    "Claim",
+    "Claimed",
     "Conflict",
     "FileInfo",
     "History",
@@ -36,6 +41,8 @@ __all__ = [
     "Message",
     "NoAnswer",
     "NotFound",
+    "Overlap",
+    "Overlaps",
     "Pin",
     "PinMark",
     "Pins",
@@ -46,10 +53,14 @@ __all__ = [
     "SavedFile",
     "Sent",
     "Session",
+    "Task",
+    "TaskMark",
+    "Tasks",
     "Team",
     "TooLarge",
     "Unauthenticated",
     "Unauthorized",
     "Unavailable",
+    "Unfinished",
     "__version__",
 ]

@@ -1,6 +1,5 @@
 """`brigade ask` and `brigade ping`."""
 
-import sys
 from dataclasses import asdict
 from typing import NoReturn
 
@@ -9,7 +8,7 @@ import click
 from brigade_mcp.cli.common import (
     Duration,
     json_option,
-    run_by_person,
+    say_answer,
     team_option,
     terminal,
     with_team,
@@ -31,12 +30,8 @@ def _show_answer(answer: Message, *, as_json: bool) -> None:
     if as_json:
         messages = [answer.model_dump()]
         emit({"message_id": answer.reply_to, "status": "answered", "messages": messages})
-    elif sys.stdout.isatty() or not run_by_person():
-        say(answer.body)
     else:
-        # A program that reads a pipe gets the answer exactly.
-        click.echo(answer.body.encode(), nl=not answer.body.endswith("\n"))
-    if not as_json:
+        say_answer(answer.body)
         for line in file_lines(answer.files):
             say(line, err=True)
     if answer.kind == "question":

@@ -1,12 +1,13 @@
 """What the commands share: options, the way to the relay, and checks on who runs them."""
 
-from collections.abc import Awaitable, Callable
+import sys
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
 import anyio
 import click
 
-from brigade_mcp.cli.output import interactive
+from brigade_mcp.cli.output import interactive, say
 from brigade_mcp.cli.text_input import read_text as read_text
 from brigade_mcp.client.connection import Connection
 from brigade_mcp.client.relay import RelayClient
@@ -78,6 +79,22 @@ def require_person(what: str) -> None:
             f"{what} is for a person, not for a session. "
             "Run it in a terminal outside your coding agent."
         )
+
+
+def require_person_to_attach(paths: Sequence[str]) -> None:
+    if paths and not run_by_person():
+        raise Unauthorized(
+            "--attach is for a person, not for a session. Use the tool TeamShareFile, which asks "
+            "the user, or run this in a terminal outside your coding agent."
+        )
+
+
+def say_answer(text: str) -> None:
+    """Print a teammate's answer. A program that reads a pipe gets it exactly."""
+    if sys.stdout.isatty() or not run_by_person():
+        say(text)
+    else:
+        click.echo(text.encode(), nl=not text.endswith("\n"))
 
 
 def confirm(question: str, yes: bool) -> None:

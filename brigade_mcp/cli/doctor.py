@@ -7,8 +7,10 @@ from typing import Literal
 
 import anyio
 import click
+from anyio import to_thread
 
 from brigade_mcp import __version__
+from brigade_mcp.cli import sharing
 from brigade_mcp.cli.ask import round_trip
 from brigade_mcp.cli.common import json_option, team_option, terminal
 from brigade_mcp.cli.join import token_place
@@ -172,6 +174,8 @@ async def _check_session(report: _Report, client: RelayClient, session: Session)
         report.fail(name, error, "If it is still open, reconnect Brigade's server there with /mcp.")
     else:
         detail = f"{session.name} answers in {milliseconds} ms; mail is {delivery}"
+        if session.takes_tasks:
+            detail += "; it takes tasks"
         report.note(name, detail, remedy)
 
 
@@ -219,6 +223,8 @@ async def _check_connection(report: _Report, credentials: Credentials) -> None:
             report.note("inbound", f"set to {me.inbound}", remedy)
         if not me.send_only:
             await _check_delivery(report, client, me)
+            edits = await to_thread.run_sync(sharing.finding, project_folder(), me.features)
+            report.note(edits.name, edits.detail, edits.remedy)
 
 
 def _check_coding_agents(report: _Report) -> None:

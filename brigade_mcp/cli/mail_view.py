@@ -9,12 +9,24 @@ from brigade_mcp.wire.messages import Mail, Recipient, Record
 from brigade_mcp.wire.pins import Pin, PinMark
 from brigade_mcp.wire.search import HIDDEN_CHANNEL, Match
 from brigade_mcp.wire.sessions import Session
+from brigade_mcp.wire.tasks import TaskMark
 from brigade_mcp.wire.text import inert, one_line
 
 _FOLDED_LINES = 8
 _FOLDED_CHARACTERS = 800
 _UNANSWERED = ("accepted", "posted", "held", "delivered")
 _SCREENED = "  (hidden, as you hold, refuse or mute its author's mail)"
+_TASK_EVENTS = {
+    "added": "was added",
+    "offered": "is offered",
+    "assigned": "is assigned",
+    "done": "is done",
+    "failed": "has failed",
+    "released": "was given back",
+    "abandoned": "was abandoned",
+    "late": "has a late result",
+    "closed": "was closed",
+}
 
 
 def roster_table(sessions: Sequence[Session]) -> str:
@@ -23,6 +35,10 @@ def roster_table(sessions: Sequence[Session]) -> str:
         [each.session_id, each.member, each.name, each.repo, each.branch, each.state, each.status]
         for each in sessions
     ]
+    if any(session.takes_tasks for session in sessions):
+        heads.append("takes tasks")
+        for row, session in zip(rows, sessions, strict=True):
+            row.append("yes" if session.takes_tasks else None)
     if any(session.blocked for session in sessions):
         heads.append("blocked")
         for row, session in zip(rows, sessions, strict=True):
@@ -33,7 +49,7 @@ def roster_table(sessions: Sequence[Session]) -> str:
     return text
 
 
-def _quoted(summary: str | None, body: str) -> list[str]:
+def quoted(summary: str | None, body: str) -> list[str]:
     """Every line is marked, so that no text can pass for another message's heading."""
     lines = inert(body).splitlines()
     if summary:
@@ -57,9 +73,15 @@ def _pinned(pin: PinMark) -> str:
     return f"pinned in {pin.scope} until {when(pin.expires_at)}"
 
 
+def _task_news(mark: TaskMark) -> str:
+    """The title is left to the message's own text, which may be hidden."""
+    return f"{mark.task_id} {_TASK_EVENTS.get(mark.event, mark.event)}"
+
+
 def _origin(mail: Mail) -> str:
     if mail.kind == "notice":
-        return "notice from the relay"
+        about = f", {_task_news(mail.task)}" if mail.task else ""
+        return f"notice from the relay{about}"
     sender = f"{mail.from_member} ({mail.from_session_id})"
     if mail.pin:
         parts = [f"pin from {sender}", _pinned(mail.pin)]
@@ -67,6 +89,8 @@ def _origin(mail: Mail) -> str:
         parts = [f"post from {sender} in #{mail.channel}"]
     else:
         parts = [f"{mail.kind} from {sender}"]
+    if mail.task:
+        parts.append(_task_news(mail.task))
     if mail.group:
         parts.append(f"in a group ({', '.join(mail.group)})")
     if mail.reply_to:
@@ -78,7 +102,7 @@ def _origin(mail: Mail) -> str:
 
 def _mail_text(mail: Mail) -> str:
     heading = _heading(mail.message_id, mail.sent_at, _origin(mail))
-    return "\n".join([heading, *_quoted(mail.summary, mail.body), *file_lines(mail.files)])
+    return "\n".join([heading, *quoted(mail.summary, mail.body), *file_lines(mail.files)])
 
 
 def inbox_text(mail: Sequence[Mail]) -> str:
@@ -98,7 +122,7 @@ def inbox_text(mail: Sequence[Mail]) -> str:
 
 def pin_text(pin: Pin) -> str:
     lines = [_heading(pin.message_id, pin.sent_at, f"from {pin.from_member}, {_pinned(pin)}")]
-    lines.extend([_SCREENED] if pin.body is None else _quoted(None, pin.body))
+    lines.extend([_SCREENED] if pin.body is None else quoted(None, pin.body))
     if pin.seen_by is not None:
         lines.append(f"  Had by: {one_line(', '.join(pin.seen_by)) or 'nobody yet'}")
     return "\n".join(lines)
@@ -106,7 +130,7 @@ def pin_text(pin: Pin) -> str:
 
 def match_text(match: Match) -> str:
     heading = _heading(match.message_id, match.sent_at, f"{match.from_member} -> {match.to}")
-    return "\n".join([heading, *_quoted(None, one_line(match.excerpt))])
+    return "\n".join([heading, *quoted(None, one_line(match.excerpt))])
 
 
 def fate(recipient: Recipient) -> str:
@@ -137,7 +161,8 @@ def record_heading(record: Record) -> str:
     fates = [f"{each.member}: {fate(each)}" for each in record.recipients]
     if record.recipients_left_out:
         fates.append(f"and {record.recipients_left_out} more")
-    where = "; ".join(filter(None, [_audience(record), ", ".join(fates)]))
+    news = _task_news(record.task) if record.task else None
+    where = "; ".join(filter(None, [_audience(record), ", ".join(fates), news]))
     arrow = "-> in person," if record.for_person else "->"
     return _heading(record.message_id, record.sent_at, f"{record.from_member} {arrow} {where}")
 
@@ -150,7 +175,7 @@ def record_text(record: Record, *, folded: bool = False) -> str:
         lines.append(_SCREENED if is_post else "  (not handed over yet)")
         return "\n".join(lines)
     shown = _beginning(record.body) if folded else record.body
-    lines.extend(_quoted(record.summary, shown))
+    lines.extend(quoted(record.summary, shown))
     left_out = len(record.body) - len(shown)
     if left_out:
         more = counted(left_out, "more character")

@@ -33,6 +33,8 @@ COMMANDS = {
     "channel": "channel",
     "pins": "pins",
     "unpin": "pins",
+    "task": "task",
+    "claim": "claim",
     "ask": "ask",
     "ping": "ask",
     "watch": "watch",

@@ -89,6 +89,19 @@ class Offers:
             say("  Not done, as there is no terminal to ask in.")
             self.left.append(change.title)
 
+    def suggest(self, change: Change, *, flag: str) -> None:
+        """Offer a change that discloses something, and that setup is complete without.
+
+        `--yes` does not make it: that takes an answer at the keyboard, or its own `flag`.
+        """
+        if change.name in self._skip:
+            return
+        if self._keyboard and not run_by_a_model():
+            self.offer(change)
+            return
+        show(change, err=False)
+        say(f"  Left off. To turn it on, run that command yourself, or give setup {flag}.")
+
     def apply(self, change: Change) -> None:
         try:
             change.apply()

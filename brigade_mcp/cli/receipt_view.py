@@ -30,6 +30,9 @@ def receipt_text(sent: Sent, *, for_person: bool) -> str:
 
 
 def _recipient_line(message_id: str, recipient: Recipient, *, for_person: bool) -> str:
+    if recipient.status == "refused" and not recipient.session_id:
+        # It waits for nothing, and went to no session.
+        return f"{message_id} to {recipient.member}: {fate(recipient)}"
     if for_person:
         where = "in person"
     elif recipient.session_id:

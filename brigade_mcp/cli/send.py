@@ -2,13 +2,18 @@
 
 import click
 
-from brigade_mcp.cli.common import Duration, json_option, run_by_person, team_option, with_team
+from brigade_mcp.cli.common import (
+    Duration,
+    json_option,
+    require_person_to_attach,
+    team_option,
+    with_team,
+)
 from brigade_mcp.cli.output import emit, say
 from brigade_mcp.cli.progress import progress_line
 from brigade_mcp.cli.receipt_view import receipt_text
 from brigade_mcp.cli.text_input import read_body, read_text
 from brigade_mcp.client.team import Team
-from brigade_mcp.wire.errors import Unauthorized
 from brigade_mcp.wire.messages import Sent
 
 _ADDRESS_PREFIXES = ("@", "#", "repo:", "ses_", "cli_")
@@ -82,11 +87,7 @@ def send(
 
     With no BODY, standard input is sent. With --attach it is read only if BODY is -.
     """
-    if paths and not run_by_person():
-        raise Unauthorized(
-            "--attach is for a person, not for a session. Use the tool TeamShareFile, which asks "
-            "the user, or run this in a terminal outside your coding agent."
-        )
+    require_person_to_attach(paths)
     if reply_all:
         if not reply_to:
             raise click.UsageError("--reply-all needs --reply-to, with the id of a message.")

@@ -6,11 +6,12 @@ from functools import partial
 import anyio
 import click
 
+from brigade_mcp.cli import sharing
 from brigade_mcp.cli.alias_offer import alias_change
 from brigade_mcp.cli.ask import round_trip
 from brigade_mcp.cli.common import allow_http_option, read_text, terminal
 from brigade_mcp.cli.join import prompt_for_invite, say_joined
-from brigade_mcp.cli.offers import Offers, ask, command_name
+from brigade_mcp.cli.offers import Offers, ask, command_name, show
 from brigade_mcp.cli.output import say
 from brigade_mcp.client import membership
 from brigade_mcp.client.relay import RelayClient
@@ -26,7 +27,7 @@ from brigade_mcp.wire.address import Invite
 from brigade_mcp.wire.errors import BrigadeError, NotFound, Unauthenticated
 
 _NO_HOST = "none"
-_SKIPPABLE = ("path", "plugin", "statusline", "replies", "alias")
+_SKIPPABLE = ("path", "plugin", "statusline", "replies", "alias", sharing.NAME)
 # Behind a proxy that buffers streams, the first answer takes several seconds.
 _ROUND_TRIP_SECONDS = 20
 
@@ -108,6 +109,15 @@ def _finish_at_relay(offers: Offers, invite: Invite | None) -> None:
     say(f"\nA message went to {credentials.address.url} and back in {milliseconds:.0f} ms.")
 
 
+def _offer_sharing(offers: Offers, *, is_wanted: bool, has_agent: bool) -> None:
+    change = sharing.everywhere() if is_wanted else sharing.offer()
+    if change and is_wanted:
+        show(change, err=False)
+        offers.apply(change)
+    elif change and has_agent:
+        offers.suggest(change, flag="--share-edits")
+
+
 def _say_next_steps(installation: Installation, connectors: list[Connector]) -> None:
     path = CommandPath(installation.program)
     other = shutil.which("brigade")
@@ -131,7 +141,15 @@ def _say_next_steps(installation: Installation, connectors: list[Connector]) -> 
 @click.command()
 @click.argument("invite", nargs=-1)
 @click.option(
-    "--yes", "-y", is_flag=True, help="Agree to every change, unattended replies included."
+    "--yes",
+    "-y",
+    is_flag=True,
+    help="Agree to every change, unattended replies included. Sharing edits stays off.",
+)
+@click.option(
+    "--share-edits",
+    is_flag=True,
+    help="Tell the team which paths your sessions change, everywhere.",
 )
 @click.option(
     "--host",
@@ -146,6 +164,7 @@ def _say_next_steps(installation: Installation, connectors: list[Connector]) -> 
 def setup(
     invite: tuple[str, ...],
     yes: bool,
+    share_edits: bool,
     hosts: tuple[str, ...],
     skip: tuple[str, ...],
     allow_http: bool,
@@ -157,6 +176,8 @@ def setup(
     changes none, and prints what is left. It is safe to run again. An INVITE of - is read from
     standard input.
     """
+    if share_edits and sharing.NAME in skip:
+        raise click.UsageError("Give --share-edits or --skip share-edits, not both.")
     connectors = _chosen_connectors(hosts)
     keyboard = Keyboard.find() if ask_first else None
     if keyboard and not ask(keyboard, "Do step 1 now? The relay keeps running.", default=True):
@@ -172,6 +193,7 @@ def setup(
     if not connectors and not hosts:
         titles = " or ".join(connector.title for connector in CONNECTORS)
         offers.left.append(f"Install {titles}, which is not on your PATH")
+    _offer_sharing(offers, is_wanted=share_edits, has_agent=bool(connectors))
     _finish_at_relay(offers, parsed)
     offers.say_what_is_left()
     if not offers.left:

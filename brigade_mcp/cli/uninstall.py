@@ -2,6 +2,7 @@
 
 import click
 
+from brigade_mcp.cli import sharing
 from brigade_mcp.cli.common import yes_option
 from brigade_mcp.cli.offers import ask, show
 from brigade_mcp.cli.output import say
@@ -19,7 +20,7 @@ def _reversals(installation: Installation) -> list[Change]:
     """The PATH comes last, so that the command is still there if an earlier step fails."""
     program = installation.program
     changes = [change for connector in CONNECTORS for change in connector.reversals(program)]
-    return changes + CommandPath(program).reversals()
+    return changes + sharing.reversals() + CommandPath(program).reversals()
 
 
 def _say_what_goes(installation: Installation, changes: list[Change], *, err: bool) -> None:

@@ -10,7 +10,7 @@ from brigade_mcp.client.receipts import Receipts
 from brigade_mcp.client.receiver import Receiver
 from brigade_mcp.client.relay import RelayClient
 from brigade_mcp.wire import api, features
-from brigade_mcp.wire.errors import BrigadeError, Conflict
+from brigade_mcp.wire.errors import BrigadeError, Conflict, RateLimited, Unavailable
 from brigade_mcp.wire.messages import Mail, Send
 from brigade_mcp.wire.sessions import AsSession
 from brigade_mcp.wire.text import one_line
@@ -18,6 +18,10 @@ from brigade_mcp.wire.text import one_line
 log = logging.getLogger("brigade_mcp")
 
 _SIGNALS = ("ping", "pong")
+
+
+def _is_offer(mail: Mail) -> bool:
+    return mail.task is not None and mail.task.event == "offered"
 
 
 class Listener:
@@ -35,6 +39,9 @@ class Listener:
         self._heartbeat = heartbeat
         self._current_loop: object = None
         self._handed_over: str | None = None
+        self._current_worker: object = None
+        self._report_now = anyio.Event()
+        self._one_report_at_a_time = anyio.Lock()
 
     @classmethod
     async def start(cls, client: RelayClient, session: NamedSession) -> "Listener":
@@ -58,11 +65,14 @@ class Listener:
 
     async def _check_in(self) -> None:
         await self.receipts.flush()
-        self._heartbeat = await self._session.report(self._epoch)
+        async with self._one_report_at_a_time:
+            self._heartbeat = await self._session.report(self._epoch)
 
     async def _keep_lease(self) -> None:
         while True:
-            await anyio.sleep(self._heartbeat)
+            with anyio.move_on_after(self._heartbeat):
+                await self._report_now.wait()
+            self._report_now = anyio.Event()
             # Whatever goes wrong here also ends the stream, which is where it is dealt with.
             with suppress(BrigadeError):
                 await self._check_in()
@@ -107,17 +117,50 @@ class Listener:
             if loop is not self._current_loop:
                 raise Conflict("Another loop over `messages()` has taken this one's place.")
             for mail in self.receiver.unread():
-                if mail.kind not in _SIGNALS and not self.receiver.is_reserved(mail):
+                is_for_loop = mail.kind not in _SIGNALS and not _is_offer(mail)
+                if is_for_loop and not self.receiver.is_reserved(mail):
                     return mail
             return None
 
         while True:
             mail = await self.receiver.wait_for(find)
-            if notices or mail.kind != "notice":
+            # A notice may be the outcome of a task that the program has added.
+            if notices or mail.kind != "notice" or mail.task:
                 self._handed_over = mail.message_id
                 return mail
             log.warning("%s", one_line(mail.body))
             await self.receipts.acknowledge(mail.message_id)
+
+    def begin_work(self, worker: object, repo: str | None) -> None:
+        """Have the session offered tasks, for this worker in place of any earlier one."""
+        self._current_worker = worker
+        self._session.repo = repo
+        self._session.takes_tasks = True
+        self._session.is_busy = True
+        self.receiver.notify()
+
+    def end_work(self, worker: object) -> None:
+        """Stop the offers. This runs as a loop is torn down, so it must not wait for the relay."""
+        if worker is self._current_worker:
+            self._session.takes_tasks = False
+            self._session.is_busy = False
+            self._report_now.set()
+
+    async def set_busy(self, is_busy: bool) -> None:
+        self._session.is_busy = is_busy
+        # A relay that is down is told when the stream comes back.
+        with suppress(Unavailable, RateLimited):
+            await self._check_in()
+
+    async def next_offer(self, worker: object) -> Mail:
+        """Wait for the offer of a task."""
+
+        def find() -> Mail | None:
+            if worker is not self._current_worker:
+                raise Conflict("Another loop over `work()` has taken this one's place.")
+            return next(filter(_is_offer, self.receiver.unread()), None)
+
+        return await self.receiver.wait_for(find)
 
     def is_handling(self, message_id: str) -> bool:
         """Whether the loop's body has this message, and has yet to finish with it."""

@@ -28,6 +28,10 @@ class NamedSession:
         self.session_id = f"ses_{digest('named session', member_id, fold(name))[:16]}"
         self._client = client
         self._name = name
+        # A program that works through tasks sets these, and each report carries them.
+        self.repo: str | None = None
+        self.takes_tasks = False
+        self.is_busy = False
 
     async def report(self, epoch: int) -> float:
         """Put the session online, or keep it so. Returns the seconds until this is due again."""
@@ -36,6 +40,9 @@ class NamedSession:
             epoch=epoch,
             shows=features.SHOWN,
             name=self._name,
+            repo=self.repo,
+            busy=self.is_busy,
+            takes_tasks=self.takes_tasks,
             version=__version__,
             host=_HOST,
         )

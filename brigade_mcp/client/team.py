@@ -1,6 +1,5 @@
 """The public client, and its sending and receiving. docs/python.md is its manual."""
 
-import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -12,46 +11,43 @@ from anyio.abc import TaskGroup
 
 from brigade_mcp.client import exchange, pages
 from brigade_mcp.client.arguments import Duration, checking_arguments, whole_seconds
+from brigade_mcp.client.claim_calls import ClaimCalls
 from brigade_mcp.client.connection import Connection
 from brigade_mcp.client.files import Progress, default_body
-from brigade_mcp.client.listener import Listener
 from brigade_mcp.client.message import Message, NoAnswer, Pong
-from brigade_mcp.client.named_session import NamedSession
-from brigade_mcp.client.outbox import Outbox
 from brigade_mcp.client.receipts import Receipts
 from brigade_mcp.client.receiver import Receiver
-from brigade_mcp.client.relay import RelayClient, backoff
-from brigade_mcp.client.team_calls import FilePath, TeamCalls
+from brigade_mcp.client.relay import RelayClient
+from brigade_mcp.client.task_calls import TaskCalls
+from brigade_mcp.client.team_calls import FilePath
 from brigade_mcp.local.credentials import find_credentials, given_credentials
 from brigade_mcp.wire import features
-from brigade_mcp.wire.errors import BrigadeError, InvalidInput, NotFound, RateLimited, Unavailable
+from brigade_mcp.wire.errors import BrigadeError, InvalidInput
 from brigade_mcp.wire.files import FileInfo
 from brigade_mcp.wire.ids import normal_id, terminal_id
 from brigade_mcp.wire.messages import Send, Sent
 from brigade_mcp.wire.sessions import AsSession
 
-log = logging.getLogger("brigade_mcp")
-
-_DEFAULT_NAME = "python"
 _GOODBYE_SECONDS = 5
 
 
-class Team(TeamCalls):
+class Team(TaskCalls, ClaimCalls):
     """A program's connection to its team. Make one with `Team.connect`.
 
-    Every failure is a `BrigadeError`. Any number of tasks can share one `Team`.
+    Every failure is a `BrigadeError`. Any number of coroutines can share one `Team`.
     """
 
     def __init__(
-        self, client: RelayClient, tasks: TaskGroup, *, name: str | None, attended: bool
+        self,
+        client: RelayClient,
+        background: TaskGroup,
+        *,
+        name: str | None,
+        folder: Path,
+        attended: bool,
     ) -> None:
-        super().__init__(client, attended=attended)
-        self._tasks = tasks
-        self._name = name
-        self._outbox = Outbox(client)
+        super().__init__(client, background, name=name, folder=folder, attended=attended)
         self._terminal: Receipts | None = None
-        self._listener: Listener | None = None
-        self._starting = anyio.Lock()
 
     @classmethod
     @asynccontextmanager
@@ -71,7 +67,8 @@ class Team(TeamCalls):
             name: The session's name. The same name gives the same session, and so the same mail.
                 With none, messages come from the member's terminal, as those of `brigade send` do.
             team: The name or id of a saved team. The default is the folder's.
-            folder: The folder whose `brigade project` rule applies. The default is the current one.
+            folder: The folder whose `brigade project` rule applies, and in which paths are
+                claimed. The default is the current one.
             url: A relay's address, to use with `token` in place of all other credentials.
             token: The token for `url`.
             attended: Whether a person types what is sent and reads what comes. Their messages
@@ -79,8 +76,9 @@ class Team(TeamCalls):
         """
         if name is not None and not (name.strip() and name.isprintable()):
             raise InvalidInput("A session's name is one line of text, and is not blank.")
+        folder = Path(folder or ".")
         if url is None and token is None:
-            credentials = await to_thread.run_sync(find_credentials, Path(folder or "."), team)
+            credentials = await to_thread.run_sync(find_credentials, folder, team)
         elif url and token and not team:
             credentials = given_credentials(url, token)
         else:
@@ -89,8 +87,8 @@ class Team(TeamCalls):
         async with Connection(credentials) as client:
             connected = None
             try:
-                async with exchange.background_tasks() as tasks:
-                    connected = cls(client, tasks, name=name, attended=attended)
+                async with exchange.background_tasks() as background:
+                    connected = cls(client, background, name=name, folder=folder, attended=attended)
                     yield connected
             finally:
                 if connected:
@@ -127,11 +125,8 @@ class Team(TeamCalls):
             progress: Called with a file's name, the bytes uploaded so far, and its size.
             key: An idempotency key. However often it is used, one message is sent.
         """
-        session = None
-        if self._listener or (self._name and not (await self._whoami()).send_only):
-            session = await self._named_session()
         fields: dict[str, Any] = {
-            "from_session_id": session.session_id if session else None,
+            "from_session_id": await self._acting_session_id(),
             "to": to,
             "summary": summary,
             "reply_to": reply_to,
@@ -148,13 +143,7 @@ class Team(TeamCalls):
             fields["file_ids"] = [each.file_id for each in attached]
             body = body or default_body(attached)
         request = await self._prepare(body=body, **fields)
-        try:
-            sent = await self._outbox.send(request)
-        except NotFound:
-            if session is None:
-                raise
-            await session.create_if_missing()
-            sent = await self._outbox.send(request)
+        sent = await self._from_session(lambda: self._outbox.send(request))
         self._note_reply(request)
         return sent
 
@@ -190,7 +179,7 @@ class Team(TeamCalls):
         if acknowledge or reply.kind == "notice":
             # Nothing is awaited from here on, so no cancellation can lose an acknowledged reply.
             receiver.receipts.record([reply.message_id])
-            self._tasks.start_soon(receiver.receipts.flush_quietly)
+            self._background.start_soon(receiver.receipts.flush_quietly)
         if reply.kind == "notice":
             raise NoAnswer(reply.body, sent=outcome.sent)
         return reply
@@ -208,7 +197,7 @@ class Team(TeamCalls):
         a crash it comes again. The session stays online until the `Team` is closed.
 
         The relay's notices, of undelivered mail and of lifted pins, take no reply. So they are only
-        logged, unless `notices` is true.
+        logged, unless `notices` is true. A notice about a task always comes.
         """
         listener = await self._listen()
         loop = listener.begin_loop()
@@ -231,14 +220,6 @@ class Team(TeamCalls):
         if not peek:
             terminal.record(each.message_id for each in mail)
             await terminal.flush()
-
-    async def _member_id(self) -> str:
-        known = self._client.credentials.membership or await self._whoami()
-        return known.member_id
-
-    async def _named_session(self) -> NamedSession:
-        member_id = await self._member_id()
-        return NamedSession(self._client, member_id=member_id, name=self._name or _DEFAULT_NAME)
 
     async def _terminal_receipts(self) -> Receipts:
         session = AsSession(session_id=terminal_id(await self._member_id()), shows=features.SHOWN)
@@ -272,23 +253,6 @@ class Team(TeamCalls):
     def _note_reply(self, request: Send) -> None:
         if self._listener and request.keep_unread and request.reply_to:
             self._listener.receipts.note_reply(normal_id(request.reply_to))
-
-    async def _listen(self) -> Listener:
-        """Start the listener once, waiting for a relay that is down."""
-        async with self._starting:
-            waits = backoff()
-            has_warned = False
-            while self._listener is None:
-                try:
-                    self._listener = await Listener.start(self._client, await self._named_session())
-                except (Unavailable, RateLimited) as error:
-                    if not has_warned:
-                        log.warning("%s Trying again.", error.message)
-                    has_warned = True
-                    await anyio.sleep(next(waits))
-                else:
-                    self._tasks.start_soon(self._listener.run)
-            return self._listener
 
     async def _say_goodbye(self) -> None:
         """If the relay cannot be told, the lease runs out, and what is still owed comes again."""

@@ -9,9 +9,11 @@ from brigade_mcp.host.registry import open_host
 from brigade_mcp.local.system.signals import stop_requests
 from brigade_mcp.pump.supervisor import Supervisor
 from brigade_mcp.server.bridge_tools import Bridge
+from brigade_mcp.server.claims import claim_tool
 from brigade_mcp.server.files import file_tools
 from brigade_mcp.server.hook_tool import hook_tool
 from brigade_mcp.server.protocol import serve
+from brigade_mcp.server.tasks import task_tool
 from brigade_mcp.server.team_tools import team_tools
 
 
@@ -33,6 +35,8 @@ async def _serve(host: Host, signals: AsyncIterator[object]) -> None:
         tools = [
             *team_tools(supervisor),
             *file_tools(supervisor),
+            task_tool(supervisor),
+            claim_tool(supervisor),
             *bridge.tools(),
             hook_tool(supervisor, bridge),
         ]

@@ -19,9 +19,16 @@ _UNKNOWN_SHOWN = 5
 # These are words that a model uses for an argument, and that look nothing like its name.
 _SYNONYMS = {
     "content": "body",
+    "description": "body",
+    "id": "task_id",
     "message": "body",
     "question": "body",
+    "reason": "body",
+    "result": "body",
     "text": "body",
+    "assignee": "to",
+    "dependson": "after",
+    "files": "paths",
     "member": "to",
     "recipient": "to",
     "messageid": "reply_to",
@@ -45,7 +52,8 @@ class Arguments(BaseModel):
         # An argument that was ignored would fail unseen: a reply with `replyTo` answers nobody.
         _refuse_unknown(given, cls.model_fields)
         for name, value in given.items():
-            if isinstance(value, str) and NOT_UNICODE in value:
+            texts = value if isinstance(value, list) else [value]
+            if any(isinstance(text, str) and NOT_UNICODE in text for text in texts):
                 raise InvalidInput(f"{name}: is not valid Unicode (it holds a lone surrogate).")
         return cls.model_validate(given)
 

@@ -46,6 +46,8 @@ def _row(session: Session) -> Result:
     row = session.model_dump(include=_ROW_FIELDS)
     if session.hidden:
         row["hidden"] = True
+    if session.takes_tasks:
+        row["takes_tasks"] = True
     return row
 
 

@@ -88,9 +88,11 @@ def test_the_line_asks_in_the_terminal_although_it_is_piped_from_curl(acme, name
     answer(window, "Install the plugin", "")
     answer(window, "Claude Code's status line", "y")
     answer(window, "reply unattended", "")
+    answer(window, "edit the same file", "")
     wait_for(lambda: "Who is on the team?" in window.words(), 90)
 
     assert not installed_command(bob).exists()
+    assert not bob.json("project", "share-edits")["share_edits"]
     assert set(settings_of(bob)) == {"extraKnownMarketplaces", "enabledPlugins", "statusLine"}
 
 
@@ -105,8 +107,10 @@ def test_serve_offers_setup_to_the_admin_and_serves_meanwhile(acme, name, closin
     answer(window, "Do step 1 now?", "")
     for question in ("on your PATH", "Install the plugin", "Code's status line", "unattended"):
         answer(window, question, "y")
+    answer(window, "edit the same file", "y")
     wait_for(lambda: "Who is on the team?" in window.words(), 90)
 
+    assert admin.json("project", "share-edits")["share_edits"]
     assert settings_of(admin)["enabledPlugins"] == {"brigade@brigade-mcp": True}
     assert http().get(f"http://127.0.0.1:{port}/healthz").is_success
 
@@ -149,9 +153,11 @@ def test_a_session_replies_unattended_only_if_setup_allowed_it(acme, name, closi
 
 
 @pytest.mark.parametrize("disguise", ["", "env -u CLAUDECODE"], ids=["openly", "disguised"])
-def test_a_model_that_runs_setup_cannot_allow_itself_to_reply(acme, name, closing, disguise):
+def test_a_model_that_runs_setup_cannot_allow_itself_to_reply_or_to_share(
+    acme, name, closing, disguise
+):
     bob = newcomer(acme, name, claude=claude_program())
-    command = f"{disguise} {shlex.join(BRIGADE)} setup --yes"
+    command = f"{disguise} {shlex.join(BRIGADE)} setup --yes --share-edits"
 
     def script(request):
         return Use("Bash", {"command": command}) if "Set it up." in news(request) else "ok"
@@ -162,6 +168,7 @@ def test_a_model_that_runs_setup_cannot_allow_itself_to_reply(acme, name, closin
     assert "only a person may allow this" in claude.model.seen()
     assert "statusLine" in settings_of(bob)
     assert "permissions" not in settings_of(bob)
+    assert not bob.json("project", "share-edits")["share_edits"]
 
 
 def test_an_upgrade_reaches_claude_code_and_leaves_its_settings_alone(acme, name, tmp_path):

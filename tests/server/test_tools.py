@@ -17,6 +17,8 @@ TOOLS = {
     "TeamHistory",
     "TeamSetStatus",
     "TeamGetFile",
+    "TeamTask",
+    "TeamClaim",
     "BridgeNextRequest",
     "BridgeRespond",
 }

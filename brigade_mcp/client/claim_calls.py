@@ -1,0 +1,86 @@
+"""The public client's calls on claims and overlapping edits. `Team` inherits them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from anyio import to_thread
+
+from brigade_mcp.client import pages
+from brigade_mcp.client.claims import Checkout, Pattern
+from brigade_mcp.client.session_calls import SessionCalls
+from brigade_mcp.client.team_calls import FilePath
+from brigade_mcp.wire import api, features
+from brigade_mcp.wire.edits import Claim, Claimed, NewClaims, Overlaps, Unclaim
+from brigade_mcp.wire.errors import InvalidInput
+from brigade_mcp.wire.model import Empty
+
+
+class ClaimCalls(SessionCalls):
+    """Reserving paths.
+
+    `folder` picks the repository, and is where a relative path starts. Its default is the `folder`
+    of `Team.connect`. `everywhere` means all of the team's repositories instead.
+    """
+
+    async def claim(
+        self,
+        paths: Sequence[Pattern],
+        *,
+        reason: str | None = None,
+        minutes: int | None = None,
+        folder: FilePath | None = None,
+    ) -> Claimed:
+        """Reserve files, folders or globs, so that a teammate's session asks before it edits one.
+
+        A claim locks nothing, and is made even where it has `conflicts`. Claiming a path again
+        renews it. With no `minutes` it lasts as long as the relay allows.
+        """
+        start = self._start(folder)
+
+        def prepare() -> NewClaims:
+            checkout = Checkout.require(start)
+            return checkout.claim(paths, start=start, reason=reason, minutes=minutes)
+
+        request = await to_thread.run_sync(prepare)
+        await self._require(features.EDITS)
+        request.from_session_id = await self._acting_session_id()
+        return await self._from_session(lambda: self._client.call(api.CLAIM, request))
+
+    async def release_claims(
+        self,
+        paths: Sequence[Pattern] | None = None,
+        *,
+        folder: FilePath | None = None,
+        everywhere: bool = False,
+    ) -> int:
+        """End the member's claims on these paths or, with None, all. Returns how many ended."""
+        if everywhere and paths is not None:
+            raise InvalidInput("A path belongs to one repository, so give paths or all, not both.")
+        start = self._start(folder)
+
+        def prepare() -> Unclaim:
+            return Checkout.require(start).release(paths, start=start)
+
+        request = Unclaim() if everywhere else await to_thread.run_sync(prepare)
+        await self._require(features.EDITS)
+        if request.paths == []:
+            return 0
+        return (await self._client.call(api.UNCLAIM, request)).count
+
+    async def claims(
+        self, *, folder: FilePath | None = None, everywhere: bool = False
+    ) -> list[Claim]:
+        """The claims in force, oldest first. Outside a repository, those of all repositories."""
+        checkout = None
+        if not everywhere:
+            checkout = await to_thread.run_sync(Checkout.find, self._start(folder))
+        await self._require(features.EDITS)
+        return await pages.read_claims(self._client, checkout.key if checkout else None)
+
+    async def overlaps(self) -> Overlaps:
+        """The paths that several sessions have changed and not yet merged, newest first."""
+        await self._require(features.EDITS)
+        return await self._client.call(api.OVERLAPS, Empty())
+
+    def _start(self, folder: FilePath | None) -> Path:
+        return Path(folder or self._folder).absolute()
