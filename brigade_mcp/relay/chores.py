@@ -1,4 +1,4 @@
-"""What a node does by itself: ending leases, renewing streams and clearing out old records.
+"""What a node does by itself: ending leases and offers, renewing streams, forgetting old records.
 
 A chore finds its work with a read, and then does each team's part as a write of that team. So no
 chore needs a lock on the whole relay, and a team that is stuck holds up only its own part.
@@ -21,6 +21,9 @@ from brigade_mcp.relay.services import (
     retention,
     search_indexer,
     streams,
+    task_absence,
+    task_offers,
+    task_retention,
     teams,
 )
 from brigade_mcp.relay.services.streams import Ticket
@@ -67,6 +70,7 @@ class Chores:
 
     async def check_leases(self) -> None:
         await self._in_teams(leases.teams_ahead_of_the_clock, leases.correct_times)
+        await self._in_teams(task_offers.teams_with_stale_offers, task_offers.move_on)
         # After a start, an outage or a sleep, every lease has run out through no fault of its
         # session. Each gets one lease in which to come back before its mail moves on.
         if abs(time.time() - self._checked_at) > _OUTAGE_SECONDS:
@@ -75,6 +79,7 @@ class Chores:
         if time.monotonic() - self._reachable_since >= self._limits.lease_seconds:
             await self._in_teams(leases.teams_with_lapses, leases.lapse)
             await self._in_teams(forwarding.teams_with_long_waits, forwarding.end_long_waits)
+            await self._in_teams(task_absence.teams_with_lost_holders, task_absence.check_holders)
 
     async def expire_pins(self) -> None:
         await self._in_teams(pin_ending.teams_with_expired_pins, pin_ending.expire)
@@ -82,6 +87,7 @@ class Chores:
     async def sweep(self) -> None:
         await self._in_teams(retention.teams_with_overdue_mail, retention.expire)
         await self._in_teams(lambda tx, _: teams.team_ids(tx), post_retention.forget)
+        await self._in_teams(lambda tx, _: teams.team_ids(tx), task_retention.forget)
         await self._forget_messages()
         await self._in_teams(lambda tx, _: teams.team_ids(tx), retention.forget_sessions)
         await self._in_teams(repositories.teams_with_too_many, repositories.forget_oldest)

@@ -28,6 +28,10 @@ def message_id(session_id: str, idempotency_key: str) -> str:
     return f"msg_{digest(session_id, idempotency_key)[:20]}"
 
 
+def task_id(root_message_id: str) -> str:
+    return f"task_{digest(root_message_id)[:16]}"
+
+
 def terminal_id(member_id: str) -> str:
     """The session through which a member's command line sends and receives."""
     return f"cli_{member_id.partition('_')[2]}"

@@ -94,7 +94,8 @@ class Mail(Model):
     summary: str | None = None
     reply_to: str | None = None
     kind: str = Field(
-        "message", description="message, question, ping, pong, or a notice from the relay"
+        "message",
+        description="message, question, ping, pong, a task's offer, or the relay's notice",
     )
     wake: bool = True
     for_person: bool = False

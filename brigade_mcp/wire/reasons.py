@@ -12,6 +12,7 @@ DISCARDED = "the recipient discarded it after holding it for review"
 # Mail that can never be read.
 REMOVED = "they are no longer in the team"
 EXPIRED = "nobody read it in time"
+TASK_MOVED_ON = "the task moved on before the recipient was given this"
 SEND_ONLY = "the recipient is a bot that can only send"
 
 POSTED = "given to the recipient's coding agent, which has not confirmed it"

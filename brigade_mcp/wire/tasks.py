@@ -9,6 +9,11 @@ from brigade_mcp.wire.model import Line, Model, SessionId, Word
 
 Status = Literal["open", "taken", "done", "failed"]
 
+# This stands in for a title that the reader's hold, refusal or mute keeps out.
+HIDDEN_TITLE = "(hidden)"
+# History shows this as the address of a task's root message.
+BOARD_ADDRESS = "task board"
+
 
 class TaskMark(Model):
     """What makes a message news of a task."""
@@ -16,7 +21,7 @@ class TaskMark(Model):
     task_id: str
     title: str
     event: str = Field(
-        description="offered, assigned, done, failed, released, abandoned, late or closed"
+        description="added, offered, assigned, done, failed, released, abandoned, late or closed"
     )
 
 
@@ -39,13 +44,16 @@ class Task(Model):
     author: str
     repo: str | None
     assignee: str | None
+    offered_to: str | None = Field(None, description="The member whose session is offered it.")
     holder: str | None = Field(description="Who has it, or who finished it.")
     holder_session_id: str | None = None
+    closed_by: str | None = Field(None, description="Who closed it. It then counts as failed.")
     after: list[str] = Field([], description="The tasks that must be done first.")
     waiting_for: list[str] = Field([], description="Those of them that are not done yet.")
-    reason: str | None = Field(None, description="Why an open task has not been taken.")
+    reason: str | None = Field(None, description="What holds the task up, in the relay's words.")
     result: str | None = Field(None, description="Its result, or why it failed. Null in a list.")
-    late_results: list[LateResult] = []
+    late_results: list[LateResult] = Field([], description="The newest ten. Empty in a list.")
+    late_results_left_out: int = 0
     files: list[FileInfo] = []
     message_id: str = Field(description="Reply to this message to discuss the task.")
     hidden: bool = Field(

@@ -7,6 +7,7 @@ from brigade_mcp.relay.services import (
     pages,
     pin_delivery,
     pin_ending,
+    task_offers,
     topics,
 )
 from brigade_mcp.relay.services.context import Caller
@@ -66,6 +67,7 @@ def _apply_controls(tx: Batch, caller: Caller) -> None:
     pin_delivery.offer_to_member(tx, caller.member_id)
     # The caller's sessions may now take a repository's mail that had nowhere to go.
     forwarding.retry(tx, caller.team_id)
+    task_offers.refresh(tx, caller.team_id)
     # What the caller's roster shows depends on their controls too.
     tx.wake(topics.traffic(caller.member_id))
 

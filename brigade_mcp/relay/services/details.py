@@ -1,9 +1,9 @@
-"""Filling in what a message has beyond its row: its group, channel, pin and files.
+"""Filling in what a message has beyond its row: its group, channel, pin, task and files.
 
 Each function is called only for messages with traits, so plain mail pays for none of this.
 """
 
-from brigade_mcp.relay.services import files, groups, pin_delivery, posts, traits
+from brigade_mcp.relay.services import files, groups, pin_delivery, posts, task_marks, traits
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.wire.messages import Mail
 
@@ -13,6 +13,8 @@ def add_to_mail(tx: Tx, mail: Mail, seq: int, its_traits: int) -> None:
         mail.group = groups.names_in(tx, seq)
     if its_traits & traits.FILES:
         mail.files = files.of_messages(tx, [seq]).get(seq, [])
+    if its_traits & traits.OF_A_TASK:
+        mail.task = task_marks.mark_of(tx, seq)
     if its_traits & traits.POST:
         mail.channel = posts.channels_of(tx, [seq]).get(seq)
     if its_traits & traits.PIN and mail.kind == "notice":

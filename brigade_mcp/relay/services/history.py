@@ -1,4 +1,4 @@
-"""What was sent and what became of it. A member sees their own mail, and every channel's posts."""
+"""What was sent and what became of it. A member sees their own mail, every post and every task."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from brigade_mcp.relay.services import (
     posts,
     readers,
     receipts,
+    task_marks,
     traits,
 )
 from brigade_mcp.relay.services.context import Caller
@@ -27,7 +28,7 @@ from brigade_mcp.wire.search import HIDDEN_CHANNEL
 
 _PROGRESS = ["refused", "expired", "held", "accepted", "posted", "delivered", "answered"]
 _NO_BOUND = 2**62
-_FOR_ANYONE = traits.POST | traits.PIN
+_FOR_ANYONE = traits.POST | traits.PIN | traits.TASK_ROOT
 
 # A broadcast's receipts can outweigh its text, so a page reads only this many messages at a time.
 _MESSAGES_A_STEP = 32
@@ -128,7 +129,8 @@ def _in_thread(tx: Tx, caller: Caller, message_id: str, bounds: _Bounds, count: 
     thread_id = asked.thread_id or asked.id
     return tx.numbers(
         f"SELECT seq FROM messages m WHERE (id = ? OR thread_id = ?) AND {readers.IS_KNOWN} "
-        f"AND {_IN_BOUNDS.format(seq='seq')} ORDER BY seq DESC LIMIT ?",
+        f"AND kind <> '{task_marks.OFFER}' AND {_IN_BOUNDS.format(seq='seq')} "
+        "ORDER BY seq DESC LIMIT ?",
         thread_id,
         thread_id,
         *readers.values_for(caller),
@@ -220,6 +222,8 @@ def _records(
             record.files = files_of.get(seq, [])
             if entry.traits & traits.PIN:
                 record.pin = pin_delivery.mark_of(tx, seq)
+            if entry.traits & traits.OF_A_TASK:
+                record.task = task_marks.mark_of(tx, seq)
         # A channel's name, and what follows a slash, are a teammate's text too.
         elif seq in channel_of:
             record.to = HIDDEN_CHANNEL

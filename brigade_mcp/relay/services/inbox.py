@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import deliveries, pages, pin_ending, sessions, traits
+from brigade_mcp.relay.services import deliveries, pages, pin_ending, sessions, task_loops, traits
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.deliveries import COPIES, Copy
 from brigade_mcp.relay.store.base import Tx, marks
@@ -66,7 +66,8 @@ def read(tx: Tx, caller: Caller, query: InboxQuery) -> Inbox:
 
 
 def acknowledge(tx: Batch, caller: Caller, ack: Ack) -> Changed:
-    sessions.note_shows(tx, sessions.own(tx, caller, ack), ack)
+    session = sessions.own(tx, caller, ack)
+    sessions.note_shows(tx, session, ack)
     shows = traits.shown_by(ack.shows)
     boxes = inboxes(caller, ack.session_id)
     message_ids = [normal_id(message_id) for message_id in ack.message_ids]
@@ -76,6 +77,10 @@ def acknowledge(tx: Batch, caller: Caller, ack: Ack) -> Changed:
         if copy.status not in ("delivered", "answered") and traits.can_show(shows, copy.traits)
     ]
     own = [copy for copy in copies if copy.inbox in boxes]
+    if ack.status in ("delivered", "posted") and any(
+        copy.traits & traits.OF_A_TASK for copy in own
+    ):
+        task_loops.record_news(tx, session)
     if ack.status == "delivered":
         for copy in copies:
             if copy.inbox not in boxes and _has_moved_on(copy, caller, ack.session_id):

@@ -10,6 +10,7 @@ from brigade_mcp.relay.services import (
     deliveries,
     leases,
     pin_ending,
+    task_absence,
     tokens,
     topics,
 )
@@ -142,6 +143,7 @@ def remove(tx: Batch, caller: Caller, request: Removal) -> Removed:
     deliveries.give_up(tx, unread, status="refused", reason=reasons.REMOVED)
     channels.forget_member(tx, caller.team_id, member.id)
     pin_ending.end_for_member(tx, caller.team_id, member.id)
+    task_absence.forget_member(tx, member)
     tx.wake(topics.access(member.id), topics.roster(caller.team_id))
 
     known_to_them = []

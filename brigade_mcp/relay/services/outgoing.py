@@ -86,6 +86,10 @@ class Outgoing:
         self._content_hash = _hash(self.sender, parent_id, request.body, *request.file_ids)
         self.fingerprint = _fingerprint(request, self._content_hash)
 
+    def also_repeats(self, rest: str) -> None:
+        """Add to what a retry must repeat, where the request has more than a send has."""
+        self.fingerprint = _hash(str(self.fingerprint), rest)
+
     def duplicate_hash(self, recipient: str) -> int:
         """What makes two messages identical: sender, parent, body, files and recipient."""
         return self._content_hash ^ zlib.crc32(recipient.encode())

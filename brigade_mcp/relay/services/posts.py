@@ -25,7 +25,8 @@ IS_POST_OF_TEAM = "EXISTS (SELECT 1 FROM posts o WHERE o.seq = m.seq AND o.team_
 RECIPIENTS_SHOWN = 20
 _SKIPPED = "newer posts took its place; it is still in the channel's history"
 
-# A pin is a post too, but each session has its own copy, which cannot move.
+# A pin is a post too, but each session has its own copy, which cannot move. The note of a task's
+# assignment meets this condition, and so follows its person as a post does.
 _IS_PLAIN_POST = f"d.sender = '{BOARD}' AND d.movable = 1"
 
 _SKIPS = BulkWrite(
@@ -178,4 +179,5 @@ def follow_person(tx: Batch, before: SessionRow, session: SessionRow, *, prompte
         session.id,
     )
     for copy in elsewhere:
-        deliveries.move(tx, copy, inbox=session.id, member_id=session.member_id)
+        if traits.can_show(session.shows, copy.traits):
+            deliveries.move(tx, copy, inbox=session.id, member_id=session.member_id)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from brigade_mcp.relay.services import posts
+from brigade_mcp.relay.services import posts, task_marks
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.screening import Screen, screen_of
 from brigade_mcp.relay.store.base import Tx, marks
@@ -19,12 +19,16 @@ def received_by(member_ids: Sequence[str]) -> str:
     )
 
 
-# The caller sent the message `m`, or was sent it, or it is a post. This takes `values_for(caller)`.
-IS_KNOWN = f"(m.from_member_id = ? OR {received_by(['caller'])} OR {posts.IS_POST_OF_TEAM})"
+# The caller sent the message `m`, or was sent it, or it is a post or a task. This takes
+# `values_for(caller)`.
+IS_KNOWN = (
+    f"(m.from_member_id = ? OR {received_by(['caller'])} OR {posts.IS_POST_OF_TEAM} "
+    f"OR {task_marks.IS_ROOT_IN_TEAM})"
+)
 
 
-def values_for(caller: Caller) -> tuple[str, str, str]:
-    return caller.member_id, caller.member_id, caller.team_id
+def values_for(caller: Caller) -> tuple[str, str, str, str]:
+    return caller.member_id, caller.member_id, caller.team_id, caller.team_id
 
 
 def with_text(
@@ -45,7 +49,9 @@ def with_text(
         for copy in copies
         if copy.status in _HANDED_OVER or (unread_bodies and copy.status != "refused")
     }
-    return own | received | (in_channels.keys() - withheld)
+    with_no_copy = set(direct).difference(copy.seq for copy in copies)
+    tasks = task_marks.readable_roots(tx, screen, list(with_no_copy))
+    return own | received | tasks | (in_channels.keys() - withheld)
 
 
 def may_read_text(tx: Tx, caller: Caller, seq: int) -> bool:

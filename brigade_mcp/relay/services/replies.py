@@ -1,6 +1,6 @@
 """Where a reply goes, and what it says of the message before it."""
 
-from brigade_mcp.relay.services import deliveries, history, repositories, traits
+from brigade_mcp.relay.services import deliveries, history, repositories, task_threads, traits
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.history import Envelope
 from brigade_mcp.relay.store.base import Tx
@@ -32,6 +32,11 @@ def address_of(tx: Tx, caller: Caller, sender: str, request: Send, parent: Envel
         raise InvalidInput(
             "That is a notice from the relay, which takes no reply. Name a recipient."
         )
+    if parent.traits & traits.TASK_ROOT:
+        addresses = task_threads.addresses(tx, caller, sender, parent)
+        if not addresses:
+            raise InvalidInput(task_threads.NOBODY)
+        return addresses[0]
     is_own = parent.from_session_id == sender
     if parent.traits & _ON_A_BOARD and (is_own or request.reply_all):
         return parent.address

@@ -1,6 +1,6 @@
 """Whom `reply_all` answers, and at which of their sessions."""
 
-from brigade_mcp.relay.services import addressing, groups, targets, traits
+from brigade_mcp.relay.services import addressing, groups, targets, task_threads, traits
 from brigade_mcp.relay.services.addressing import Route
 from brigade_mcp.relay.services.history import Envelope
 from brigade_mcp.relay.services.outgoing import Outgoing
@@ -26,6 +26,8 @@ def applies(outgoing: Outgoing, parent: Envelope) -> bool:
 
 def resolve(tx: Batch, outgoing: Outgoing, parent: Envelope, address: str) -> Route:
     """Everyone else in the thread, and whoever `to` adds. `address` is that of a plain reply."""
+    if parent.traits & traits.TASK_ROOT:
+        return _for_task(tx, outgoing, parent)
     caller = outgoing.caller
     origin = Origin(caller=caller, sender=outgoing.sender, traits=outgoing.traits)
     thread_id = parent.thread_id or parent.id
@@ -46,6 +48,23 @@ def resolve(tx: Batch, outgoing: Outgoing, parent: Envelope, address: str) -> Ro
     for target in added:
         chosen.setdefault(target.party.member_id, target)
     return addressing.for_group(caller, list(chosen.values()))
+
+
+def _for_task(tx: Batch, outgoing: Outgoing, root: Envelope) -> Route:
+    """Everyone who has a part in the task now, and whoever `to` adds."""
+    addresses = task_threads.addresses(tx, outgoing.caller, outgoing.sender, root)
+    to = outgoing.request.to
+    if to and not normal_id(to).startswith("msg_"):
+        addresses.append(to)
+    chosen: dict[str, Target] = {}
+    for address in addresses:
+        for target in addressing.resolve(tx, outgoing, address).targets:
+            # It is meant for the person, whichever of their sessions has the task.
+            is_agent = target.inbox.startswith("ses_") and target.repo is None
+            chosen.setdefault(
+                target.party.member_id, target._replace(movable=True) if is_agent else target
+            )
+    return addressing.for_group(outgoing.caller, list(chosen.values()))
 
 
 def _group_message(tx: Tx, member_id: str, parent: Envelope, thread_id: str) -> int | None:

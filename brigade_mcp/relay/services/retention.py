@@ -7,7 +7,13 @@ whether it has more to do.
 from collections import defaultdict
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import deliveries, files, post_retention, search_indexing
+from brigade_mcp.relay.services import (
+    deliveries,
+    files,
+    post_retention,
+    search_indexing,
+    task_marks,
+)
 from brigade_mcp.relay.services.directory import TERMINAL
 from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.batch import Batch
@@ -69,7 +75,8 @@ def expire(tx: Batch, limits: Limits, team_id: str) -> bool:
 def old_messages(tx: Tx, limits: Limits, after: int) -> tuple[dict[str, list[int]], int | None]:
     """The numbers of some old messages by team, and the number to go on after, if any."""
     cutoff = _history_cutoff(tx, limits)
-    clauses = f"WHERE m.seq > ? AND NOT {post_retention.KEPT} ORDER BY m.seq LIMIT ?"
+    is_kept = f"({post_retention.KEPT} OR {task_marks.IS_ROOT})"
+    clauses = f"WHERE m.seq > ? AND NOT {is_kept} ORDER BY m.seq LIMIT ?"
     ages = AGES.all(tx, clauses, after, _STEP)
     by_team: defaultdict[str, list[int]] = defaultdict(list)
     for age in ages:
@@ -93,18 +100,19 @@ def forget_messages(tx: Batch, limits: Limits, seqs: list[int]) -> None:
     if unneeded:
         files.detach(tx, unneeded)
         search_indexing.forget(tx, unneeded)
-        for table in ("deliveries", "messages"):
+        for table in ("deliveries", "reviews", "task_mail", "messages"):
             tx.run(f"DELETE FROM {table} WHERE seq IN ({marks(unneeded)})", *unneeded)
 
 
 def forget_sessions(tx: Batch, limits: Limits, team_id: str) -> bool:
-    """Delete sessions that have long been gone and have no mail, and streams that have ended."""
+    """Delete sessions that have long been gone with no mail or task, and streams that have ended."""
     cutoff = _history_cutoff(tx, limits)
     stale = tx.texts(
         "SELECT id FROM sessions s "
         "WHERE team_id = ? AND delivery <> ? AND active_at <= ? AND lease_until <= ? "
         "AND NOT EXISTS (SELECT 1 FROM deliveries WHERE inbox = s.id AND stage IS NOT NULL) "
         "AND NOT EXISTS (SELECT 1 FROM lanes WHERE (inbox = s.id OR sender = s.id) AND waiting > 0)"
+        " AND NOT EXISTS (SELECT 1 FROM tasks WHERE status = 'taken' AND holder_session_id = s.id)"
         " LIMIT ?",
         team_id,
         TERMINAL,
@@ -114,6 +122,7 @@ def forget_sessions(tx: Batch, limits: Limits, team_id: str) -> bool:
     )
     for session_id in stale:
         tx.run("DELETE FROM sessions WHERE id = ?", session_id)
+        tx.run("DELETE FROM task_offers WHERE session_id = ?", session_id)
         tx.run("DELETE FROM lanes WHERE inbox = ? OR sender = ?", session_id, session_id)
     tx.run(
         f"DELETE FROM streams WHERE member_id IN {_MEMBERS_OF_TEAM} AND lease_until <= ?",

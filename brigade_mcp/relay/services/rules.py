@@ -20,6 +20,7 @@ from brigade_mcp.relay.services import (
     search,
     sending,
     sessions,
+    task_adding,
     task_views,
     tasks,
     tokens,
@@ -30,6 +31,7 @@ from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.interface import Store
 from brigade_mcp.wire import api
 from brigade_mcp.wire.api import Endpoint, Q, R
+from brigade_mcp.wire.errors import Conflict
 from brigade_mcp.wire.messages import Send
 from brigade_mcp.wire.search import SearchQuery
 
@@ -37,15 +39,24 @@ AnyEndpoint = Endpoint[Any, Any]
 
 _READS: dict[AnyEndpoint, Callable[[Tx, Caller, Any], Any]] = {}
 _WRITES: dict[AnyEndpoint, Callable[[Batch, Caller, Any], Any]] = {}
+_MAY_RETURN_REFUSAL: set[AnyEndpoint] = set()
 
 
-# These two let the type checker hold each rule to its endpoint's models.
+# These let the type checker hold each rule to its endpoint's models.
 def _reads(endpoint: Endpoint[Q, R], rule: Callable[[Tx, Caller, Q], R]) -> None:
     _READS[endpoint] = rule
 
 
 def _writes(endpoint: Endpoint[Q, R], rule: Callable[[Batch, Caller, Q], R]) -> None:
     _WRITES[endpoint] = rule
+
+
+def _writes_even_if_refused(
+    endpoint: Endpoint[Q, R], rule: Callable[[Batch, Caller, Q], R | Conflict]
+) -> None:
+    """Raising would undo what the rule wrote, so it returns its refusal, to be raised later."""
+    _WRITES[endpoint] = rule
+    _MAY_RETURN_REFUSAL.add(endpoint)
 
 
 _writes(api.ACK, inbox.acknowledge)
@@ -65,12 +76,12 @@ _writes(api.UNINVITE, invites.revoke)
 _writes(api.NEW_TOKEN, tokens.create)
 _writes(api.ROTATE, tokens.rotate)
 _writes(api.REVOKE, tokens.revoke)
-_writes(api.ADD_TASK, tasks.add)
+_writes(api.ADD_TASK, task_adding.add)
 _writes(api.TAKE_TASK, tasks.take)
 _writes(api.RELEASE_TASK, tasks.release)
-_writes(api.FINISH_TASK, tasks.finish)
-_writes(api.FAIL_TASK, tasks.fail)
-_writes(api.ASSIGN_TASK, tasks.assign)
+_writes_even_if_refused(api.FINISH_TASK, tasks.finish)
+_writes_even_if_refused(api.FAIL_TASK, tasks.fail)
+_writes(api.ASSIGN_TASK, task_adding.assign)
 _writes(api.CLOSE_TASK, tasks.close)
 _writes(api.SHARE_EDITS, edits.share)
 _writes(api.TOUCH, edits.touch)
@@ -120,4 +131,13 @@ def run(store: Store, endpoint: Endpoint[Q, R], caller: Caller, request: Q) -> A
 
     if endpoint in _READS:
         return store.read(read)
+    if endpoint in _MAY_RETURN_REFUSAL:
+        return _raising_refusal(store.write(write, caller.team_id))
     return store.write(write, caller.team_id)
+
+
+async def _raising_refusal(committed: Awaitable[R | Conflict]) -> R:
+    result = await committed
+    if isinstance(result, Conflict):
+        raise result
+    return result

@@ -8,7 +8,7 @@ overlap, so one sender's messages always commit in order.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import pages, posts, search_terms
+from brigade_mcp.relay.services import pages, posts, search_terms, traits
 from brigade_mcp.relay.services.deliveries import WRITTEN
 from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.batch import Batch
@@ -40,6 +40,7 @@ class Text(NamedTuple):
     address: str
     kind: str
     for_person: int
+    traits: int
     created_at: float
     summary: bytes | None
     body: bytes
@@ -104,7 +105,8 @@ def step(tx: Batch, index: TextIndex, team_id: str, through: int) -> bool:
             break
     fitting = pages.worth_loading(tx, seqs, _BYTES_A_STEP)
     texts = sorted(TEXTS.among(tx, "WHERE m.seq IN", fitting))
-    written = [text for text in texts if text.kind in WRITTEN]
+    # The note of an assignment only repeats its task.
+    written = [text for text in texts if text.kind in WRITTEN and not text.traits & traits.TASK]
     if written:
         index.add(tx, _entries(tx, team_id, written))
         _record_hours(tx, team_id, written)
@@ -125,6 +127,8 @@ def _entries(tx: Tx, team_id: str, texts: list[Text]) -> list[IndexEntry]:
         if copy.repo and not copy.movable:
             readers[copy.seq].add(search_terms.unassigned(team_id))
     for text in texts:
+        if text.traits & traits.TASK_ROOT:
+            readers[text.seq].add(search_terms.posts(team_id))
         # A repository's pin may have no copy yet, and gets one for each session that opens there.
         if text.address.strip().lower().startswith("repo:"):
             readers[text.seq].add(search_terms.unassigned(team_id))

@@ -57,7 +57,7 @@ def party(member_id: str) -> str:
 
 
 def posts(team_id: str) -> str:
-    """A post in any of the team's channels."""
+    """A post in any of the team's channels, or one of its tasks."""
     return f"_posts_{team_id}"
 
 

@@ -11,6 +11,9 @@ from brigade_mcp.relay.services import (
     posts,
     questions,
     repositories,
+    task_absence,
+    task_loops,
+    task_offers,
     topics,
     traits,
 )
@@ -83,6 +86,7 @@ def _describe(tx: Tx, session: SessionRow, member: str, *, hidden: bool = False)
         version=session.version,
         host=session.host,
         blocked=None if state == "offline" else reasons.blocked(session.blocked),
+        takes_tasks=bool(session.takes_tasks) and state != "offline",
         hidden=hidden,
     )
 
@@ -129,6 +133,8 @@ def report(tx: Batch, caller: Caller, presence: Presence) -> Lease:
             _check_room(tx, caller)
 
     after = _renewed(tx, caller, before, presence)
+    if presence.prompted:
+        after = task_loops.after_prompt(after)
     SESSIONS.update(tx, before, after)
     if presence.prompted:
         loops.forget_turns(tx, after.id)
@@ -138,6 +144,8 @@ def report(tx: Batch, caller: Caller, presence: Presence) -> Lease:
     _follow_up(tx, before, after)
     pin_delivery.follow_session(tx, before, after)
     posts.follow_person(tx, before, after, prompted=presence.prompted)
+    task_absence.follow_session(tx, before)
+    task_offers.follow_session(tx, before, after)
     return Lease(
         session=described, heartbeat_seconds=caller.limits.heartbeat, features=list(features.ALL)
     )
@@ -176,6 +184,7 @@ def _renewed(tx: Tx, caller: Caller, before: SessionRow, presence: Presence) -> 
         busy=int(presence.busy),
         blocked=presence.blocked,
         one_shot=int(presence.one_shot),
+        takes_tasks=int(presence.takes_tasks),
         version=identifier(presence.version),
         host=identifier(presence.host),
         shows=traits.shown_by(presence.shows),
@@ -220,4 +229,6 @@ def depart(tx: Batch, caller: Caller, request: Departure) -> Empty:
         leases.end(tx, [session])
     else:
         leases.announce(tx, session)
+    if session.takes_tasks:
+        task_offers.refresh(tx, session.team_id)
     return Empty()

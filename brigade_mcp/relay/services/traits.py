@@ -13,15 +13,23 @@ POST = 2
 # A notice that a pin has ended has this trait too.
 PIN = 4
 FILES = 8
+# A task's offer or assignment, which is of use only to a client that can take the task.
+TASK = 16
+# News of what became of a task. Its body says it all, so any client can show it.
+TASK_NEWS = 32
+# The message that holds a task's body and files. It has no copies, and every member may read it.
+TASK_ROOT = 64
+OF_A_TASK = TASK | TASK_NEWS | TASK_ROOT
 
 # Any client can show a group's mail: it is a whole message from its sender, like mail to @all.
-_NEED_SUPPORT = POST | PIN | FILES
+_NEED_SUPPORT = POST | PIN | FILES | TASK
 
 _BY_FEATURE = {
     features.GROUPS: GROUP,
     features.CHANNELS: POST,
     features.PINS: PIN,
     features.FILES: FILES,
+    features.TASKS: TASK,
 }
 
 

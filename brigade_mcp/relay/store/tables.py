@@ -106,6 +106,11 @@ class SessionRow(NamedTuple):
     token_id: str | None = None
     lapses_at: float | None = None
     shows: int = 0
+    takes_tasks: int = 0
+    offered_at: float = 0.0
+    task_rounds: int = 0
+    task_round_at: float = 0.0
+    has_task_news: int = 0
 
 
 class StreamRow(NamedTuple):
