@@ -168,6 +168,9 @@ class StreamEvent(Model):
     updates: list[Sent] = Field(
         [], description="This session's open questions that cannot be answered now."
     )
+    only_roster: bool = Field(
+        False, description="On /v1/changes: only the roster has changed since the last event."
+    )
 
 
 class HistoryQuery(Model):

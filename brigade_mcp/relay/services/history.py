@@ -120,8 +120,8 @@ def history(tx: Tx, caller: Caller, query: HistoryQuery) -> History:
     else:
         found = _in_traffic(tx, caller, query.member, bounds, count)
     newest_first = sorted(set(found), reverse=True)
-    records = _fitting_records(tx, caller, newest_first[: query.limit], query.unread_bodies)
-    return History(messages=records[::-1], more=len(newest_first) > len(records))
+    page = _fitting_records(tx, caller, newest_first[: query.limit], query.unread_bodies)
+    return History(messages=page[::-1], more=len(newest_first) > len(page))
 
 
 def _in_thread(tx: Tx, caller: Caller, message_id: str, bounds: _Bounds, count: int) -> list[int]:
@@ -183,19 +183,19 @@ def _in_traffic(tx: Tx, caller: Caller, peer: str | None, bounds: _Bounds, count
 def _fitting_records(tx: Tx, caller: Caller, seqs: list[int], unread_bodies: bool) -> list[Record]:
     """The records of the first of these messages that fit in one page. One always does."""
     screen = screen_of(tx, caller.member_id)
-    records: list[Record] = []
+    page: list[Record] = []
     total = 0
     for start in range(0, len(seqs), _MESSAGES_A_STEP):
         step = seqs[start : start + _MESSAGES_A_STEP]
-        for record in _records(tx, caller, screen, step, unread_bodies):
+        for record in records(tx, caller, screen, step, unread_bodies):
             total += len(record.model_dump_json().encode())
-            if records and total > caller.limits.page_bytes:
-                return records
-            records.append(record)
-    return records
+            if page and total > caller.limits.page_bytes:
+                return page
+            page.append(record)
+    return page
 
 
-def _records(
+def records(
     tx: Tx, caller: Caller, screen: Screen, seqs: list[int], unread_bodies: bool
 ) -> Iterator[Record]:
     entries = {entry.seq: entry for entry in ENTRIES.among(tx, "WHERE m.seq IN", seqs)}
@@ -203,10 +203,13 @@ def _records(
     with_text = readers.with_text(tx, screen, authors, unread_bodies=unread_bodies)
     channel_of = posts.channels_of(tx, seqs)
     files_of = files.of_messages(tx, list(with_text))
-    for seq, copies in receipts.of_messages(tx, seqs).items():
+    # Only its sender knows whom else a message went to.
+    own = [seq for seq in seqs if authors[seq] == caller.member_id]
+    others = [seq for seq in seqs if authors[seq] != caller.member_id]
+    copies_of = receipts.of_messages(tx, own) | receipts.of_messages(tx, others, caller.member_id)
+    for seq in seqs:
         entry = entries[seq]
-        if entry.from_member_id != caller.member_id:
-            copies = [copy for copy in copies if copy.member_id == caller.member_id]
+        copies = copies_of[seq]
         record = _without_text(entry, _status(entry, copies))
         if entry.traits & _FOR_ANYONE:
             copies, record.recipients_left_out = posts.bounded(copies)

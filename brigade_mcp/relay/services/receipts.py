@@ -62,9 +62,16 @@ RECEIPTS = Select(
 )
 
 
-def of_messages(tx: Tx, seqs: Sequence[int]) -> dict[int, list[Receipt]]:
+def of_messages(
+    tx: Tx, seqs: Sequence[int], member_id: str | None = None
+) -> dict[int, list[Receipt]]:
+    """The copies of each of these messages, or only those that one member has."""
+    if member_id is None:
+        found = RECEIPTS.among(tx, "WHERE d.seq IN", seqs)
+    else:
+        found = RECEIPTS.among(tx, "WHERE d.member_id = ? AND d.seq IN", seqs, member_id)
     receipts: dict[int, list[Receipt]] = {seq: [] for seq in seqs}
-    for receipt in RECEIPTS.among(tx, "WHERE d.seq IN", seqs):
+    for receipt in found:
         receipts[receipt.seq].append(receipt)
     return receipts
 

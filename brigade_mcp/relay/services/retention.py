@@ -105,7 +105,7 @@ def forget_messages(tx: Batch, limits: Limits, seqs: list[int]) -> None:
 
 
 def forget_sessions(tx: Batch, limits: Limits, team_id: str) -> bool:
-    """Delete sessions that have long been gone with no mail or task, and streams that have ended."""
+    """Delete long gone sessions that have no mail and no task, and streams that have ended."""
     cutoff = _history_cutoff(tx, limits)
     stale = tx.texts(
         "SELECT id FROM sessions s "
