@@ -6,18 +6,21 @@ import sys
 
 from benchmarks import (
     bridge,
+    channels,
+    files,
     first_release,
     idle,
     joining,
     latency,
     scale,
+    search,
     shortcut,
     startup,
     status_line,
     throughput,
 )
 
-SECONDS_EACH = 400
+SECONDS_EACH = 900
 BENCHMARKS = {
     "latency": latency.measure,
     "throughput": throughput.measure,
@@ -28,6 +31,10 @@ BENCHMARKS = {
     "statusline": status_line.measure,
     "joining": joining.measure,
     "shortcut": shortcut.measure,
+    "files": files.measure,
+    "channels": channels.measure,
+    "search": search.measure,
+    "search-postgres": search.measure_postgres,
     "latency-others": latency.measure_others,
     "throughput-others": throughput.measure_others,
     "first-release-latency": first_release.measure_latency,
