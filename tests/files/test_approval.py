@@ -44,14 +44,12 @@ def test_the_user_is_asked_each_time_whatever_is_allowed(team, closing, mode):
     screen.wait_to_show(QUESTION)
     assert "ask again" not in screen.words()
     assert uploaded_bytes() == 0
-    screen.press("\r")
+    screen.answer(QUESTION)
     screen.wait_to_show("Done.")
     assert uploaded_bytes() == 5
 
     screen.type("Share second.log")
-    screen.wait_to_show(QUESTION)
-    screen.press("\x1b")
-    wait_for(lambda: QUESTION not in screen.words(), 60, every=0.2)
+    screen.answer(QUESTION, "\x1b")
     (record,) = bob.api("GET", "/v1/messages")["messages"]
     assert [file["name"] for file in record["files"]] == ["first.log"]
     assert uploaded_bytes() == 5

@@ -22,7 +22,7 @@ from tests.install.machines import (
 from tests.support.claude import Claude, claude_command, claude_program, copy_plugin
 from tests.support.model import Use, brigade_tool, news
 from tests.support.processes import BRIGADE, free_port, wait_for
-from tests.support.releases import FIRST_RELEASE, check_out
+from tests.support.releases import FIRST_RELEASE, check_out, mark_ready
 from tests.support.team import Relay, http
 from tests.support.tmux import Window
 
@@ -183,6 +183,7 @@ def test_an_upgrade_from_the_first_release_keeps_unread_mail(start_team, closing
     old_clone = tmp_path / "first release"
     team = start_team(program=check_out(FIRST_RELEASE, old_clone))
     environment = borrowed_environment(tmp_path / "environment")
+    mark_ready(old_clone, environment)
     bob = newcomer(team, "bob", claude=claude_program(), BRIGADE_VENV=environment, PIP_NO_INDEX="1")
     succeed(bob.env, old_clone / "bin/brigade", "join", team.alice.json("invite", "bob")["invite"])
     claude_command(bob.env, "plugin", "marketplace", "add", old_clone)

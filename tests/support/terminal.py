@@ -13,6 +13,7 @@ from tests.support.processes import ROOT, wait_for
 from tests.support.tmux import Window
 
 _POLL_SECONDS = 0.2
+_SECONDS_BETWEEN_PRESSES = 3
 
 
 def _accept_first_run_questions(home, project):
@@ -65,6 +66,22 @@ class Terminal(Window):
         self.wait_to_show(text)
         time.sleep(0.3)  # An Enter that comes with the text counts as part of a paste.
         self.press("\r")
+
+    def answer(self, question, key="\r"):
+        """Press a key in a dialog until it closes. One that has just opened ignores keys."""
+        self.wait_to_show(question)
+        pressed_at = 0
+
+        def has_closed():
+            nonlocal pressed_at
+            if question not in self.words():
+                return True
+            if time.monotonic() > pressed_at + _SECONDS_BETWEEN_PRESSES:
+                self.press(key)
+                pressed_at = time.monotonic()
+            return False
+
+        wait_for(has_closed, 90, every=_POLL_SECONDS)
 
     def close(self):
         super().close()
