@@ -14,6 +14,8 @@ _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "log.showSignature=false",
     "log.follow=false",
+    "log.diffMerges=separate",
+    "diff.algorithm=myers",
 )
 _ENVIRONMENT = {
     # Without this, `git status` takes the index's lock, and its user's `git commit` can fail.

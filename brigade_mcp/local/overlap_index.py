@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from brigade_mcp.wire.edits import Claim, Edits, EditSet, EditsQuery
 from brigade_mcp.wire.globs import Pattern, PatternIndex
+from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.paths import path_key
 
 
@@ -25,6 +26,7 @@ class OverlapIndex:
 
     def __init__(self, repo_key: str) -> None:
         self.repo_key = repo_key
+        self.paths_per_session = Limits.paths_per_session
         self._sets: dict[str, EditSet] = {}
         self._changes: dict[str, dict[str, str]] = {}
         self._set_ends: dict[str, float] = {}
@@ -42,6 +44,7 @@ class OverlapIndex:
 
     def apply(self, reply: Edits) -> None:
         self._relay_ahead = reply.now - time.time()
+        self.paths_per_session = reply.paths_per_session
         for session_id in reply.gone:
             self._drop_set(session_id)
         for edits in reply.sets:
@@ -54,11 +57,11 @@ class OverlapIndex:
         for session_id in [*reply.claims_gone, *reply.claim_versions]:
             self._claim_versions.pop(session_id, None)
             for claim in self._claims.pop(session_id, []):
-                self._patterns.remove(claim.claim_id)
+                self._patterns.remove(_name(claim))
         self._claim_versions.update(reply.claim_versions)
         for claim in reply.claims:
             self._claims.setdefault(claim.session_id, []).append(claim)
-            self._patterns.add(claim.claim_id, Pattern(claim.path), claim)
+            self._patterns.add(_name(claim), Pattern(claim.path), claim)
 
     def changes(self, path: str) -> list[Change]:
         """Every session's change to the path, oldest first. The caller's own is among them."""
@@ -88,3 +91,8 @@ class OverlapIndex:
             del self._changes[key][session_id]
             if not self._changes[key]:
                 del self._changes[key]
+
+
+def _name(claim: Claim) -> str:
+    """A claim can pass to another session, whose page may come before that of the first."""
+    return f"{claim.session_id}/{claim.claim_id}"

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 _ORIGIN = re.compile(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*(\S.*?)\s*$', re.MULTILINE)
+# A password that nobody escaped can hold any character, so this takes all up to the last host.
+_CREDENTIALS = re.compile(r"(?<=://)(?:[^/@]*:(?!\d+/).*@(?=[^/]*/)|[^/]*@)")
 _SHORT_HASH_CHARS = 8
 
 
@@ -77,21 +79,15 @@ def locate(file: Path) -> tuple[Path, str] | None:
     return worktree.root, real.relative_to(worktree.root).as_posix()
 
 
-def from_root(written: str, root: Path) -> str:
-    """A path or glob with the worktree's root taken off, if it is absolute and lies inside."""
-    if not os.path.isabs(written) or "\0" in written:
-        return written
-    for path in (Path(written), Path(os.path.realpath(written))):
-        if path.is_relative_to(root):
-            return path.relative_to(root).as_posix()
-    return written
-
-
 def origin_url(folder: Path) -> str | None:
     """The URL of the remote `origin`. It may hold a password."""
     worktree = _find_worktree(folder)
     origin = _ORIGIN.search(_read(worktree.shared_git_folder / "config")) if worktree else None
     return origin[1].strip('"') if origin else None
+
+
+def without_credentials(url: str) -> str:
+    return _CREDENTIALS.sub("", url, count=1)
 
 
 def repository_and_branch(folder: Path) -> tuple[str | None, str | None]:
@@ -107,7 +103,7 @@ def _name(worktree: _Worktree) -> str:
     shared = worktree.shared_git_folder
     origin = _ORIGIN.search(_read(shared / "config"))
     if origin:
-        url = re.split("[?#]", origin[1])[0].rstrip('/"')
+        url = re.split("[?#]", without_credentials(origin[1]))[0].rstrip('/"')
         name = re.split(r"[/:\\@]", url)[-1].removesuffix(".git")
         if name:
             return name

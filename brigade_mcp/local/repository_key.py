@@ -12,11 +12,11 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from brigade_mcp.local.git import Git, GitFailed, GitMissing, main_remote
-from brigade_mcp.local.repository import origin_url
+from brigade_mcp.local.repository import origin_url, without_credentials
 
 _SECONDS = 10
 _CLONES_FOLLOWED = 5
-_URL = re.compile(r"(?P<scheme>[\w+.-]+)://(?:[^/]*@)?(?P<host>\[.*?\]|[^/:]*)[^/]*(?P<path>.*)")
+_URL = re.compile(r"(?P<scheme>[\w+.-]+)://(?P<host>\[.*?\]|[^/:]*)[^/]*(?P<path>.*)")
 _SCP = re.compile(r"(?:[^/]*@)?(?P<host>\[.*?\]|[^/:]+):(?P<path>.*)")
 
 # Some services give one repository a different address for each protocol.
@@ -58,7 +58,7 @@ def worktree_key(root: Path) -> str:
 
 def remote_address(url: str) -> str | None:
     """The `host/path` that all forms of a remote's URL have in common. A folder has none."""
-    parts = _URL.fullmatch(url) or _SCP.fullmatch(url)
+    parts = _URL.fullmatch(without_credentials(url)) or _SCP.fullmatch(url)
     if parts is None:
         return None
     scheme = parts.groupdict().get("scheme", "ssh").lower()
@@ -109,7 +109,8 @@ def _identity(folder: Path, clones_left: int) -> str:
 
 
 def _without_remote(git: Git) -> str:
-    first = git.text("rev-list", "--first-parent", "--max-parents=0", "--ignore-missing", "HEAD")
+    only_the_first = ("--first-parent", "--max-parents=0")
+    first = git.text("rev-list", *only_the_first, "--ignore-missing", "HEAD", "--")
     if first:
         return f"commit:{first}"
     return f"folder:{(git.folder / git.text('rev-parse', '--git-common-dir')).resolve()}"

@@ -12,6 +12,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from functools import partial
 
 from brigade_mcp.relay.services import (
+    edit_life,
     file_cleanup,
     forwarding,
     leases,
@@ -63,6 +64,7 @@ class Chores:
             _repeat(self.sweep, min(_SWEEP_SECONDS, self._limits.retention_seconds / 4)),
             _repeat(self.check_leases, min(_LEASE_CHECK_SECONDS, self._limits.heartbeat)),
             _repeat(self.expire_pins, _PIN_CHECK_SECONDS),
+            _repeat(self.expire_edits, self._limits.heartbeat),
             _repeat(self.renew_streams, self._limits.heartbeat),
             _repeat(partial(file_cleanup.sweep, self._store), self._limits.heartbeat),
             _repeat(search_indexer.Indexer(self._store).run, search_indexer.CHORE_SECONDS),
@@ -83,6 +85,9 @@ class Chores:
 
     async def expire_pins(self) -> None:
         await self._in_teams(pin_ending.teams_with_expired_pins, pin_ending.expire)
+
+    async def expire_edits(self) -> None:
+        await self._in_teams(edit_life.teams_with_expired, edit_life.expire)
 
     async def sweep(self) -> None:
         await self._in_teams(retention.teams_with_overdue_mail, retention.expire)

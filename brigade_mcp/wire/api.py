@@ -482,7 +482,7 @@ OVERLAPS = Endpoint(
     method="GET",
     path="/v1/overlaps",
     access="member",
-    request=Empty,
+    request=edits.OverlapsQuery,
     reply=edits.Overlaps,
     summary="The paths that several sessions have changed",
 )

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.model import Line, Model, SessionId, Word
 from brigade_mcp.wire.sessions import AsSession
 
@@ -71,6 +72,9 @@ class Edits(Model):
     claim_versions: dict[str, int] = Field(description="The sessions whose claims have changed.")
     claims_gone: list[str] = Field(description="The known sessions that now have no claims.")
     now: float = Field(description="The relay's time.")
+    paths_per_session: int = Field(
+        Limits.paths_per_session, description="How many paths this relay lets a session share."
+    )
     more: bool = Field(False, description="Not all the changes fitted. Ask again.")
 
 
@@ -79,6 +83,7 @@ class Touch(AsSession):
 
     repo_key: RepoKey
     paths: list[Line] = Field(min_length=1, max_length=100)
+    worktree: RepoKey | None = Field(None, description="Its own set there gets no note.")
 
 
 class NewClaims(Model):
@@ -128,13 +133,16 @@ class Unclaim(Model):
 
     repo_key: RepoKey | None = Field(None, description="Default: in every repository.")
     paths: list[Line] | None = Field(None, max_length=100_000, description="Default: all.")
+    session_id: SessionId | None = Field(
+        None, description="Only those that this session made. Default: those of any."
+    )
 
 
 class ClaimsQuery(Model):
     """A request for one page of the claims in force."""
 
     repo_key: RepoKey | None = Field(None, description="Default: in every repository.")
-    after: Word | None = Field(None, description="The `next` of the page before.")
+    after: Word | None = Field(None, description="The `next` of the page before, or a claim's id.")
 
 
 class Claims(Model):
@@ -144,6 +152,12 @@ class Claims(Model):
     left: int = 0
     next: str | None = Field(None, description="Pass this as `after` to get the next page.")
     hidden: int = Field(0, description="Claims of members whom the caller holds, refuses or mutes.")
+
+
+class OverlapsQuery(Model):
+    """A request for the paths that several sessions have changed."""
+
+    repo_key: RepoKey | None = Field(None, description="Default: in every repository.")
 
 
 class Editor(Model):

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Generic, TypeVar
 
-from brigade_mcp.wire.paths import is_glob, path_key, pattern_key
+from brigade_mcp.wire.paths import is_glob, pattern_key
 
 Value = TypeVar("Value")
 
@@ -118,16 +118,6 @@ def _names_overlap(ours: str, theirs: str) -> bool:
 def _agree(ours: str, theirs: str) -> bool:
     """Whether two texts without stars can be the same, as far as the shorter goes."""
     return all(a == b or "?" in (a, b) for a, b in zip(ours, theirs, strict=False))
-
-
-def matches(pattern: str, path: str) -> bool:
-    """Whether a clean pattern covers a path."""
-    return Pattern(pattern).covers(path_key(path))
-
-
-def overlap(first: str, second: str) -> bool:
-    """Whether some path could match both of two clean patterns."""
-    return Pattern(first).overlaps(Pattern(second))
 
 
 class PatternIndex(Generic[Value]):

@@ -131,8 +131,10 @@ def _delete(tx: Batch, ids: Sequence[str]) -> None:
 
 
 def release(tx: Batch, caller: Caller, request: Unclaim) -> Changed:
-    """End the caller's claims, whichever session made them. A folder names those inside it too."""
+    """End some of the caller's claims. A folder names those inside it too."""
     rows = _own(tx, caller, request.repo_key)
+    if request.session_id is not None:
+        rows = [row for row in rows if row.session_id == request.session_id]
     if request.paths is not None:
         named = {pattern_key(pattern) for pattern in _patterns(request.paths, caller.limits)}
         rows = [row for row in rows if _is_named(pattern_key(row.path), named)]

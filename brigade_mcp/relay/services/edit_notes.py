@@ -48,6 +48,8 @@ def touch(tx: Batch, caller: Caller, request: Touch) -> Empty:
     for set_id, key in untold:
         by_set[set_id].append(key)
     for theirs in EDIT_SETS.among(tx, "WHERE id IN", list(by_set)):
+        if request.worktree is not None and theirs.worktree == request.worktree:
+            continue
         hashes = by_set[theirs.id]
         if _tell(tx, caller, session, theirs, sorted(paths[key] for key in hashes)):
             tx.write_rows(_NEW_NOTES, [(theirs.id, key, caller.member_id) for key in hashes])
@@ -95,7 +97,7 @@ def _tell(
 
     body = _body(caller, session, theirs, paths)
     if unread == _UNREAD_NOTES - 1:
-        body += f"\nThere may be more files. No more notes like this come while {_UNREAD_NOTES} are unread."
+        body += f"\nThere may be more files. No such note comes while {_UNREAD_NOTES} are unread."
     note = MessageRow(
         seq=tx.next_seq(),
         id=new_id("msg"),

@@ -9,9 +9,18 @@ from brigade_mcp.relay.services.directory import members_of
 from brigade_mcp.relay.services.screening import screen_of
 from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.edit_tables import CLAIMS, EDIT_SETS, ClaimRow, EditSetRow
-from brigade_mcp.wire.edits import Claim, Editor, Edits, EditSet, EditsQuery, Overlap, Overlaps
+from brigade_mcp.wire.edits import (
+    Claim,
+    Editor,
+    Edits,
+    EditSet,
+    EditsQuery,
+    Overlap,
+    Overlaps,
+    OverlapsQuery,
+)
 from brigade_mcp.wire.ids import digest
-from brigade_mcp.wire.model import Empty, Model
+from brigade_mcp.wire.model import Model
 from brigade_mcp.wire.paths import path_key
 
 _OVERLAPS_LISTED = 100
@@ -116,6 +125,7 @@ def differences(tx: Tx, caller: Caller, query: EditsQuery) -> Edits:
         claim_versions={},
         claims_gone=sorted(query.known_claims.keys() - claim_versions.keys()),
         now=tx.now,
+        paths_per_session=caller.limits.paths_per_session,
     )
     new_claims = sorted(claim_versions.items() - query.known_claims.items())
     new_sets = [row for row in sets if query.known.get(row.session_id) != row.version]
@@ -138,8 +148,8 @@ def differences(tx: Tx, caller: Caller, query: EditsQuery) -> Edits:
     return reply
 
 
-def overlaps(tx: Tx, caller: Caller, _: Empty) -> Overlaps:
-    sql, values = shown(tx, caller, None)
+def overlaps(tx: Tx, caller: Caller, query: OverlapsQuery) -> Overlaps:
+    sql, values = shown(tx, caller, query.repo_key)
     hashes = tx.numbers(
         f"SELECT p.path_hash FROM {_PATHS_OF_SETS} WHERE {sql} "
         "GROUP BY p.path_hash HAVING count(*) > 1 ORDER BY max(p.since) DESC, min(p.path_key)",

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from brigade_mcp.relay.services import edit_changes, edit_life, sessions
 from brigade_mcp.relay.services.context import Caller
-from brigade_mcp.relay.services.edit_notes import touch
-from brigade_mcp.relay.services.edit_views import differences, overlaps, path_hash
+from brigade_mcp.relay.services.edit_views import path_hash
 from brigade_mcp.relay.services.names import check_length
 from brigade_mcp.relay.store.base import marks
 from brigade_mcp.relay.store.batch import Batch
@@ -16,8 +15,6 @@ from brigade_mcp.wire.errors import InvalidInput, RateLimited
 from brigade_mcp.wire.ids import new_id
 from brigade_mcp.wire.model import Empty
 from brigade_mcp.wire.paths import clean_path, path_key
-
-__all__ = ["differences", "overlaps", "share", "touch"]
 
 _NEW_PATHS = BulkWrite("insert", "edit_paths", EditPathRow._fields)
 _KEYS_A_STATEMENT = 500

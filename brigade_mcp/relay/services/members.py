@@ -8,6 +8,7 @@ from brigade_mcp.relay.services import (
     audit,
     channels,
     deliveries,
+    edit_life,
     leases,
     pin_ending,
     task_absence,
@@ -144,6 +145,7 @@ def remove(tx: Batch, caller: Caller, request: Removal) -> Removed:
     channels.forget_member(tx, caller.team_id, member.id)
     pin_ending.end_for_member(tx, caller.team_id, member.id)
     task_absence.forget_member(tx, member)
+    edit_life.end_for_member(tx, member.id)
     tx.wake(topics.access(member.id), topics.roster(caller.team_id))
 
     known_to_them = []

@@ -26,8 +26,9 @@ RECIPIENTS_SHOWN = 20
 _SKIPPED = "newer posts took its place; it is still in the channel's history"
 
 # A pin is a post too, but each session has its own copy, which cannot move. The note of a task's
-# assignment meets this condition, and so follows its person as a post does.
-_IS_PLAIN_POST = f"d.sender = '{BOARD}' AND d.movable = 1"
+# assignment meets this condition, and so follows its person as a post does. The note of an
+# overlapping edit has no traits, and so stays with the session that made the change.
+_IS_PLAIN_POST = f"d.sender = '{BOARD}' AND d.movable = 1 AND m.traits <> 0"
 
 _SKIPS = BulkWrite(
     "upsert", "skips", ("skipped", "first_seq"), key=("team_id", "channel", "member_id")

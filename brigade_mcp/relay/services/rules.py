@@ -11,6 +11,8 @@ from brigade_mcp.relay.services import (
     channels,
     claims,
     control,
+    edit_notes,
+    edit_views,
     edits,
     history,
     inbox,
@@ -84,7 +86,7 @@ _writes_even_if_refused(api.FAIL_TASK, tasks.fail)
 _writes(api.ASSIGN_TASK, task_adding.assign)
 _writes(api.CLOSE_TASK, tasks.close)
 _writes(api.SHARE_EDITS, edits.share)
-_writes(api.TOUCH, edits.touch)
+_writes(api.TOUCH, edit_notes.touch)
 _writes(api.CLAIM, claims.claim)
 _writes(api.UNCLAIM, claims.release)
 
@@ -103,8 +105,8 @@ _reads(api.AUDIT, audit.entries)
 _reads(api.ACTIVITY, activity.activity)
 _reads(api.TASKS, task_views.list_tasks)
 _reads(api.TASK, task_views.one_task)
-_reads(api.EDITS, edits.differences)
-_reads(api.OVERLAPS, edits.overlaps)
+_reads(api.EDITS, edit_views.differences)
+_reads(api.OVERLAPS, edit_views.overlaps)
 _reads(api.CLAIMS, claims.list_claims)
 
 # The endpoints that `run` answers. The busiest come first, as routes are tried in order.

@@ -3,6 +3,7 @@
 from typing import TypeVar
 
 from brigade_mcp.relay.services import (
+    edit_life,
     forwarding,
     leases,
     loops,
@@ -146,6 +147,7 @@ def report(tx: Batch, caller: Caller, presence: Presence) -> Lease:
     posts.follow_person(tx, before, after, prompted=presence.prompted)
     task_absence.follow_session(tx, before)
     task_offers.follow_session(tx, before, after)
+    edit_life.follow_session(tx, caller.limits, after)
     return Lease(
         session=described, heartbeat_seconds=caller.limits.heartbeat, features=list(features.ALL)
     )

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import audit, leases, meta, topics
+from brigade_mcp.relay.services import audit, edit_life, leases, meta, topics
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.directory import add_member, find_member
 from brigade_mcp.relay.services.names import checked_name
@@ -206,4 +206,5 @@ def end_token(tx: Batch, token: MemberToken) -> None:
         token.member_id,
     )
     leases.end_for_token(tx, token.member_id, token.id)
+    edit_life.end_for_token(tx, token.member_id, token.id)
     tx.wake(topics.access(token.member_id))

@@ -61,6 +61,4 @@ class ClaimRow(NamedTuple):
 
 
 EDIT_SETS = Table(EditSetRow, "edit_sets e")
-EDIT_PATHS = Table(EditPathRow, "edit_paths p")
-EDIT_NOTES = Table(EditNoteRow, "edit_notes n")
 CLAIMS = Table(ClaimRow, "claims c")
