@@ -8,8 +8,8 @@ from brigade_mcp.relay.services.topics import STATUS
 
 # Each stream that wakes reads the database. Hundreds in one turn of the event loop would keep every
 # other request waiting, so those beyond the first few take turns with whatever else is ready.
-_BELLS_AT_ONCE = 32
-_BELLS_A_TURN = 4
+_BELLS_AT_ONCE = 8
+_BELLS_A_TURN = 2
 
 
 class Bell:
