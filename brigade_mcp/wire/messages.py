@@ -50,7 +50,9 @@ class Send(Model):
     pin_seconds: Seconds | None = Field(
         None, description="Pin it for this long. It must go to #general or to a repo:."
     )
-    file_ids: list[Word] = Field([], max_length=1000, description="Files that the sender uploaded.")
+    file_ids: list[Word] = Field(
+        default_factory=list, max_length=1000, description="Files that the sender uploaded."
+    )
 
 
 class Recipient(Model):
@@ -76,10 +78,12 @@ class Sent(Model):
     status: str = "accepted"
     recipients: list[Recipient]
     recipients_left_out: int = Field(0, description="Recipients of a post that are not listed.")
-    files: list[FileInfo] = []
+    files: list[FileInfo] = Field(default_factory=list)
     channel: str | None = Field(None, description="Set for a post, which may have no recipients.")
     pin: PinMark | None = None
-    not_reached: list[str] = Field([], description="For @all: people with no session online.")
+    not_reached: list[str] = Field(
+        default_factory=list, description="For @all: people with no session online."
+    )
 
 
 class Mail(Model):
@@ -99,12 +103,14 @@ class Mail(Model):
     for_person: bool = False
     status: str = "accepted"
     sent_at: float
-    group: list[str] = Field([], description="In a group's thread: all of its members.")
+    group: list[str] = Field(
+        default_factory=list, description="In a group's thread: all of its members."
+    )
     channel: str | None = Field(None, description="For a post: its channel, without the #.")
     skipped: int = Field(0, description="Earlier posts in that channel that will not be given.")
     pin: PinMark | None = None
     unpins: str | None = Field(None, description="For a notice: the id of the pin that has ended.")
-    files: list[FileInfo] = []
+    files: list[FileInfo] = Field(default_factory=list)
 
 
 class InboxQuery(AsSession):
@@ -153,11 +159,13 @@ class Changed(Model):
 class StreamEvent(Model):
     """One `data:` line of an event stream. An empty one only shows that the stream is alive."""
 
-    messages: list[Mail] = Field([], description="New in the unacknowledged set, oldest first.")
+    messages: list[Mail] = Field(
+        default_factory=list, description="New in the unacknowledged set, oldest first."
+    )
     waiting: list[str] | None = Field(
         None, description="First event only: the ids of the whole unacknowledged set."
     )
-    gone: list[str] = Field([], description="Ids that have left the set.")
+    gone: list[str] = Field(default_factory=list, description="Ids that have left the set.")
     heartbeat_seconds: float | None = Field(
         None, description="First event only: the longest silence to expect."
     )
@@ -197,7 +205,7 @@ class Record(Model):
     for_person: bool = False
     channel: str | None = None
     pin: PinMark | None = None
-    files: list[FileInfo] = []
+    files: list[FileInfo] = Field(default_factory=list)
     sent_at: float
     status: str = Field(
         description="With several recipients, that of the one which has come least far."

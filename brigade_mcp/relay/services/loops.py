@@ -4,7 +4,8 @@ It goes by who sent to whom, whatever the messages say or reply to. A count ends
 after a long pause, since some clients cannot report prompts. All that it knows is in the lanes:
 
 - `turn` counts the changes of direction between two sessions. Zero means that the lane is at rest.
-- `trail` is the chain of sends that led to the lane's last message, oldest first.
+- `trail` is the chain of sends that led to the lane's last message, oldest first. Each is written
+  as its session's id, a colon, its message's number and a space.
 - `ring_turns` counts the messages of each chain that came back, by this lane, to where it started.
 - `circle` names the sessions of that ring or of the group. A prompt in any of them resets the lane.
 """
@@ -16,7 +17,8 @@ from brigade_mcp.relay.store.tables import LaneRow
 from brigade_mcp.wire.errors import LoopDetected
 from brigade_mcp.wire.limits import Limits
 
-_LONGEST_TRAIL = 50
+# A longer one would no longer fit in its row's page in SQLite, which slows each send in a chain.
+_LONGEST_TRAIL = 20
 
 
 class Turn(NamedTuple):
@@ -29,11 +31,6 @@ class Turn(NamedTuple):
 
 
 FIRST_TURN = Turn(1)
-
-
-class _Hop(NamedTuple):
-    session_id: str
-    seq: int
 
 
 def next_turn(tx: Batch, limits: Limits, sender: str, inbox: str, group: str) -> Turn:
@@ -74,33 +71,32 @@ def _cause(tx: Batch, outward: LaneRow, pause: int) -> LaneRow | None:
         and lane.sender != outward.inbox
         and abs(tx.now - lane.turn_at) < pause
     ]
-    if not fresh:
-        return None
+    if len(fresh) < 2:
+        return fresh[0] if fresh else None
     return max(
         fresh, key=lambda lane: (outward.inbox in lane.trail, lane.trail.count(" "), lane.last_seq)
     )
 
 
 def _follow(turn: Turn, cause: LaneRow, outward: LaneRow, group: str) -> Turn:
-    """Extend the cause's trail, and count a lap if it started at this message's recipient."""
-    hops = [*_read_trail(cause.trail), _Hop(cause.sender, cause.last_seq)]
-    sessions = [hop.session_id for hop in hops]
-    if outward.inbox in sessions:
-        start = sessions.index(outward.inbox)
+    """Extend the cause's trail, and count a lap if it started at this message's recipient.
+
+    The trail stays one string, as taking a long one apart would add a fifth to a send's cost.
+    """
+    trail = f"{cause.trail}{cause.sender}:{cause.last_seq} "
+    _, was_visited, onward = trail.partition(f"{outward.inbox}:")
+    if was_visited:
+        first_seq, _, trail = onward.partition(" ")
         # Jobs that were handed out together come back one by one, and make only one lap.
-        if hops[start].seq > outward.last_seq:
-            ring = [*sessions[start:], outward.sender]
+        if int(first_seq) > outward.last_seq:
+            between = [hop.partition(":")[0] for hop in trail.split()]
+            ring = [outward.inbox, *between, outward.sender]
             turn = turn._replace(
                 circle=group or " ".join(ring), ring_turns=turn.ring_turns + len(ring)
             )
-        hops = hops[start + 1 :]
-    trail = "".join(f"{hop.session_id}:{hop.seq} " for hop in hops[-_LONGEST_TRAIL:])
-    return turn._replace(trail=trail)
-
-
-def _read_trail(trail: str) -> list[_Hop]:
-    pairs = (hop.split(":") for hop in trail.split())
-    return [_Hop(session_id, int(seq)) for session_id, seq in pairs]
+    elif trail.count(" ") > _LONGEST_TRAIL:
+        _, _, trail = trail.partition(" ")
+    return Turn(turn.number, trail, turn.circle, turn.ring_turns)
 
 
 def _stop(who: str, limits: Limits) -> LoopDetected:
