@@ -16,6 +16,8 @@ GLOBS_FROM_BRACES = 32
 
 _QUOTED_CHARS = 80
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+# Copying a path from a file or a page can bring these along.
+_PADDING = re.compile(r"^[\s\ufeff\u200b]+|[\s\ufeff\u200b]+$")
 _WILDCARD = re.compile(r"\*+|\?")
 _CHOICE = re.compile(r"\{([^{}]*,[^{}]*)\}")
 # Other brackets are plain characters, as in `app/[id]/page.tsx`.
@@ -60,7 +62,7 @@ def clean_patterns(patterns: Iterable[str]) -> list[str]:
     cleaned: dict[str, str] = {}
     for written in patterns:
         _check_length(written)
-        for choice in _spell_out(written.strip()):
+        for choice in _spell_out(_PADDING.sub("", written)):
             pattern = _clean_pattern(choice)
             cleaned.setdefault(pattern_key(pattern), pattern)
     return list(cleaned.values())
@@ -97,6 +99,8 @@ def _clean_pattern(written: str) -> str:
         raise _refusal(written, f"has more than {WILDCARDS_PER_GLOB} wildcards")
     if _CHARACTER_CLASS.search(pattern):
         raise _refusal(written, "has a range in brackets. A glob knows only *, **, ? and {a,b}")
+    if pattern.startswith("!") and is_glob(pattern):
+        raise _refusal(written, "starts with `!`, and a claim cannot leave out files")
     return re.sub(r"\*{3,}", "**", pattern)
 
 

@@ -25,6 +25,8 @@ from brigade_mcp.wire.paths import path_key
 
 _OVERLAPS_LISTED = 100
 _EDITORS_LISTED = 20
+# A session parses each page on the event loop that also answers its hooks.
+_PAGE_BYTES = 100_000
 _PATHS_OF_SETS = "edit_sets e JOIN edit_paths p ON p.set_id = e.id"
 
 
@@ -130,7 +132,7 @@ def differences(tx: Tx, caller: Caller, query: EditsQuery) -> Edits:
     new_claims = sorted(claim_versions.items() - query.known_claims.items())
     new_sets = [row for row in sets if query.known.get(row.session_id) != row.version]
     names = member_names(tx, caller) if new_claims or new_sets else {}
-    page = _Page(caller.limits.page_bytes)
+    page = _Page(min(caller.limits.page_bytes, _PAGE_BYTES))
 
     for session_id, version in new_claims:
         rows = CLAIMS.all(tx, f"WHERE {sql} AND session_id = ? ORDER BY id", *values, session_id)
