@@ -34,6 +34,21 @@ class _Change(NamedTuple):
     after: str | None
 
 
+class _Hunk(NamedTuple):
+    place: bytes  # Which lines of the old file it replaces.
+    lines: tuple[bytes, ...]
+
+
+class _Patch(NamedTuple):
+    heading: bytes
+    hunks: list[_Hunk]
+
+    @property
+    def lines(self) -> tuple[bytes, ...]:
+        """All that it adds and removes, wherever in the file that is."""
+        return tuple(line for hunk in self.hunks for line in hunk.lines)
+
+
 def branch_work(git: Git, head: str, defaults: list[str]) -> BranchWork:
     """Compare a commit with the first of `defaults` that it shares any history with."""
     for default in defaults:
@@ -87,23 +102,43 @@ def _rebased(git: Git, names: list[str], *, head: str, default: str) -> set[str]
 
 
 def _squashed(git: Git, names: list[str], *, head: str, default: str, base: str) -> set[str]:
-    """The files to which one commit of the default branch did all that the branch does."""
+    """The files to which the default branch has done all that the branch does.
+
+    Either one of its commits did just that, or those changes are among all that it has now.
+    """
     only = ["--", *(f":(literal){name}" for name in names)]
-    since = f"{base}..{default}"
-    theirs = set(_patches(git.run("log", "--format=", _COMMITS_SEARCHED, *_PATCH, since, *only)))
     ours = _patches(git.run("diff-tree", "-r", *_PATCH, base, head, *only))
+    log = git.run("log", "--format=", _COMMITS_SEARCHED, *_PATCH, f"{base}..{default}", *only)
+    by_one_commit = {(patch.heading, patch.lines) for patch in _patches(log)}
+    in_all = _patches(git.run("diff-tree", "-r", *_PATCH, base, default, *only))
+    present = {(patch.heading, hunk) for patch in in_all for hunk in patch.hunks}
+
+    missing = set()
+    for patch in ours:
+        was_committed = (patch.heading, patch.lines) in by_one_commit
+        is_present = all((patch.heading, hunk) in present for hunk in patch.hunks)
+        # A binary file has no hunks to compare.
+        if not patch.hunks or not (was_committed or is_present):
+            missing.add(patch.heading)
+
+    # A heading may quote its name, so the names are asked for apart. They come in the same order.
     in_order = git.fields("diff-tree", "-r", "--name-only", "-z", *_PLAIN, base, head, *only)
     # A file that became a link has two patches, under one heading.
-    headings = list(dict.fromkeys(patch[0] for patch in ours))
-    missing = {patch[0] for patch in ours if len(patch) == 1 or patch not in theirs}
+    headings = dict.fromkeys(patch.heading for patch in ours)
     named = zip(in_order, headings, strict=True)
     return {name for name, heading in named if heading not in missing}
 
 
-def _patches(output: bytes) -> list[tuple[bytes, ...]]:
-    """For each file's patch: its heading, and the lines that it adds and removes."""
+def _patches(output: bytes) -> list[_Patch]:
     patches = []
     for patch in re.split(rb"^diff --git ", output, flags=re.MULTILINE)[1:]:
-        heading, *lines = patch.split(b"\n")
-        patches.append((heading, *(line for line in lines if line.startswith((b"+", b"-")))))
+        start, *hunks = patch.split(b"\n@@ ")
+        heading = start.partition(b"\n")[0]
+        patches.append(_Patch(heading=heading, hunks=[_hunk(hunk) for hunk in hunks]))
     return patches
+
+
+def _hunk(text: bytes) -> _Hunk:
+    ranges, *lines = text.split(b"\n")
+    changed = tuple(line for line in lines if line.startswith((b"+", b"-")))
+    return _Hunk(place=ranges.partition(b" ")[0], lines=changed)

@@ -84,11 +84,21 @@ def _default_branches(git: Git) -> list[str]:
     references += [f"refs/heads/{name}" for name in names]
     listed = git.text("for-each-ref", "--format=%(refname) %(objectname)", *references)
     commits = dict(line.split(" ") for line in listed.split("\n") if line)
+    if _is_renamed(git, commits, f"refs/remotes/{remote}"):
+        references.remove(f"refs/remotes/{remote}/HEAD")
     found = [commits[reference] for reference in references if reference in commits]
     if found or remote is None:
         return list(dict.fromkeys(found))
     # A clone of a single branch knows no other, so what it has pushed must stand in.
     return git.text("rev-list", "--max-count=1", f"--remotes={remote}").split()
+
+
+def _is_renamed(git: Git, commits: dict[str, str], remote: str) -> bool:
+    """Whether the remote's `master` has become `main`. A fetch leaves its `HEAD` as it was."""
+    head, master, main = (commits.get(f"{remote}/{name}") for name in ("HEAD", "master", "main"))
+    if head is None or main is None or head != master or main == master:
+        return False
+    return git.text("merge-base", head, main) == head
 
 
 def _back_to_merged(git: Git, uncommitted: list[str], work: BranchWork) -> list[str]:

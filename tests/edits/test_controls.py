@@ -100,24 +100,23 @@ def test_each_write_loses_a_race_with_its_callers_removal_on_another_node(office
     node = Node(store, office.team.limits)
     Desk(office.bob).share("a.py")
 
-    def changes_anything(attempt):
-        before = office.team.write(contents)
-        attempt()
-        return office.team.write(contents) != before
-
-    def refuse(attempt):
-        with pytest.raises(Unauthenticated):
-            asyncio.run(attempt())
+    def everything():
+        return asyncio.run(store.read(contents))
 
     with closing(open_store(database)) as elsewhere:
         for number, endpoint in enumerate(WRITING):
             attempt = prepare(office, node, endpoint, f"stays{number}")
-            assert changes_anything(partial(asyncio.run, attempt()))
+            before = everything()
+            asyncio.run(attempt())
+            assert everything() != before
 
             attempt = prepare(office, node, endpoint, f"goes{number}")
             removal = Removal(member=f"goes{number}")
             asyncio.run(rules.run(elsewhere, api.REMOVE, office.alice.caller, removal))
-            assert not changes_anything(partial(refuse, attempt))
+            before = everything()
+            with pytest.raises(Unauthenticated):
+                asyncio.run(attempt())
+            assert everything() == before
 
 
 def test_a_write_that_shares_a_commit_with_its_callers_removal_leaves_nothing(office, store):

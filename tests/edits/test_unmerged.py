@@ -113,6 +113,31 @@ def test_a_merge_of_any_kind_ends_it_though_others_change_the_same_files(
     assert scanner.scan().paths == ["a.py"]
 
 
+def test_a_branch_that_is_squashed_twice_is_merged_and_a_like_change_is_not(
+    origin, clone, tmp_path
+):
+    maintainer = origin.clone(tmp_path / "maintainer")
+    clone.commit({"a.py": text(line5="one", line9="two"), "b.py": text(line1="1\npass")})
+    maintainer.commit({"a.py": text(line5="one", line15="theirs")})
+    maintainer.commit({"b.py": text(line9="9\npass", line15="theirs")})
+    maintainer.git("push")
+    clone.git("fetch")
+    assert unmerged(clone) == ["a.py", "b.py"]
+    maintainer.commit({"a.py": text(line5="one", line9="two", line15="theirs")})
+    maintainer.git("push")
+    clone.git("fetch")
+    assert unmerged(clone) == ["b.py"]
+
+
+def test_a_default_branch_that_was_renamed_at_the_remote_is_followed(tmp_path):
+    origin = Repository.origin(tmp_path / "shop.git", FILES, branch="master")
+    clone = origin.clone(tmp_path / "clone")
+    origin.git("branch", "--move", "master", "main")
+    clone.commit({"a.py": "changed"})
+    clone.git("push", "origin", "master:main")
+    assert unmerged(clone) == []
+
+
 def test_taking_in_the_default_branch_shares_none_of_its_changes(origin, clone, tmp_path):
     clone.commit({"a.py": text(line1="ours")})
     maintainer = origin.clone(tmp_path / "maintainer")
@@ -157,6 +182,42 @@ def test_with_no_remote_the_local_default_branch_serves(tmp_path):
     assert unmerged(linked) == ["b.py"]
     alone.git("merge", "feature")
     assert unmerged(linked) == []
+
+
+@pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none", "--sparse"])
+def test_a_clone_that_lacks_history_or_files_will_do(origin, clone, tmp_path, option):
+    origin.git("config", "uploadpack.allowFilter", "true")
+    clone.commit({"a.py": text(line15="theirs")})
+    clone.git("push", "origin", "feature:main")
+    origin.git("clone", option, f"file://{origin.root}", tmp_path / "small")
+    small = Repository(tmp_path / "small")
+    small.commit({"b.py": text(line1="ours")})
+    clone.commit({"b.py": text(line15="theirs")})
+    clone.git("push", "origin", "feature:main")
+    small.git("fetch")
+    assert unmerged(small) == ["b.py"]
+
+
+def test_a_submodule_is_one_path_and_only_at_another_commit(origin, clone, tmp_path):
+    library = Repository.origin(tmp_path / "library.git", {"lib.py": "1"})
+    clone.git("submodule", "add", library.root, "library")
+    clone.commit()
+    clone.git("push", "origin", "feature:main")
+    inside = Repository(clone.root / "library")
+    inside.write({"lib.py": "2"})
+    assert unmerged(clone) == []
+    inside.commit()
+    assert unmerged(clone) == ["library"]
+
+    clone.commit()
+    clone.git("switch", "--create", "theirs", "origin/main")
+    inside.commit({"lib.py": "3"})
+    clone.commit()
+    clone.git("push", "origin", "theirs:main")
+    clone.git("switch", "feature")
+    clone.git("submodule", "update")
+    clone.git("config", "diff.submodule", "log")
+    assert unmerged(clone) == ["library"]
 
 
 def test_odd_names_are_shared_as_text(clone):
