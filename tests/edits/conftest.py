@@ -6,7 +6,7 @@ from brigade_mcp.relay.store.opening import open_store
 from tests.channels.people import Office
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def database(request, tmp_path):
     if request.param == "postgres":
         return request.getfixturevalue("postgres").new_schema()
