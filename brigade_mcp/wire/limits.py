@@ -78,6 +78,7 @@ class Limits:
     pin_seconds: int = _limit(30 * DAY, "How long a pin may be in force.")
     unfinished_tasks: int = _limit(2000, "Open and taken tasks in one team.")
     task_dependencies: int = _limit(20, "Tasks that one task may wait for.")
+    takes_per_task: int = _limit(20, "Times that one member may take one task.")
     task_offer_seconds: int = _limit(2 * MINUTE, "How long a session has to take an offered task.")
     task_absence_seconds: int = _limit(
         DAY, "How long a task's session may be offline before the task counts as abandoned."

@@ -32,6 +32,22 @@ TABLE = {
     "GET /v1/pins": "401 401 403 200 200 200",
     "DELETE /v1/pins/{message_id}": "401 401 403 404 200 200",
     "GET /v1/sessions/{session_id}/pins": "401 401 403 404 200 403",
+    "POST /v1/tasks": "401 401 200 200 200 200",
+    "GET /v1/tasks": "401 401 403 200 200 200",
+    "GET /v1/tasks/{task_id}": "401 401 404 404 200 200",
+    "POST /v1/tasks/{task_id}/take": "401 401 403 404 200 409",
+    "POST /v1/tasks/{task_id}/release": "401 401 403 404 200 409",
+    "POST /v1/tasks/{task_id}/done": "401 401 403 404 200 409",
+    "POST /v1/tasks/{task_id}/fail": "401 401 403 404 200 409",
+    "POST /v1/tasks/{task_id}/assign": "401 401 403 404 200 200",
+    "POST /v1/tasks/{task_id}/close": "401 401 403 404 200 200",
+    "PUT /v1/sessions/{session_id}/edits": "401 401 403 404 200 403",
+    "POST /v1/sessions/{session_id}/touch": "401 401 403 404 200 403",
+    "POST /v1/edits": "401 401 403 200 200 200",
+    "GET /v1/overlaps": "401 401 403 200 200 200",
+    "POST /v1/claims": "401 401 403 200 200 200",
+    "POST /v1/claims/release": "401 401 403 200 200 200",
+    "GET /v1/claims": "401 401 403 200 200 200",
     "GET /v1/files": "401 401 200 200 200 200",
     "POST /v1/files": "401 401 200 200 200 200",
     "POST /v1/uploads": "401 401 200 200 200 200",
@@ -55,6 +71,14 @@ TABLE = {
 }
 
 
+def own_task(member, name, route):
+    """A task that is for this member alone, and that they hold if the route needs that."""
+    task = member("POST", "/v1/tasks", idempotency_key=new_key(), title="Work", to=f"@{name}")
+    if route.endswith(("release", "done", "fail")):
+        member("POST", f"/v1/tasks/{task['task_id']}/take", idempotency_key=new_key())
+    return task["task_id"]
+
+
 def attempt(admin, route, caller=None):
     """Call a route on a new member's things, as that member by default. Returns the status."""
     name = f"bob{new_key()}"
@@ -73,6 +97,7 @@ def attempt(admin, route, caller=None):
     if "{file_id}" in route:
         upload = bob.raw("POST", "/v1/files?name=x", content=b"x").json()
     method, path = route.format(
+        task_id=own_task(bob, name, route) if "{task_id}" in route else None,
         upload_id=upload.get("upload_id"),
         file_id=upload.get("file_id"),
         message_id=pin["message_id"],
@@ -102,8 +127,13 @@ def attempt(admin, route, caller=None):
         "policy": "accept",
         "role": "member",
         "idempotency_key": new_key(),
-        "to": session_id,
+        "to": None if "/tasks" in path else session_id,
         "body": "hello",
+        "title": "Work",
+        "text": "Why",
+        "repo_key": "0" * 32,
+        "repo": "shop",
+        "paths": ["app.py"],
         "channel": "release",
         "member": name if path == "/v1/aliases" else new_key(),
         "alias": f"{new_key()}@example.com",

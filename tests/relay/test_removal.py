@@ -52,11 +52,21 @@ async def prepare(node, alice, endpoint):
         "secret": invite.secret,
         "token": new_token(),
         "device": "test",
+        "title": new_key(),
+        "text": new_key(),
+        "repo_key": "0" * 32,
+        "repo": "shop",
+        "paths": ["app.py"],
     }
     await call(api.PRESENCE, admin, **fields)
     if endpoint is api.UNPIN:
         pin = await call(api.SEND, other, **fields | {"to": "#general", "pin_seconds": 600})
         fields["message_id"] = pin.message_id
+    if "{task_id}" in endpoint.path:
+        task = await call(api.ADD_TASK, other, idempotency_key=new_key(), title="Work")
+        fields["task_id"] = task.task_id
+    if endpoint in (api.RELEASE_TASK, api.FINISH_TASK, api.FAIL_TASK):
+        await call(api.TAKE_TASK, admin, idempotency_key=new_key(), task_id=task.task_id)
     if endpoint is api.SEARCH:
         fields = {"query": "hello"}
     request = endpoint.request(**fields)
@@ -93,6 +103,7 @@ def test_a_write_that_shares_a_commit_with_its_callers_removal_leaves_no_way_bac
         "SELECT id FROM tokens WHERE ? IN (member_id, shown_to) AND revoked_at IS NULL",
         "SELECT id FROM invites WHERE created_by = ? AND revoked_at IS NULL AND token_id IS NULL",
         "SELECT id FROM sessions WHERE member_id = ? AND lease_until > 0",
+        "SELECT id FROM tasks WHERE holder_id = ? AND status = 'taken'",
     ]
 
     async def race(endpoint, order):
@@ -103,7 +114,7 @@ def test_a_write_that_shares_a_commit_with_its_callers_removal_leaves_no_way_bac
         left = await direct.store.read(
             lambda tx: [tx.texts(sql, admin.member_id) for sql in ways_back]
         )
-        assert left == [[], [], []], endpoint
+        assert not any(left), endpoint
 
     for endpoint in WRITING:
         for order in (1, -1):

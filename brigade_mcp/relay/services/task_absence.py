@@ -23,11 +23,14 @@ _IS_LOCKED_OUT = (
     "OR NOT EXISTS (SELECT 1 FROM tokens k WHERE k.member_id = t.holder_id AND k.send_only = 0 "
     "AND k.revoked_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > ?)))"
 )
-_HAS_JUST_GONE = (
-    # A time in the future was stamped by a wrong clock, so the count starts again.
-    "(t.absent_since IS NULL OR t.absent_since > ?) AND NOT EXISTS (SELECT 1 FROM sessions s "
+_IS_PRESENT = (
+    "EXISTS (SELECT 1 FROM sessions s "
     f"WHERE s.id = t.holder_session_id AND (s.lease_until > ? OR s.delivery = '{TERMINAL}'))"
 )
+# A time in the future was stamped by a wrong clock, so the count starts again.
+_HAS_JUST_GONE = f"(t.absent_since IS NULL OR t.absent_since > ?) AND NOT {_IS_PRESENT}"
+# A node whose clock is behind may renew a lease without seeing that it had run out.
+_IS_BACK = f"t.absent_since IS NOT NULL AND {_IS_PRESENT}"
 _IS_LONG_GONE = "t.absent_since <= ?"
 
 _TAKEN_IN_TEAM = "t.status = 'taken' AND t.team_id = ?"
@@ -36,9 +39,10 @@ _TAKEN_IN_TEAM = "t.status = 'taken' AND t.team_id = ?"
 def teams_with_lost_holders(tx: Tx, limits: Limits) -> list[str]:
     return tx.texts(
         "SELECT DISTINCT t.team_id FROM tasks t WHERE t.status = 'taken' "
-        f"AND ({_IS_LONG_GONE} OR ({_HAS_JUST_GONE}) OR {_IS_LOCKED_OUT})",
+        f"AND ({_IS_LONG_GONE} OR ({_HAS_JUST_GONE}) OR ({_IS_BACK}) OR {_IS_LOCKED_OUT})",
         tx.now - limits.task_absence_seconds,
         tx.now + CLOCK_SKEW,
+        tx.now,
         tx.now,
         tx.now,
     )
@@ -46,6 +50,11 @@ def teams_with_lost_holders(tx: Tx, limits: Limits) -> list[str]:
 
 def check_holders(tx: Batch, limits: Limits, team_id: str) -> bool:
     """Do one bounded step for one team, and return whether there is more to do."""
+    tx.run(
+        f"UPDATE tasks AS t SET absent_since = NULL WHERE {_TAKEN_IN_TEAM} AND {_IS_BACK}",
+        team_id,
+        tx.now,
+    )
     tx.run(
         f"UPDATE tasks AS t SET absent_since = ? WHERE {_TAKEN_IN_TEAM} AND {_HAS_JUST_GONE}",
         tx.now,

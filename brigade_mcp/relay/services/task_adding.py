@@ -124,7 +124,7 @@ def _publish(tx: Batch, caller: Caller, task: TaskRow, sender: Sender) -> Task:
     """Offer the task if a session is free for it, or else tell its assignee."""
     task_offers.refresh(tx, task.team_id)
     task = task_board.current(tx, task)
-    if task.offered_to is None and task.assignee_id not in (None, caller.member_id):
+    if task.offered_to is None:
         task_mail.note_assignment(tx, task, sender)
     return task_views.whole(tx, caller, task)
 

@@ -33,10 +33,16 @@ def end(tx: Batch, task: TaskRow, ended: TaskRow, news: News) -> None:
             failures.append(waiting.id)
 
 
-def _waiting_for(tx: Batch, task_id: str) -> list[TaskRow]:
-    found = TASKS.all(
-        tx, "WHERE id IN (SELECT task_id FROM task_needs WHERE after_id = ?)", task_id
-    )
+def tell_next_assignees(tx: Batch, finished: TaskRow) -> None:
+    """Tell those whose tasks can start now. Call it after the offers, which make this needless."""
+    untold = "t.assignee_id IS NOT NULL AND t.offered_to IS NULL"
+    for task in _waiting_for(tx, finished.id, f"{untold} AND {task_board.WAITS_FOR_NOTHING}"):
+        task_mail.note_assignment(tx, task)
+
+
+def _waiting_for(tx: Batch, task_id: str, condition: str = "TRUE") -> list[TaskRow]:
+    waiting = "t.id IN (SELECT task_id FROM task_needs WHERE after_id = ?)"
+    found = TASKS.all(tx, f"WHERE {waiting} AND {condition}", task_id)
     return sorted((task for task in found if task.status == "open"), key=lambda task: task.seq)
 
 

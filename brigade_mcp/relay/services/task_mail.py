@@ -12,6 +12,7 @@ from brigade_mcp.relay.services import (
     files,
     online,
     screening,
+    task_board,
     task_marks,
     tokens,
     topics,
@@ -111,21 +112,35 @@ def _tell(
 def offer(tx: Batch, task: TaskRow, member_id: str, session_id: str) -> None:
     """Offer a task to a session whose member accepts its author's mail."""
     author = MEMBERS.only(tx, "WHERE id = ?", task.author_id)
-    session = SESSIONS.one(tx, "WHERE id = ?", task.author_session_id)
-    sender = Sender(author.id, terminal_id(author.id), "terminal")
-    if session:
-        sender = Sender(author.id, session.id, session.name)
-    news = News("offered", f"{author.name} offers {{task}}.", sender)
+    news = News("offered", f"{author.name} offers {{task}}.", _on_behalf_of(tx, task, author.id))
     member = MEMBERS.only(tx, "WHERE id = ?", member_id)
     message = _store(tx, task, news, member, traits.TASK, wake=True)
     board.give(tx, message.seq, [Reader(inbox=session_id, member_id=member_id)])
 
 
-def note_assignment(tx: Batch, task: TaskRow, sender: Sender) -> None:
-    """Tell the assignee, in a note that follows them from session to session as a post does."""
+def _on_behalf_of(tx: Tx, task: TaskRow, member_id: str) -> Sender:
+    """The member's session that wrote the task, or else their terminal."""
+    session = SESSIONS.one(tx, "WHERE id = ? AND member_id = ?", task.author_session_id, member_id)
+    if session:
+        return Sender(member_id, session.id, session.name)
+    return Sender(member_id, terminal_id(member_id), "terminal")
+
+
+def note_assignment(tx: Batch, task: TaskRow, sender: Sender | None = None) -> None:
+    """Tell the assignee, in a note that follows them from session to session as a post does.
+
+    It takes the place of an earlier note that is still unread.
+    """
+    if task.assignee_id in (None, task.addressed_by):
+        return
+    assigner = MEMBERS.only(tx, "WHERE id = ?", task.addressed_by)
+    if assigner.removed_at is not None:
+        return
+    withdraw_assignment(tx, task)
     member = MEMBERS.only(tx, "WHERE id = ?", task.assignee_id)
-    assigner = MEMBERS.only(tx, "WHERE id = ?", sender.member_id)
-    news = News("assigned", f"{assigner.name} has assigned {{task}} to you.", sender)
+    sender = sender or _on_behalf_of(tx, task, assigner.id)
+    sentence = f"{assigner.name} has assigned {{task}} to you.{_when_it_can_start(tx, task)}"
+    news = News("assigned", sentence, sender)
     attached = []
     # Only in the author's own mail do the body and the files meet the right controls.
     if sender.member_id == task.author_id:
@@ -140,6 +155,19 @@ def note_assignment(tx: Batch, task: TaskRow, sender: Sender) -> None:
         status=_first_status(tx, member, sender),
     )
     board.give(tx, message.seq, [reader], movable=True)
+
+
+def _when_it_can_start(tx: Tx, task: TaskRow) -> str:
+    needs = task_board.needs_of(tx, [task.id])[task.id]
+    unmet = [need.after_id for need in needs if not need.is_met]
+    if unmet:
+        return f" It cannot start until these are done: {', '.join(unmet)}."
+    return " All that it waited for is done, so it can start now." if needs else ""
+
+
+def has_noted_assignment(tx: Tx, task: TaskRow) -> bool:
+    copy = newest_copy(tx, task, "assigned")
+    return copy is not None and copy.member_id == task.assignee_id and copy.status != "expired"
 
 
 def body_of(tx: Tx, task: TaskRow) -> str:

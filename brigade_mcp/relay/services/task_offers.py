@@ -12,7 +12,7 @@ from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.select import Select
 from brigade_mcp.relay.store.tables import SessionRow
-from brigade_mcp.relay.store.task_tables import TASKS, OfferRow, TaskRow
+from brigade_mcp.relay.store.task_tables import OFFERS, TASKS, OfferRow, TaskRow
 from brigade_mcp.relay.store.writes import BulkWrite
 from brigade_mcp.wire import reasons
 from brigade_mcp.wire.limits import CLOCK_SKEW, Limits
@@ -50,7 +50,7 @@ def refresh(tx: Batch, team_id: str) -> None:
         if worker and worker.suits(task) and not worker.session.tasks_held:
             engaged.add(task.offered_to)
         else:
-            withdraw(tx, task)
+            withdraw_untaken(tx, task)
     free = [each for each in workers.values() if each.is_free and each.session.id not in engaged]
     if free:
         _match(tx, team_id, free)
@@ -103,6 +103,13 @@ def withdraw(tx: Batch, task: TaskRow) -> TaskRow:
     return after
 
 
+def withdraw_untaken(tx: Batch, task: TaskRow) -> None:
+    """End an offer that came to nothing. It may have been all that the assignee was sent."""
+    withdraw(tx, task)
+    if task.assignee_id and not task_mail.has_noted_assignment(tx, task):
+        task_mail.note_assignment(tx, task)
+
+
 def record_pass(tx: Batch, task: TaskRow, session_id: str) -> None:
     """Offer this task to this session no more."""
     row = OfferRow(tries=1, has_passed=1, task_id=task.id, session_id=session_id)
@@ -113,10 +120,8 @@ def forget_passes(tx: Batch, task: TaskRow) -> None:
     tx.run("UPDATE task_offers SET tries = 0, has_passed = 0 WHERE task_id = ?", task.id)
 
 
-def was_offered(tx: Tx, task: TaskRow, session_id: str) -> bool:
-    return tx.exists(
-        "SELECT 1 FROM task_offers WHERE task_id = ? AND session_id = ?", task.id, session_id
-    )
+def past_offer(tx: Tx, task: TaskRow, session_id: str) -> OfferRow | None:
+    return OFFERS.one(tx, "WHERE task_id = ? AND session_id = ?", task.id, session_id)
 
 
 def follow_session(tx: Batch, before: SessionRow, after: SessionRow) -> None:
@@ -157,5 +162,5 @@ def move_on(tx: Batch, limits: Limits, team_id: str) -> None:
         # A model that has seen the offer is not woken for it again.
         if copy and copy.status in _SEEN:
             record_pass(tx, task, copy.inbox)
-        withdraw(tx, task)
+        withdraw_untaken(tx, task)
     refresh(tx, team_id)

@@ -35,6 +35,7 @@ def take(tx: Batch, caller: Caller, request: TaskStep) -> Task:
     if step.earlier:
         raise Conflict(f"You took {task.id}, but hold it no longer. {_state(tx, caller, task)}")
     _check_can_take(tx, caller, task)
+    _check_takes_left(tx, step)
     step.count_as_send()
 
     step.record()
@@ -67,6 +68,16 @@ def _check_can_take(tx: Tx, caller: Caller, task: TaskRow) -> None:
         )
 
 
+def _check_takes_left(tx: Tx, step: Step) -> None:
+    """News passes every backlog limit, so this bounds how much of it one member can cause."""
+    limit = step.caller.limits.takes_per_task
+    if len(_sessions_that_took(tx, step)) >= limit:
+        raise Conflict(
+            f"You have taken {step.task.id} {limit} times (takes_per_task). Leave it to someone "
+            "else, or ask its author to add it again."
+        )
+
+
 def release(tx: Batch, caller: Caller, request: TaskStep) -> Task:
     """Give back a task or an assignment, or decline an offer."""
     step = Step(tx, caller, "release", request)
@@ -74,13 +85,11 @@ def release(tx: Batch, caller: Caller, request: TaskStep) -> Task:
     if step.earlier:
         return task_views.whole(tx, caller, task)
     has_taken = step.session.id in _sessions_that_took(tx, step)
-    was_offered = not has_taken and task_offers.was_offered(tx, task, step.session.id)
+    offer = task_offers.past_offer(tx, task, step.session.id)
     # This comes first, as another session of the same person may have taken the task since.
-    if was_offered or task.offered_to == step.session.id:
-        step.record("decline")
-        task_offers.record_pass(tx, task, step.session.id)
-        if task.offered_to == step.session.id:
-            task_offers.withdraw(tx, task)
+    if offer and (not has_taken or task.offered_to == step.session.id):
+        if not offer.has_passed:
+            _decline(tx, step)
     elif _holds(tx, step) or (task.status == "open" and task.assignee_id == caller.member_id):
         step.record()
         if task.holder_session_id:
@@ -89,6 +98,13 @@ def release(tx: Batch, caller: Caller, request: TaskStep) -> Task:
     else:
         raise _not_the_holder(tx, step)
     return _answer(tx, step)
+
+
+def _decline(tx: Batch, step: Step) -> None:
+    step.record("decline")
+    task_offers.record_pass(tx, step.task, step.session.id)
+    if step.task.offered_to == step.session.id:
+        task_offers.withdraw_untaken(tx, step.task)
 
 
 def finish(tx: Batch, caller: Caller, request: TaskStep) -> Task | Conflict:
@@ -114,7 +130,9 @@ def _end_as_holder(tx: Batch, step: Step, status: str, what: str) -> Task | Conf
     step.record()
     ended = task._replace(status=status, ending_id=step.id, holder_session_id=step.session.id)
     task_endings.end(tx, task, ended, step.news(status, what))
-    return _answer(tx, step)
+    answer = _answer(tx, step)
+    task_endings.tell_next_assignees(tx, task)
+    return answer
 
 
 def _keep_late_result(tx: Batch, step: Step, status: str) -> None:
