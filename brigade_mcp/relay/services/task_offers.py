@@ -12,7 +12,7 @@ from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.select import Select
 from brigade_mcp.relay.store.tables import SessionRow
-from brigade_mcp.relay.store.task_tables import OFFERS, TASKS, OfferRow, TaskRow
+from brigade_mcp.relay.store.task_tables import TASKS, OfferRow, TaskRow
 from brigade_mcp.relay.store.writes import BulkWrite
 from brigade_mcp.wire import reasons
 from brigade_mcp.wire.limits import CLOCK_SKEW, Limits
@@ -120,8 +120,10 @@ def forget_passes(tx: Batch, task: TaskRow) -> None:
     tx.run("UPDATE task_offers SET tries = 0, has_passed = 0 WHERE task_id = ?", task.id)
 
 
-def past_offer(tx: Tx, task: TaskRow, session_id: str) -> OfferRow | None:
-    return OFFERS.one(tx, "WHERE task_id = ? AND session_id = ?", task.id, session_id)
+def was_offered(tx: Tx, task: TaskRow, session_id: str) -> bool:
+    return tx.exists(
+        "SELECT 1 FROM task_offers WHERE task_id = ? AND session_id = ?", task.id, session_id
+    )
 
 
 def follow_session(tx: Batch, before: SessionRow, after: SessionRow) -> None:

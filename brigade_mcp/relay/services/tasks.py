@@ -84,12 +84,9 @@ def release(tx: Batch, caller: Caller, request: TaskStep) -> Task:
     task = step.task
     if step.earlier:
         return task_views.whole(tx, caller, task)
-    has_taken = step.session.id in _sessions_that_took(tx, step)
-    offer = task_offers.past_offer(tx, task, step.session.id)
     # This comes first, as another session of the same person may have taken the task since.
-    if offer and (not has_taken or task.offered_to == step.session.id):
-        if not offer.has_passed:
-            _decline(tx, step)
+    if task.offered_to == step.session.id or _has_unanswered_offer(tx, step):
+        _decline(tx, step)
     elif _holds(tx, step) or (task.status == "open" and task.assignee_id == caller.member_id):
         step.record()
         if task.holder_session_id:
@@ -98,6 +95,15 @@ def release(tx: Batch, caller: Caller, request: TaskStep) -> Task:
     else:
         raise _not_the_holder(tx, step)
     return _answer(tx, step)
+
+
+def _has_unanswered_offer(tx: Tx, step: Step) -> bool:
+    return task_offers.was_offered(tx, step.task, step.session.id) and not tx.exists(
+        "SELECT 1 FROM task_steps "
+        "WHERE task_id = ? AND action IN ('take', 'decline') AND session_id = ?",
+        step.task.id,
+        step.session.id,
+    )
 
 
 def _decline(tx: Batch, step: Step) -> None:
