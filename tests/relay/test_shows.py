@@ -32,7 +32,7 @@ def read(team, session_id, **fields):
 
 
 def test_a_client_may_name_what_it_shows_in_any_order_and_among_unknown_names():
-    assert traits.shown_by("tasks, files,pins,files") == traits.FILES | traits.PIN
+    assert traits.shown_by("poems, files,pins,files") == traits.FILES | traits.PIN
     assert traits.shown_by(None) == 0
 
 
