@@ -9,6 +9,10 @@ one-shot session. alice sent one message for him in person, and one question to 
 
 v6 is a database alone. bob has an alias. alice sent him a file, wrote to a group, and pinned a
 notice in #general. carol posted in #release. All but the pin is in the full-text index.
+
+v8 is a database alone, with four tasks of alice's. One is done, and has a file and a late result.
+bob holds the second, and is assigned the third, which waits for it. The fourth is offered to carol.
+alice and bob have changed the same path, and bob has a claim.
 """
 
 import asyncio
@@ -20,6 +24,8 @@ from pathlib import Path
 import pytest
 
 from brigade_mcp.relay.services import (
+    claims,
+    edit_views,
     file_access,
     history,
     leases,
@@ -30,6 +36,8 @@ from brigade_mcp.relay.services import (
     repositories,
     search,
     sending,
+    task_views,
+    tasks,
 )
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store import copying, migrations
@@ -38,11 +46,13 @@ from brigade_mcp.relay.store.opening import open_store
 from brigade_mcp.relay.store.sqlite import SqliteStore
 from brigade_mcp.relay.store.tables import DELIVERIES, INVITES, MEMBERS, SESSIONS, TOKENS
 from brigade_mcp.wire.admin import Removal
+from brigade_mcp.wire.edits import ClaimsQuery, OverlapsQuery
 from brigade_mcp.wire.ids import message_id, terminal_id
 from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.messages import HistoryQuery, Send
 from brigade_mcp.wire.model import Empty
 from brigade_mcp.wire.search import SearchQuery
+from brigade_mcp.wire.tasks import TaskRef, TasksQuery, TaskStep
 from tests.support.team import Person, Relay
 
 SAMPLES = Path(__file__).parent
@@ -265,7 +275,31 @@ def test_version_6_of_the_database_opens_whole(upgraded):
     assert excerpts(store, "bob", "freeze") == ["Deploy freeze"]
 
 
-@pytest.mark.parametrize("version", [1, 2, 6])
+@both_stores
+def test_version_8_of_the_database_opens_whole(upgraded):
+    def check(tx):
+        bob = caller(tx, "bob")
+        (listed,) = task_views.list_tasks(tx, bob, TasksQuery(status="done")).tasks
+        done = task_views.one_task(tx, bob, TaskRef(task_id=listed.task_id))
+        assert (done.body, done.result) == ("Nullable \x00 🙂", "Added.")
+        assert [late.text for late in done.late_results] == ["Late after all."]
+        assert file_access.chunk(tx, bob, file_id=done.files[0].file_id, start=0).endswith(b"\n")
+        held, assigned, offered = task_views.list_tasks(tx, bob, TasksQuery()).tasks
+        assert (held.holder, assigned.assignee, offered.offered_to) == ("bob", "bob", "carol")
+        assert assigned.waiting_for == [held.task_id]
+        assert tasks.finish(tx, bob, TaskStep(idempotency_key="key", task_id=held.task_id)).holder
+
+        (claim,) = claims.list_claims(tx, bob, ClaimsQuery()).claims
+        assert (claim.path, claim.reason) == ("db/**", "Backfilling")
+        (overlap,) = edit_views.overlaps(tx, bob, OverlapsQuery()).overlaps
+        assert {editor.branch for editor in overlap.editors} == {"plan", "backfill"}
+
+    store = upgraded(8)
+    run(store, check)
+    assert excerpts(store, "carol", "backfill") == ["Backfill"]
+
+
+@pytest.mark.parametrize("version", [1, 2, 6, 8])
 def test_a_migrated_database_has_the_schema_of_a_new_one(version, tmp_path):
     def schema(path):
         SqliteStore(path).close()
