@@ -52,12 +52,16 @@ def claude_program():
     program = os.environ.get("BRIGADE_TEST_CLAUDE")
     if not program:
         missing("no private copy of Claude Code: scripts/test fetches one where npm is installed")
+    require_only_loopback()
+    return program
+
+
+def require_only_loopback():
     if any(not name.startswith(_HARMLESS_DEVICES) for _, name in socket.if_nameindex()):
         missing(
-            "Claude Code runs only with no network but loopback: "
+            "a coding agent runs only with no network but loopback: "
             "scripts/test sees to that where unshare works"
         )
-    return program
 
 
 def copy_plugin(target):

@@ -63,7 +63,7 @@ def tool_results(request):
     return results
 
 
-def _events(reply, model):
+def reply_events(reply, model):
     usage = {"input_tokens": 1, "output_tokens": 1}
     if isinstance(reply, WithUsage):
         usage["input_tokens"] = reply.input_tokens
@@ -119,7 +119,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             status = 200
             kind = "text/event-stream"
-            events = _events(reply, request["model"])
+            events = reply_events(reply, request["model"])
             body = "".join(
                 f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n"
                 for name, data in events

@@ -16,7 +16,7 @@ _POLL_SECONDS = 0.2
 _SECONDS_BETWEEN_PRESSES = 3
 
 
-def _accept_first_run_questions(home, project):
+def accept_first_run_questions(home, project):
     file = Path(home) / ".claude.json"
     state = json.loads(file.read_text()) if file.exists() else {}
     state["hasCompletedOnboarding"] = True
@@ -34,7 +34,7 @@ class Terminal(Window):
     def __init__(self, env, script, prompt=None, *, args=(), plugin=ROOT, folder="project", **size):
         project = Path(env["HOME"]) / folder
         project.mkdir(exist_ok=True, parents=True)
-        _accept_first_run_questions(env["HOME"], project)
+        accept_first_run_questions(env["HOME"], project)
         command = [claude_program(), *args]
         if plugin:
             command += ["--plugin-dir", plugin]
