@@ -71,6 +71,9 @@ class Wording:
     reconnect: str = "restart its MCP server"
     """What the user does to start the server again."""
 
+    work_command: str = "/brigade:work"
+    """What the user types to offer the session for tasks."""
+
 
 @dataclass(kw_only=True)
 class SessionState:
@@ -105,7 +108,7 @@ class SessionState:
 
 
 class EventKind(Enum):
-    """The moments in the main conversation that matter to delivery."""
+    """The moments that matter to Brigade. They are the main conversation's, unless they say so."""
 
     PROMPT = auto()
     """A text is on its way to the model: a person's prompt, a post, or the host's own."""
@@ -128,8 +131,23 @@ class EventKind(Enum):
     SEND_APPROVAL = auto()
     """The host is about to ask its user whether a message may be sent."""
 
+    WORK_COMMAND = auto()
+    """A person has typed the command for work mode. Nothing that a model can cause may be this."""
+
+    TASK_STEP = auto()
+    """The model or a subagent is about to call TeamTask. The answer may `ask`."""
+
+    TASK_APPROVAL = auto()
+    """The host is about to ask its user whether TeamTask may be called."""
+
+    EDIT = auto()
+    """The model or a subagent is about to change files. The answer may `ask`, and add context."""
+
+    SUBAGENT_TOOLS_DONE = auto()
+    """The tools that a subagent called have all returned. The answer is not used."""
+
     OTHER = auto()
-    """Anything else, such as an event inside a subagent."""
+    """Anything else."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,7 +157,10 @@ class HostEvent:
     kind: EventKind
 
     text: str = ""
-    """A prompt's text. It is searched for posts, and is never kept."""
+    """A prompt's text. It is searched for posts, and is never kept.
+
+    For `WORK_COMMAND`, it is what follows the command.
+    """
 
     by_person: bool = False
     """Whether a person at the keyboard wrote the prompt. This resets the limits on automation."""
@@ -155,6 +176,18 @@ class HostEvent:
 
     recipients: tuple[str, ...] = ()
     """For `SEND_APPROVAL`: every address that the send names."""
+
+    action: str = ""
+    """For `TASK_STEP` and `TASK_APPROVAL`: the call's action."""
+
+    task_id: str = ""
+    """For `TASK_STEP` and `TASK_APPROVAL`: the task that the call names."""
+
+    files: tuple[Path, ...] = ()
+    """For `EDIT`: the absolute path of each file."""
+
+    subagent_id: str | None = None
+    """For `EDIT` and `SUBAGENT_TOOLS_DONE`: the subagent, if the event is inside one."""
 
     own_answer: Mapping[str, Any] | None = None
     """For `OTHER`: an answer that the host has worked out by itself."""
@@ -174,7 +207,10 @@ class HookAnswer:
     """If set, the prompt must not reach the model. It is the reason, for the user."""
 
     approve: bool = False
-    """Whether the send may go without asking the user."""
+    """Whether the call may go ahead without asking the user. Their deny rules still apply."""
+
+    ask: str = ""
+    """If set, the user must agree to the call even if it is allowed. It is the question."""
 
 
 @dataclass(frozen=True, kw_only=True)

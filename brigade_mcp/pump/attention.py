@@ -74,6 +74,9 @@ class Attention:
         self._overview: Overview | None = None
         self._held_told = 0
         self._withheld = 0
+        self._takes_tasks = False
+        self._held_tasks = 0
+        self._overlapping = 0
         self._lines: deque[str] = deque(maxlen=_MOST_LINES)
         self._lines_dropped = 0
         self._host_shows_lines = False
@@ -101,6 +104,12 @@ class Attention:
         if blocked == "approval":
             self._alert_about_askers()
 
+    def note_work(self, *, takes_tasks: bool, held_tasks: int, overlapping: int) -> None:
+        """Take in work mode, the tasks that the session holds, and its files that overlap."""
+        self._takes_tasks = takes_tasks
+        self._held_tasks = held_tasks
+        self._overlapping = overlapping
+
     def note_link(self, link: Link, detail: str = "") -> None:
         """Take in how the session stands with its team. `detail` says what is `BROKEN`."""
         if link is Link.CUT_OFF and self._link is Link.ONLINE:
@@ -117,7 +126,7 @@ class Attention:
         for mail in overview.newest_for_person:
             if self._is_first_mention(mail.message_id):
                 text = notices.about_personal_mail(mail.from_member, mail.preview)
-                self._tell(text)
+                self.tell(text)
                 self._alerts[mail.message_id] = text
 
     def note_arrival(self, mail: Mail) -> None:
@@ -126,7 +135,7 @@ class Attention:
             self._questions.append(_Question(mail.message_id, mail.from_member, time.monotonic()))
         text = notices.about_arrival(mail)
         if text and self._is_first_mention(mail.message_id):
-            self._tell(text)
+            self.tell(text)
 
     def note_sent(self, client: RelayClient, request: Send, sent: Sent) -> None:
         """Take in a send, or an ask that ended with no answer, for its receipt."""
@@ -140,17 +149,17 @@ class Attention:
         if not is_announcement and any(map(notices.is_on_its_way, sent.recipients)):
             self._receipts.append(receipt)
         else:
-            self._tell(receipt.text())
+            self.tell(receipt.text())
 
     def note_answered(self, answer: Mail) -> None:
         """Take in an ask that ended with its answer, for its receipt."""
-        self._tell(notices.answered_receipt(answer))
+        self.tell(notices.answered_receipt(answer))
 
     def take_lines(self, *, turn_is_ending: bool) -> str:
         """What the user has not yet been told, for the host to show. Usually that is nothing."""
         self._host_shows_lines = True
         while turn_is_ending and self._receipts:
-            self._tell(self._receipts.popleft().text())
+            self.tell(self._receipts.popleft().text())
         lines = [*self._news_of_link(), *self._news_of_held_mail(), *self._lines]
         if self._lines_dropped:
             lines.append(
@@ -162,7 +171,13 @@ class Attention:
 
     def status_line(self) -> str:
         if self._link is Link.ONLINE and self._overview:
-            return notices.online_line(self._overview, withheld=self._withheld)
+            return notices.online_line(
+                self._overview,
+                withheld=self._withheld,
+                takes_tasks=self._takes_tasks,
+                held_tasks=self._held_tasks,
+                overlapping=self._overlapping,
+            )
         return self._link.value
 
     async def run(self) -> None:
@@ -178,7 +193,8 @@ class Attention:
         finally:
             self._status_file.remove()
 
-    def _tell(self, line: str) -> None:
+    def tell(self, line: str) -> None:
+        """Show the user a line, at the host's next event."""
         if len(self._lines) == _MOST_LINES:
             self._lines_dropped += 1
         self._lines.append(line)
@@ -245,4 +261,4 @@ class Attention:
                     receipt.sent = receipt.sent.model_copy(update={"recipients": record.recipients})
         if receipt in self._receipts:  # The turn may have ended meanwhile.
             self._receipts.remove(receipt)
-            self._tell(receipt.text())
+            self.tell(receipt.text())

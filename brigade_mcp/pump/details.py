@@ -1,4 +1,4 @@
-"""What a model is told of a message beyond its text: its group, channel, pin and files.
+"""What a model is told of a message beyond its text: its group, channel, pin, task and files.
 
 A frame gives these details as sentences, and a tool's result gives them as fields. Teammates
 choose the names in them, so each name is written as an inert JSON string.
@@ -8,6 +8,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from brigade_mcp.pump import task_words
 from brigade_mcp.wire.files import FileInfo
 from brigade_mcp.wire.messages import Mail
 from brigade_mcp.wire.pins import PinMark
@@ -18,7 +19,7 @@ _ABOUT_FILES = "You have not been given their content."
 
 
 def has_details(mail: Mail) -> bool:
-    return bool(mail.group or mail.channel or mail.pin or mail.unpins or mail.files)
+    return bool(mail.group or mail.channel or mail.pin or mail.unpins or mail.task or mail.files)
 
 
 def is_announcement(mail: Mail) -> bool:
@@ -81,6 +82,8 @@ def as_sentences(mail: Mail) -> str:
         sentences.append(_about_skipped(mail))
     if mail.unpins:
         sentences.append(f"The pin {safe_json(mail.unpins)} has ended, and no longer applies.")
+    if mail.task:
+        sentences.append(task_words.as_sentences(mail.task))
     if mail.group:
         sentences.append(f"Sent to a group, whose members are {safe_json(mail.group)}.")
     if mail.files:
@@ -104,6 +107,9 @@ def as_fields(mail: Mail) -> dict[str, Any]:
     if mail.unpins:
         fields["unpins"] = mail.unpins
         advice.append("That pin has ended, and no longer applies.")
+    if mail.task:
+        fields["task"] = mail.task.model_dump()
+        advice.append(task_words.advice(mail.task))
     if mail.group:
         fields["group"] = mail.group
         advice.append("To answer the whole group, give reply_to and reply_all: true.")

@@ -10,7 +10,7 @@ from typing import Any
 import anyio
 
 from brigade_mcp.host.protocol import EventKind, HookAnswer, HostEvent
-from brigade_mcp.pump import frame
+from brigade_mcp.pump import frame, teamwork
 from brigade_mcp.pump.courier import marker_prefix
 from brigade_mcp.pump.delivery import NO_RESPONSE, SKIPPED_POST, Response
 from brigade_mcp.pump.mailbox import Handover
@@ -35,6 +35,7 @@ class EventHandler:
         self._host = supervisor.host
         self._prefix = marker_prefix(self._host)
         self._told_listening = False
+        self._teamwork = teamwork.Teamwork(supervisor)
 
     async def handle(
         self, arguments: Mapping[str, Any]
@@ -45,10 +46,14 @@ class EventHandler:
             await self._wait_for_record_of_last_turn()
 
         pump = self._supervisor.running()
+        if event.kind in teamwork.EVENTS:
+            return self._host.write_answer(event, self._teamwork.answer(event, pump)), None
         response = self._respond(event, pump)
         answer = response.answer
+        if pump and not answer.turn_away:
+            answer = self._teamwork.add_to(answer, event, pump)
         if event.kind in _SHOW_NOTICES and not answer.turn_away:
-            notice = self._take_notice(event)
+            notice = self._take_notice(event, after=answer.notice)
             if notice:
                 answer = replace(answer, notice=notice)
 
@@ -82,7 +87,7 @@ class EventHandler:
             return Response(HookAnswer(turn_away=SKIPPED_POST))
         return NO_RESPONSE
 
-    def _take_notice(self, event: HostEvent) -> str:
+    def _take_notice(self, event: HostEvent, *, after: str) -> str:
         state = self._host.state
         if state.one_shot:
             return ""
@@ -92,4 +97,4 @@ class EventHandler:
             self._told_listening = state.listening
             lines = f"{_LISTENING[state.listening]}\n{lines}".strip()
         # A character can take two of the units in which the host counts.
-        return shorten(lines, self._host.limits.context_chars // 2)
+        return shorten(f"{after}\n{lines}".strip(), self._host.limits.context_chars // 2)

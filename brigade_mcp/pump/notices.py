@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from brigade_mcp import __version__
 from brigade_mcp.local.status_line import NOT_JOINED
+from brigade_mcp.pump import task_words
 from brigade_mcp.wire.files import FileInfo
 from brigade_mcp.wire.messages import Mail, Recipient, Sent
 from brigade_mcp.wire.overview import Overview
@@ -50,9 +51,22 @@ def _version_numbers(version: str) -> list[int]:
     return [int(part) for part in version.split(".")[:3] if part.isdecimal()]
 
 
-def online_line(overview: Overview, *, withheld: int) -> str:
+def online_line(
+    overview: Overview,
+    *,
+    withheld: int,
+    takes_tasks: bool = False,
+    held_tasks: int = 0,
+    overlapping: int = 0,
+) -> str:
     """The status line of a session that is connected."""
     parts = [shorten(one_line(overview.team), _NAME_CHARS), f"{overview.online} online"]
+    if takes_tasks:
+        parts.append("work mode")
+    if held_tasks:
+        parts.append(f"{_counted(held_tasks, 'task')} taken")
+    if overlapping:
+        parts.append(f"overlap in {_counted(overlapping, 'file')}")
     if overview.held:
         parts.append(f"{overview.held} held")
     if withheld:
@@ -108,6 +122,8 @@ def _about_text(mail: Mail) -> str | None:
 
 def about_arrival(mail: Mail) -> str | None:
     """The host itself shows the start of mail that wakes the model. This covers the rest."""
+    if mail.task:
+        return task_words.about_news(mail.task)
     if mail.kind == "notice":
         return one_line(mail.body)
     if mail.kind in ("ping", "pong"):

@@ -14,6 +14,7 @@ from brigade_mcp.local.identity import Identity
 from brigade_mcp.local.repository import repository_and_branch
 from brigade_mcp.pump.receipts import GATHER_SECONDS
 from brigade_mcp.pump.signal import Signal
+from brigade_mcp.pump.work_mode import WorkMode
 from brigade_mcp.wire import api, features
 from brigade_mcp.wire.errors import BrigadeError
 from brigade_mcp.wire.limits import Limits
@@ -37,12 +38,17 @@ class PresenceReporter:
         identity: Identity,
         host: Host,
         *,
+        work: WorkMode,
         is_over_intake: Callable[[], bool],
     ) -> None:
         self.relay_features: set[str] = set()
         """What the relay's latest lease offers. The same set is updated in place."""
 
+        self.member = ""
+        """The member's name. It is empty until the relay has given a lease."""
+
         self._client = client
+        self._work = work
         self._identity = identity
         self._host = host
         self._is_over_intake = is_over_intake
@@ -58,6 +64,14 @@ class PresenceReporter:
     def repo(self) -> str | None:
         return self._repo
 
+    @property
+    def shown_repo(self) -> str | None:
+        return _fit(self._repo, _LIMITS.summary_chars)
+
+    @property
+    def shown_branch(self) -> str | None:
+        return _fit(self._branch, _LIMITS.summary_chars)
+
     def look_at_repository(self) -> None:
         self._repo, self._branch = repository_and_branch(self._host.state.folder)
 
@@ -70,6 +84,10 @@ class PresenceReporter:
         """A person has typed a prompt, which resets the relay's count of automatic replies."""
         self._prompts += 1
         self._changed.set()
+
+    def relay_lacks(self, feature: str) -> bool:
+        """Whether the relay is known to be too old for the feature."""
+        return bool(self.member) and feature not in self.relay_features
 
     async def report(self, *, attempts: int = ATTEMPTS) -> Session:
         async with self._one_at_a_time:
@@ -119,6 +137,7 @@ class PresenceReporter:
             self._repo,
             self._branch,
             self._is_over_intake(),
+            self._work.is_on,
         )
 
     def _describe(self) -> Presence:
@@ -130,8 +149,8 @@ class PresenceReporter:
             epoch=self._identity.epoch,
             shows=features.SHOWN,
             name=chosen_name or _fit(found_name, _LIMITS.name_chars) or "session",
-            repo=_fit(self._repo, _LIMITS.summary_chars),
-            branch=_fit(self._branch, _LIMITS.summary_chars),
+            repo=self.shown_repo,
+            branch=self.shown_branch,
             status=self._identity.status,
             busy=state.busy,
             delivery=self._way_in(),
@@ -139,6 +158,7 @@ class PresenceReporter:
             host=self._host.name,
             blocked=state.blocked or ("intake" if self._is_over_intake() else None),
             one_shot=state.one_shot,
+            takes_tasks=self._work.is_on,
         )
 
     def _way_in(self) -> Literal["socket", "socket-unconfirmed", "hooks", "inbox"]:
@@ -156,6 +176,7 @@ class PresenceReporter:
         lease = await self._client.call(api.PRESENCE, request, attempts=attempts)
         self._reported_facts = facts
         self._prompts_reported = prompts
+        self.member = lease.session.member
         self.relay_features.clear()
         self.relay_features.update(lease.features)
         if lease.heartbeat_seconds != self._heartbeat_seconds:

@@ -15,7 +15,11 @@ from brigade_mcp.pump.delivery import Delivery
 from brigade_mcp.pump.intake import IntakeLimits
 from brigade_mcp.pump.presence import PresenceReporter
 from brigade_mcp.pump.receipts import Receipts
+from brigade_mcp.pump.sharing import Sharing
 from brigade_mcp.pump.signal import Signal
+from brigade_mcp.pump.tasks import SessionTasks
+from brigade_mcp.pump.warnings import Warnings
+from brigade_mcp.pump.work_mode import WorkMode
 from brigade_mcp.wire import api, features
 from brigade_mcp.wire.errors import BrigadeError, Conflict, Unauthenticated, Unavailable
 from brigade_mcp.wire.messages import InboxQuery, Mail, StreamEvent
@@ -32,12 +36,19 @@ class Pump:
     """Follows the relay's stream for one session, and passes its mail to the host."""
 
     def __init__(
-        self, *, client: RelayClient, identity: Identity, host: Host, attention: Attention
+        self,
+        *,
+        client: RelayClient,
+        identity: Identity,
+        host: Host,
+        attention: Attention,
+        work: WorkMode,
     ) -> None:
         self.client = client
         self.identity = identity
         self.host = host
         self.attention = attention
+        self.work = work
         self.outbox = Outbox(client)
         self.receipts = Receipts(client, identity)
         self.delivery = Delivery(
@@ -46,9 +57,23 @@ class Pump:
         self.mailbox = self.delivery.mailbox
         self.calls = self.delivery.calls
         self.presence = PresenceReporter(
-            client, identity, host, is_over_intake=self.delivery.is_over_hourly_limit
+            client, identity, host, work=work, is_over_intake=self.delivery.is_over_hourly_limit
         )
         self.receipts.relay_features = self.presence.relay_features
+        self.tasks = SessionTasks(
+            session_id=identity.session_id,
+            work=work,
+            mailbox=self.mailbox,
+            tell_user=attention.tell,
+        )
+        self.sharing = Sharing(
+            client=client,
+            identity=identity,
+            state=host.state,
+            presence=self.presence,
+            attention=attention,
+        )
+        self.warnings = Warnings(self.sharing.overlap)
 
         self.superseded: Conflict | None = None
         """The relay's refusal, once a newer process has taken the session over."""
@@ -75,10 +100,13 @@ class Pump:
                         tasks.start_soon(self.receipts.run)
                         tasks.start_soon(self.presence.run)
                         tasks.start_soon(self.delivery.reminders.run, self._fetch_pins)
+                        tasks.start_soon(self.sharing.run)
             finally:
                 with anyio.move_on_after(_GOODBYE_SECONDS, shield=True), suppress(BrigadeError):
                     # Mail can be passed on safely only once the relay has every receipt.
                     await self.receipts.flush()
+                    with suppress(BrigadeError):
+                        await self.sharing.depart()
                     await self.presence.depart(pass_on=True)
                 self.identity.release()
                 self.stopped.set()
@@ -164,8 +192,10 @@ class Pump:
                     self.attention.note_link(Link.ONLINE)
                     self._take_in(event)
         finally:
-            # With no stream, nothing would say that a pin has been lifted.
+            # With no stream, nothing would say that a pin, an offer or a claim has ended.
             self.delivery.reminders.note_stamp(None)
+            self.tasks.withdraw_offers()
+            self.sharing.note_cut_off()
 
     def _take_in(self, event: StreamEvent) -> None:
         if event.waiting is not None:
@@ -174,12 +204,13 @@ class Pump:
             self.mailbox.forget(event.gone)
         if event.overview:
             self.delivery.reminders.note_stamp(event.overview.pins_stamp)
+            self.sharing.note_stamp(event.overview.edits_stamp)
         self._receive(event.messages)
         self.calls.note_updates(event.updates)
         if event.overview:
             self.attention.note_overview(event.overview)
 
     def _receive(self, mails: Sequence[Mail]) -> None:
-        for mail in self.mailbox.receive(mails):
+        for mail in self.mailbox.receive(self.tasks.screen(mails)):
             self.delivery.reminders.note_arrival(mail)
             self.attention.note_arrival(mail)

@@ -16,10 +16,12 @@ from brigade_mcp.client.scope import identify
 from brigade_mcp.host.protocol import Host
 from brigade_mcp.local.credentials import Credentials, find_credentials
 from brigade_mcp.local.identity import Identity
-from brigade_mcp.local.settings import settings_file
 from brigade_mcp.pump.attention import Attention, Link
+from brigade_mcp.pump.checkout import SettingsStamp, settings_stamp
 from brigade_mcp.pump.pump import Pump
 from brigade_mcp.pump.signal import Signal
+from brigade_mcp.pump.work_mode import WorkMode
+from brigade_mcp.wire import features
 from brigade_mcp.wire.address import Invite
 from brigade_mcp.wire.errors import (
     BrigadeError,
@@ -40,17 +42,9 @@ _SLEPT_SECONDS = 10  # If a tick took this long by the wall clock, the machine w
 class _Circumstances:
     """All that decides which pump should run."""
 
-    settings_stamp: tuple[int, int] | None
+    settings_stamp: SettingsStamp
     conversation: str | None
     folder: Path
-
-
-def _settings_stamp() -> tuple[int, int] | None:
-    try:
-        status = settings_file().stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_mtime_ns
 
 
 def _is_same_member_and_relay(first: Credentials, second: Credentials) -> bool:
@@ -68,6 +62,7 @@ class Supervisor:
     def __init__(self, host: Host, tasks: TaskGroup) -> None:
         self.host = host
         self.attention = Attention()
+        self.work = WorkMode(command=host.wording.work_command, tell_user=self.attention.tell)
         self.pump: Pump | None = None
         self._tasks = tasks
         self._problem: BrigadeError = Unavailable("Brigade is starting. Try again.")
@@ -111,7 +106,7 @@ class Supervisor:
 
     def notice_new_settings(self) -> bool:
         """Look soon if Brigade's settings have changed, and return whether they have."""
-        has_changed = bool(self._checked and self._checked.settings_stamp != _settings_stamp())
+        has_changed = bool(self._checked and self._checked.settings_stamp != settings_stamp())
         if has_changed:
             self._look_now.set()
         return has_changed
@@ -120,6 +115,20 @@ class Supervisor:
         """The conversation was cleared or compacted while no pump ran. The next one is told."""
         self._owes_pins = True
 
+    def why_no_work(self) -> str | None:
+        """What keeps this session from being offered tasks, if anything is known to."""
+        if self.host.state.one_shot:
+            return "A one-shot run is offered no tasks."
+        if self.host.post_address is None:
+            return "An offer could not start a turn in this session."
+        if self.pump is None:
+            return None if self._checked is None else self._problem.message
+        if self.pump.superseded:
+            return "This session is open elsewhere."
+        if self.pump.presence.relay_lacks(features.TASKS):
+            return "This relay is too old for tasks. Ask your admin to upgrade the relay."
+        return None
+
     async def run(self) -> None:
         """Return when the host has gone."""
         self._tell_attention()
@@ -127,6 +136,7 @@ class Supervisor:
         while not self.host.is_gone:
             is_retry_due = self._retry_at is not None and anyio.current_time() >= self._retry_at
             await self._reconcile(retry=is_retry_due)
+            self._look_after_work_mode()
             self._look_after_pump()
             self._tell_attention()
 
@@ -135,6 +145,12 @@ class Supervisor:
             if self.pump and time.time() - before > _SLEPT_SECONDS:
                 self.pump.reconnect(even_if_connected=True)
             self.host.refresh()
+
+    def _look_after_work_mode(self) -> None:
+        self.work.follow(self.host.state.folder)
+        obstacle = self.why_no_work() if self.work.is_on else None
+        if obstacle:
+            self.work.end(obstacle)
 
     def _look_after_pump(self) -> None:
         pump = self.running()
@@ -146,6 +162,8 @@ class Supervisor:
             pump.delivery.note_interruption()
         self._was_idle_in_doubt = is_idle_in_doubt
 
+        pump.tasks.observe()
+        pump.sharing.observe()
         pump.delivery.observe()
         pump.delivery.courier.check_host_settings()
         pump.presence.look_at_repository()
@@ -161,10 +179,15 @@ class Supervisor:
             withheld=self.pump.mailbox.count_withheld() if self.pump else 0,
             is_watched=not state.one_shot,
         )
+        self.attention.note_work(
+            takes_tasks=self.work.is_on,
+            held_tasks=self.pump.tasks.held_count if self.pump else 0,
+            overlapping=self.pump.sharing.overlap.count if self.pump else 0,
+        )
 
     def _circumstances(self) -> _Circumstances:
         return _Circumstances(
-            settings_stamp=_settings_stamp(),
+            settings_stamp=settings_stamp(),
             conversation=self.host.state.conversation,
             folder=self.host.state.folder,
         )
@@ -270,7 +293,13 @@ class Supervisor:
                 moved_from=state.moved_from,
                 workplace=f"{state.folder}\0{os.environ.get('BRIGADE_SESSION_NAME', '')}",
             )
-            return Pump(client=client, identity=identity, host=self.host, attention=self.attention)
+            return Pump(
+                client=client,
+                identity=identity,
+                host=self.host,
+                attention=self.attention,
+                work=self.work,
+            )
         except BaseException:
             # Only a pump that runs closes these.
             async with client:
@@ -283,6 +312,7 @@ class Supervisor:
         if pump is None:
             return
         self.pump = None
+        self.work.end("The session that it was for has left its team, or has been replaced.")
         pump.stop()
         with anyio.CancelScope(shield=True):
             await pump.stopped.wait()

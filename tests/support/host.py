@@ -117,6 +117,28 @@ class FakeHost:
         self.hook("Stop")
         return context_of(output)
 
+    def work(self, argument=""):
+        """Type /brigade:work. Return the answer of the hook that sees the command."""
+        prompt = f"/brigade:work {argument}".strip()
+        output = self.hook(
+            "UserPromptExpansion", command_name="brigade:work", command_args=argument, prompt=prompt
+        )
+        self.prompt(prompt)
+        return output
+
+    def before_tool(self, tool, *, event="PreToolUse", agent_id="", **tool_input):
+        """Fire the hook whose matcher names this tool, and return its answer."""
+        facts = {f"tool_input.{name}": str(value) for name, value in tool_input.items()}
+        facts |= {
+            "session_id": self.conversation,
+            "agent_id": agent_id,
+            "tool_name": tool,
+            "tool_input": json.dumps(tool_input, default=str),
+        }
+        (group,) = [each for each in HOOKS[0][event] if tool in each["matcher"].split("|")]
+        (hook,) = group["hooks"]
+        return self.mcp.call(hook["tool"], **_fill_in(hook, facts))
+
     def show(self, post):
         """Whether the hook lets this post through to the model."""
         return self.hook("UserPromptSubmit", prompt=post).get("decision") != "block"

@@ -4,6 +4,7 @@ from typing import Any
 
 SESSION_START = "SessionStart"
 PROMPT = "UserPromptSubmit"
+COMMAND = "UserPromptExpansion"
 PRE_TOOL = "PreToolUse"
 PERMISSION = "PermissionRequest"
 TOOL_BATCH = "PostToolBatch"
@@ -30,6 +31,18 @@ def deny_tool(reason: str) -> Output:
         "permissionDecision": "deny",
         "permissionDecisionReason": reason,
     }
+    return {"hookSpecificOutput": output}
+
+
+def ask_user(question: str, *, context: str) -> Output:
+    """The user is asked even if the tool is allowed. With nobody to ask, the call is denied."""
+    output = {
+        "hookEventName": PRE_TOOL,
+        "permissionDecision": "ask",
+        "permissionDecisionReason": question,
+    }
+    if context:
+        output["additionalContext"] = context
     return {"hookSpecificOutput": output}
 
 

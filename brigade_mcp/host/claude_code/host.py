@@ -5,7 +5,6 @@ file fills those gaps. The conversation's id in the environment comes last, beca
 throwaway after `--continue` and stale after `/clear`.
 """
 
-import json
 import os
 import re
 import time
@@ -17,13 +16,12 @@ from typing import Any
 
 import anyio
 
-from brigade_mcp.host.claude_code import hooks, prompts, transcript
+from brigade_mcp.host.claude_code import hooks, prompts, tool_calls, transcript
 from brigade_mcp.host.claude_code.inbox import InboxSocket
 from brigade_mcp.host.claude_code.session import ClaudeProcess, SessionFile
-from brigade_mcp.host.claude_code.settings import Settings, read_object
+from brigade_mcp.host.claude_code.settings import Settings
 from brigade_mcp.host.plain import CONDUCT, PlainHost
 from brigade_mcp.host.protocol import Caller, EventKind, HookAnswer, HostEvent, HostLimits, Wording
-from brigade_mcp.wire.ids import normal_id
 from brigade_mcp.wire.sessions import Blocked
 
 # Claude Code takes 30 posts at once, then one every 2 s, and queues 50. Brigade keeps below each,
@@ -49,15 +47,16 @@ WORDING = Wording(
     reconnect="reconnect its server with /mcp",
 )
 
-_SEND_TOOL = "mcp__plugin_brigade_team__TeamSendMessage"
-_REPLY_ARGUMENTS = {"reply_to", "recipient_session_id", "to", "body", "summary", "wake"}
-_TEAM_ADDRESS = re.compile(r"\s*(did:brigade:|(ses|cli)_[0-9a-f]{16}\s*$)", re.IGNORECASE)
+_WORK_COMMAND = "brigade:work"
 _CONTEXT_EVENTS = {
     EventKind.PROMPT: hooks.PROMPT,
     EventKind.TOOLS_DONE: hooks.TOOL_BATCH,
     EventKind.TURN_END: hooks.STOP,
     EventKind.COMPACTED: hooks.SESSION_START,
+    EventKind.WORK_COMMAND: hooks.COMMAND,
+    EventKind.EDIT: hooks.PRE_TOOL,
 }
+_CONTINUING_EVENTS = (EventKind.PROMPT, EventKind.TOOLS_DONE, EventKind.TURN_END)
 _EVENTS_BY_START_SOURCE = {"clear": EventKind.CLEARED, "compact": EventKind.COMPACTED}
 _QUOTA_ERRORS = ("rate_limit", "billing_error")
 _QUOTA_SECONDS = 300  # Nothing reports that a quota is back, so after this long it may be.
@@ -126,8 +125,8 @@ class ClaudeCodeHost(PlainHost):
             return "quota"
         if self._permission_mode == "plan":
             return "mode"
-        if self._permission_mode == "dontAsk" and not self._settings().allows_tool(_SEND_TOOL):
-            return "mode"
+        if self._permission_mode == "dontAsk":
+            return None if self._settings().allows_tool(tool_calls.SEND_TOOL) else "mode"
         return None
 
     def _switch_conversation(self, conversation: str) -> None:
@@ -189,14 +188,17 @@ class ClaudeCodeHost(PlainHost):
         name = hook.get("event")
         if name == hooks.PRE_TOOL:
             return self._before_tool(hook)
-        if hook.get("agent_id"):
-            return HostEvent(kind=EventKind.OTHER)
         if name == hooks.PERMISSION:
-            return _read_approval(hook)
+            return tool_calls.read_approval(hook)
+        if hook.get("agent_id"):
+            kind = EventKind.SUBAGENT_TOOLS_DONE if name == hooks.TOOL_BATCH else EventKind.OTHER
+            return HostEvent(kind=kind, subagent_id=hook["agent_id"])
 
         self._note_whereabouts(hook)
         if name == hooks.PROMPT:
             return self._at_prompt(hook)
+        if name == hooks.COMMAND:
+            return self._at_command(hook)
         if name == hooks.STOP_FAILURE:
             return self._at_failure(hook)
         if name == hooks.TOOL_BATCH:
@@ -231,7 +233,14 @@ class ClaudeCodeHost(PlainHost):
             self._callers[hook["tool_use_id"]] = caller
             if len(self._callers) > _REMEMBERED_CALLS:
                 self._callers.popitem(last=False)
-        return HostEvent(kind=EventKind.OTHER, own_answer=_redirect_send(hook.get("to", "")))
+        return tool_calls.read_call(hook)
+
+    def _at_command(self, hook: Mapping[str, str]) -> HostEvent:
+        """Claude Code expands this command for no post, no model and no scheduled prompt."""
+        is_work = hook.get("command_name") == _WORK_COMMAND
+        if not is_work or not self._origins.is_by_person(hook.get("prompt", "")):
+            return HostEvent(kind=EventKind.OTHER)
+        return HostEvent(kind=EventKind.WORK_COMMAND, text=hook.get("command_args", ""))
 
     def _at_prompt(self, hook: Mapping[str, str]) -> HostEvent:
         text = hook.get("prompt", "")
@@ -273,33 +282,12 @@ class ClaudeCodeHost(PlainHost):
             self.state.busy = self._was_busy
             return hooks.drop_prompt(answer.turn_away)
         output: hooks.Output = {}
-        if answer.context and event.kind is not EventKind.COMPACTED:
+        if answer.context and event.kind in _CONTINUING_EVENTS:
             self.state.busy = True
-        if answer.context:
+        if answer.ask:
+            output = hooks.ask_user(answer.ask, context=answer.context)
+        elif answer.context:
             output = hooks.add_context(_CONTEXT_EVENTS[event.kind], answer.context)
         if answer.notice:
             output["systemMessage"] = answer.notice
         return output
-
-
-def _redirect_send(to: str) -> hooks.Output | None:
-    """Claude Code tells the model to answer a post with its own tool, which reaches no teammate."""
-    if not _TEAM_ADDRESS.match(to):
-        return None
-    arguments = json.dumps({"recipient_session_id": normal_id(to), "body": "..."})
-    return hooks.deny_tool(
-        "SendMessage cannot reach another person's session. "
-        f"Call TeamSendMessage({arguments}) instead."
-    )
-
-
-def _read_approval(hook: Mapping[str, str]) -> HostEvent:
-    arguments = read_object(hook.get("tool_input", ""))
-    given = {name for name, value in arguments.items() if value}
-    if hook.get("tool_name") != _SEND_TOOL or not given <= _REPLY_ARGUMENTS:
-        return HostEvent(kind=EventKind.OTHER)
-    return HostEvent(
-        kind=EventKind.SEND_APPROVAL,
-        reply_to=str(arguments.get("reply_to") or ""),
-        recipients=tuple(str(arguments[name]) for name in given & {"to", "recipient_session_id"}),
-    )
