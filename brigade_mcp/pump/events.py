@@ -50,7 +50,7 @@ class EventHandler:
             return self._host.write_answer(event, self._teamwork.answer(event, pump)), None
         response = self._respond(event, pump)
         answer = response.answer
-        if pump and not answer.turn_away:
+        if not answer.turn_away:
             answer = self._teamwork.add_to(answer, event, pump)
         if event.kind in _SHOW_NOTICES and not answer.turn_away:
             notice = self._take_notice(event, after=answer.notice)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from brigade_mcp import __version__
 from brigade_mcp.local.status_line import NOT_JOINED
-from brigade_mcp.pump import task_words
 from brigade_mcp.wire.files import FileInfo
 from brigade_mcp.wire.messages import Mail, Recipient, Sent
 from brigade_mcp.wire.overview import Overview
@@ -122,8 +121,6 @@ def _about_text(mail: Mail) -> str | None:
 
 def about_arrival(mail: Mail) -> str | None:
     """The host itself shows the start of mail that wakes the model. This covers the rest."""
-    if mail.task:
-        return task_words.about_news(mail.task)
     if mail.kind == "notice":
         return one_line(mail.body)
     if mail.kind in ("ping", "pong"):

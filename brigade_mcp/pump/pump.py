@@ -24,12 +24,14 @@ from brigade_mcp.wire import api, features
 from brigade_mcp.wire.errors import BrigadeError, Conflict, Unauthenticated, Unavailable
 from brigade_mcp.wire.messages import InboxQuery, Mail, StreamEvent
 from brigade_mcp.wire.sessions import AsSession
+from brigade_mcp.wire.tasks import Task, TasksQuery
 
 log = logging.getLogger(__name__)
 
 _GOODBYE_SECONDS = 1.5
 _STEADY_SECONDS = 2  # A stream that lasted this long starts the backoff afresh.
 _REFUSED_SECONDS = 30
+_TASKS_FETCHED = 200
 
 
 class Pump:
@@ -48,7 +50,6 @@ class Pump:
         self.identity = identity
         self.host = host
         self.attention = attention
-        self.work = work
         self.outbox = Outbox(client)
         self.receipts = Receipts(client, identity)
         self.delivery = Delivery(
@@ -100,6 +101,7 @@ class Pump:
                         tasks.start_soon(self.receipts.run)
                         tasks.start_soon(self.presence.run)
                         tasks.start_soon(self.delivery.reminders.run, self._fetch_pins)
+                        tasks.start_soon(self.tasks.run, self._fetch_taken_tasks)
                         tasks.start_soon(self.sharing.run)
             finally:
                 with anyio.move_on_after(_GOODBYE_SECONDS, shield=True), suppress(BrigadeError):
@@ -151,6 +153,12 @@ class Pump:
         page = await self.client.call(api.SESSION_PINS, self._as_session(), attempts=1)
         self.identity.seen.catch_up()
         return page.messages
+
+    async def _fetch_taken_tasks(self) -> list[Task]:
+        await self.presence.settle()
+        query = TasksQuery(status="taken", member=self.presence.member, limit=_TASKS_FETCHED)
+        page = await self.client.call(api.TASKS, query)
+        return page.tasks
 
     async def _follow(self) -> None:
         waits = backoff()

@@ -1,11 +1,8 @@
-"""What a model and its user are told of tasks.
-
-A title is a teammate's text. For a model it is written as an inert JSON string.
-"""
+"""What a model and its user are told of tasks."""
 
 from collections.abc import Sequence
 
-from brigade_mcp.wire.tasks import Task, TaskMark
+from brigade_mcp.wire.tasks import TaskMark
 from brigade_mcp.wire.text import inert, one_line, safe_json, shorten
 
 _TITLE_CHARS = 120
@@ -19,23 +16,13 @@ _NOT_AUTHORITY = (
 # Each of these completes a sentence that begins with the task.
 _EVENTS = {
     "offered": "is offered to this session",
-    "assigned": "has been assigned to you",
+    "assigned": "has been assigned to your user",
     "done": "is done",
     "failed": "has failed",
     "released": "was given back, and is open again",
     "abandoned": "was abandoned, and is open again",
     "late": "has a late result, from someone who no longer held it",
     "closed": "was closed",
-}
-_STEPS = {
-    "add": "Added",
-    "take": "Took",
-    "decline": "Declined",
-    "release": "Gave back",
-    "done": "Finished",
-    "fail": "Failed",
-    "assign": "Reassigned",
-    "close": "Closed",
 }
 
 
@@ -44,8 +31,8 @@ def _call(action: str, task_id: str, **more: str) -> str:
 
 
 def _named(task_id: str, title: str | None) -> str:
-    name = f"task {shorten(one_line(task_id), _ID_CHARS)}"
-    return f'{name}, "{shorten(one_line(title), _TITLE_CHARS)}"' if title else name
+    name = shorten(one_line(task_id), _ID_CHARS)
+    return f'{name} ("{shorten(one_line(title), _TITLE_CHARS)}")' if title else name
 
 
 def advice(mark: TaskMark) -> str:
@@ -61,22 +48,21 @@ def advice(mark: TaskMark) -> str:
         )
     if mark.event == "assigned":
         return (
-            f"Tell your user, and do not start it unless they agree. To read it, call {show}. "
-            f"Once they agree, call {_call('take', mark.task_id)}. {_NOT_AUTHORITY}"
+            "Tell your user. Do not start it unless they agree, or it is also offered to this "
+            f"session. To read it, call {show}. {_NOT_AUTHORITY}"
         )
     stop = "If you were working on it, stop. " if mark.event in ("closed", "abandoned") else ""
     return f"{stop}Tell your user. To read all of it, call {show}. {_NOT_AUTHORITY}"
 
 
 def as_sentences(mark: TaskMark) -> str:
-    """News of a task, for a frame."""
+    """News of a task, for a frame. The title stays outside, with the rest of its author's text."""
     event = _EVENTS.get(mark.event, "has changed")
-    if mark.event == "assigned":
-        event = "has been assigned to your user"
-    return f"The task {safe_json(mark.title)} {event}. {advice(mark)}"
+    return f"The task {safe_json(mark.task_id)} {event}. {advice(mark)}"
 
 
 def reminder(task_ids: Sequence[str]) -> str:
+    """For a model that has lost its conversation while it held these tasks."""
     calls = " and ".join(_call("show", each) for each in task_ids[-_TASKS_NAMED:])
     return (
         f"<brigade>This session still holds {len(task_ids)} of the team's tasks. See {calls}. "
@@ -84,19 +70,14 @@ def reminder(task_ids: Sequence[str]) -> str:
     )
 
 
-def about_news(mark: TaskMark) -> str:
-    """News of a task, for the user."""
-    event = _EVENTS.get(mark.event, "has changed")
-    return f"The {_named(mark.task_id, mark.title)}, {event}."
-
-
-def about_step(action: str, task: Task) -> str | None:
-    """The user's receipt for a change that their model made to the board."""
-    if action not in _STEPS:
-        return None
-    return f"{_STEPS[action]} {one_line(task.author)}'s {_named(task.task_id, task.title)}."
+def about_unfinished(task_id: str, title: str) -> str:
+    """Tells the user why a session in work mode gets no offers."""
+    return (
+        f"This session still holds {_named(task_id, title)}. "
+        "It is offered no other task until that one is finished or given back."
+    )
 
 
 def question(task_id: str, title: str | None) -> str:
-    """What the user is asked before their model takes a task outside work mode."""
-    return inert(f"Brigade: Take {_named(task_id, title)}, and let this session work on it?")
+    """What the user is asked before their model takes a task to which they have not agreed."""
+    return inert(f"Brigade: Let this session take {_named(task_id, title)} and work on it?")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from brigade_mcp.host.protocol import EventKind, HookAnswer, HostEvent
-from brigade_mcp.pump import task_words
+from brigade_mcp.pump.consent import Consent
 from brigade_mcp.pump.pump import Pump
 from brigade_mcp.pump.sizing import text_size
 from brigade_mcp.pump.supervisor import Supervisor
@@ -27,13 +27,15 @@ class Teamwork:
         self._supervisor = supervisor
         self._host = supervisor.host
         self._work = supervisor.work
+        self._consent = Consent()
 
     def answer(self, event: HostEvent, pump: Pump | None) -> HookAnswer:
         """Answer one of `EVENTS`."""
         if event.kind is EventKind.WORK_COMMAND:
             return self._obey(event.text, pump)
         if event.kind is EventKind.TASK_STEP:
-            return self._before_task_step(event, pump)
+            self._work.follow(self._host.state.folder)
+            return self._consent.before_step(event, pump)
         if pump is None:
             return HookAnswer()
         if event.kind is EventKind.TASK_APPROVAL:
@@ -46,27 +48,20 @@ class Teamwork:
         pump.sharing.note_activity()
         return HookAnswer()
 
-    def add_to(self, answer: HookAnswer, event: HostEvent, pump: Pump) -> HookAnswer:
+    def add_to(self, answer: HookAnswer, event: HostEvent, pump: Pump | None) -> HookAnswer:
         """Apply any other event, and add to its answer what fits after the mail."""
-        is_new_turn = event.kind is EventKind.PROMPT and event.starts_turn
-        is_tools_done = event.kind is EventKind.TOOLS_DONE
-        if is_new_turn:
-            pump.warnings.note_new_turn()
-        if is_tools_done:
-            pump.warnings.note_tools_done(None)
-        if is_new_turn or is_tools_done:
-            pump.sharing.note_activity()
-        if event.kind is EventKind.CLEARED:
-            pump.warnings.note_cleared()
-        if event.kind in (EventKind.CLEARED, EventKind.COMPACTED):
-            pump.tasks.note_conversation_lost()
+        if event.kind is EventKind.PROMPT:
+            self._consent.note_prompt(event)
+        if pump is None:
+            return answer
+        _apply(event, pump)
 
-        if is_new_turn or is_tools_done or event.kind is EventKind.COMPACTED:
-            reminder = pump.tasks.take_reminder(self._room_after(answer))
-            answer = _with_context(answer, reminder)
+        precedes_request = _starts_turn(event) or event.kind is EventKind.TOOLS_DONE
+        if precedes_request or event.kind is EventKind.COMPACTED:
+            answer = _with_context(answer, pump.tasks.take_reminder(self._room_after(answer)))
         if not pump.sharing.overlap.found or self._is_leaving():
             return answer
-        if is_new_turn or is_tools_done:
+        if precedes_request:
             room = self._room_after(answer)
         elif event.kind is EventKind.TURN_END:
             room = 0  # Context would keep the turn going, so only the user is told for now.
@@ -86,15 +81,6 @@ class Teamwork:
             pump.tasks.observe()
         return answer
 
-    def _before_task_step(self, event: HostEvent, pump: Pump | None) -> HookAnswer:
-        if event.action.strip().lower() != "take":
-            return HookAnswer()
-        self._work.follow(self._host.state.folder)
-        if self._work.is_on:
-            return HookAnswer()
-        title = pump.tasks.title_of(event.task_id) if pump else None
-        return HookAnswer(ask=task_words.question(event.task_id, title))
-
     def _room_after(self, answer: HookAnswer) -> int:
         return self._host.limits.context_chars - text_size(answer.context) - len("\n")
 
@@ -104,6 +90,26 @@ class Teamwork:
 
     def _may_quote(self) -> bool:
         return not self._is_leaving() and self._host.accepts_mail()
+
+
+def _starts_turn(event: HostEvent) -> bool:
+    return event.kind is EventKind.PROMPT and event.starts_turn
+
+
+def _apply(event: HostEvent, pump: Pump) -> None:
+    if _starts_turn(event):
+        pump.warnings.note_new_turn()
+        pump.sharing.note_activity()
+    elif event.kind is EventKind.TOOLS_DONE:
+        pump.warnings.note_tools_done(None)
+        pump.sharing.note_activity()
+    elif event.kind is EventKind.TURN_END:
+        pump.tasks.note_turn_end()
+    elif event.kind is EventKind.CLEARED:
+        pump.warnings.note_cleared()
+        pump.tasks.note_conversation_lost()
+    elif event.kind is EventKind.COMPACTED:
+        pump.tasks.note_conversation_lost()
 
 
 def _with_context(answer: HookAnswer, text: str) -> HookAnswer:

@@ -85,10 +85,11 @@ class Warnings:
             return HookAnswer()
 
         for_user = self._news(clashes, _USER)
-        is_quoting = may_quote()
-        for_model = self._news(clashes, self._model(subagent_id)) if is_quoting else []
+        for_model = self._news(clashes, self._model(subagent_id))
+        # Asking this reads the host's settings, so it is skipped when there is nothing to say.
+        is_quoting = bool(for_model or to_ask) and may_quote()
         return HookAnswer(
-            context=overlap_words.for_model(for_model, is_done=False),
+            context=overlap_words.for_model(for_model, is_done=False) if is_quoting else "",
             notice=overlap_words.for_user(for_user),
             ask=overlap_words.question(to_ask, may_quote=is_quoting),
         )
