@@ -87,9 +87,9 @@ class Checkout:
             self._identify_at = time.monotonic() + _KEY_SECONDS
         return self._repo_key
 
-    def scan(self, folder: Path) -> Scan:
-        """Find the unmerged paths, for a session in `folder`."""
-        unmerged = self._scanner.scan()
+    def scan(self, folder: Path, *, limit: int) -> Scan:
+        """Find up to `limit` unmerged paths, for a session in `folder`."""
+        unmerged = self._scanner.scan(limit)
         stamp = settings_stamp()
         shared = self._allowed(unmerged.paths, stamp) if is_sharing(folder) else []
         return Scan(

@@ -14,7 +14,7 @@ _ORDER_TO_TAKE = re.compile(r"\btake (?:the )?(?:task )?`?(task_[0-9a-f]{16})\b"
 
 
 class Consent:
-    """A user has agreed to a task that is offered in work mode, that they name, or that is theirs."""
+    """A user has agreed to a task that work mode brings, that they name, or that is theirs."""
 
     def __init__(self) -> None:
         self._ordered: set[str] = set()

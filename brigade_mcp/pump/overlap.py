@@ -62,16 +62,16 @@ class Overlap:
 
     @property
     def lists_own_worktree(self) -> bool:
+        """Whether the relay has this member's paths for this worktree, from any session."""
         return bool(self._own_sets)
 
-    def forget_own_sets(self) -> None:
-        self._own_sets.clear()
-
-    def enter(self, checkout: Checkout, repo_key: str) -> None:
+    def enter(self, checkout: Checkout, repo_key: str) -> OverlapIndex:
+        """Follow this worktree, and return the copy for its repository."""
         if self.index is None or self.index.repo_key != repo_key:
             self._drop_copy()
             self.index = OverlapIndex(repo_key)
         self.checkout = checkout
+        return self.index
 
     def leave(self) -> None:
         self._drop_copy()
@@ -95,11 +95,14 @@ class Overlap:
             index.apply(reply.model_copy(update={"sets": [edits], **nothing_else}))
         if index is not self.index or self.checkout is None:
             return
-        own = self.checkout.worktree_key
+        own = (self.member, self.checkout.worktree_key)
         self._sets.difference_update(reply.gone)
         self._sets.update(edits.session_id for edits in reply.sets)
         self._own_sets.difference_update(reply.gone)
-        self._own_sets.update(edits.session_id for edits in reply.sets if edits.worktree == own)
+        for edits in reply.sets:
+            self._own_sets.discard(edits.session_id)
+            if (edits.member, edits.worktree) == own:
+                self._own_sets.add(edits.session_id)
         self._claimers.difference_update(reply.claims_gone)
         self._claimers.update(reply.claim_versions)
 

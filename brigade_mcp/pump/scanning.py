@@ -93,12 +93,13 @@ class Scanning:
         checkout = self._checkout or Checkout(root)
         self._checkout = checkout
         repo_key = await to_thread.run_sync(checkout.identify, abandon_on_cancel=True)
-        self._overlap.enter(checkout, repo_key)
+        index = self._overlap.enter(checkout, repo_key)
         self._on_change()
         if not self.is_sharing and not self._overlap.has_any:
             self.latest = None
             return
-        scan = await to_thread.run_sync(partial(checkout.scan, folder), abandon_on_cancel=True)
+        ask_git = partial(checkout.scan, folder, limit=index.paths_per_session)
+        scan = await to_thread.run_sync(ask_git, abandon_on_cancel=True)
         self._overlap.note_scan(scan, earlier=self.latest)
         self.latest = scan
         # The relay may be slow to answer, and the copy at hand is usually enough.

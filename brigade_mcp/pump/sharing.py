@@ -77,7 +77,9 @@ class Sharing:
     def note_activity(self) -> None:
         """The session may have changed files, and is at work."""
         self._scanning.scan_soon()
-        if self._shared and anyio.current_time() >= self._renew_at:
+        # Presence renews a set, unless it has run out or a twin in this worktree has it now.
+        has_run_out = self.overlap.is_current and not self.overlap.lists_own_worktree
+        if self._shared and (has_run_out or anyio.current_time() >= self._renew_at):
             self._must_share_again = True
 
     def observe(self) -> None:
@@ -114,10 +116,12 @@ class Sharing:
                 waits = backoff()
 
     async def _exchange(self) -> None:
+        # The first answer says how many paths the relay takes.
+        was_fetched = not self.overlap.is_current and await self._fetch()
         # Of two sessions that change a file at once, the later to share it must see the other.
         edited = self.overlap.recent_edits()
         is_shared = await self._share()
-        was_fetched = await self._fetch()
+        was_fetched = await self._fetch() or was_fetched
         if was_fetched or edited:
             await self.overlap.compare()
         if is_shared and self._shared:
@@ -130,13 +134,12 @@ class Sharing:
         """Return whether the relay now has the latest scan."""
         self._presence.look_at_repository()
         wanted = self._wanted()
-        scan = self._scanning.latest
         if wanted is None:
             if self._shared and (self._scanning.is_sharing is False or not self.overlap.checkout):
                 await self._put(_emptied(self._shared))
             return False
-        if wanted.paths and scan and scan.settings_stamp != settings_stamp():
-            self._scanning.scan_soon()  # The user may just have turned sharing off.
+        if wanted.paths and self._is_scan_outdated():
+            self._scanning.scan_soon()
             return False
 
         if not wanted.paths and not self._shared:
@@ -157,6 +160,14 @@ class Sharing:
             count = len(wanted.paths)
             self._tell_once(f"Too many files have changed here. Only {count:,} are shared.")
         return True
+
+    def _is_scan_outdated(self) -> bool:
+        """The user may just have turned sharing off, or the relay may take fewer paths."""
+        scan = self._scanning.latest
+        index = self.overlap.index
+        if scan is None or index is None:
+            return True
+        return scan.settings_stamp != settings_stamp() or len(scan.shared) > index.paths_per_session
 
     def _wanted(self) -> SharedEdits | None:
         scan = self._scanning.latest
@@ -188,7 +199,6 @@ class Sharing:
         self._must_share_again = False
         self._renew_at = anyio.current_time() + _RENEW_SECONDS
         self._is_copy_stale = True
-        self.overlap.forget_own_sets()
 
     async def _fetch(self) -> bool:
         """Bring the copy up to date, and return whether that took a request."""
@@ -218,6 +228,7 @@ class Sharing:
                 epoch=shared.epoch,
                 shows=features.SHOWN,
                 repo_key=shared.repo_key,
+                worktree=shared.worktree,
                 paths=paths[start : start + _TOUCH_BATCH],
             )
             await self._client.call(api.TOUCH, touch, attempts=1)

@@ -101,7 +101,7 @@ class SessionTasks:
         return action in _READING or (action in _ENDING and normal_id(task_id) in self._held)
 
     def observe(self) -> None:
-        """Follow work mode. Once it has ended no offer may start a turn, whatever the relay knows."""
+        """Follow work mode. Once it ends no offer may start a turn, whatever the relay knows."""
         if self._work.is_on == self._was_working:
             return
         self._was_working = self._work.is_on

@@ -15,6 +15,7 @@ import time
 import uuid
 from contextlib import suppress
 
+from brigade_mcp.local.status_line import FOLDER_NAME, file_name
 from tests.support.mcp import Mcp
 from tests.support.processes import BRIGADE, ROOT
 
@@ -139,6 +140,13 @@ class FakeHost:
         (hook,) = group["hooks"]
         return self.mcp.call(hook["tool"], **_fill_in(hook, facts))
 
+    def edit(self, file, text="changed\n", **options):
+        """Write a file as the Write tool does. Return the answer of the hook that comes before."""
+        output = self.before_tool("Write", file_path=file, **options)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+        return output
+
     def show(self, post):
         """Whether the hook lets this post through to the model."""
         return self.hook("UserPromptSubmit", prompt=post).get("decision") != "block"
@@ -159,6 +167,19 @@ class FakeHost:
 def context_of(output):
     """The text that a hook's answer gives the model. The first release gave it as a reason."""
     return output.get("hookSpecificOutput", {}).get("additionalContext") or output.get("reason", "")
+
+
+def question_of(output):
+    """What a hook's answer has the host ask its user, or an empty string."""
+    decision = output.get("hookSpecificOutput", {})
+    is_asking = decision.get("permissionDecision") == "ask"
+    return decision["permissionDecisionReason"] if is_asking else ""
+
+
+def status_line(person, host):
+    """The status line of a session, as its server last wrote it."""
+    file = person.home / FOLDER_NAME / file_name(host.conversation)
+    return file.read_text().partition("\n")[2] if file.exists() else ""
 
 
 def roster(team):

@@ -84,6 +84,7 @@ class Link:
             for data in iter(lambda: self.client.recv(1 << 16), b""):
                 if data.startswith((b"GET ", b"POST ", b"PUT ", b"DELETE ")):
                     self._note_request(data.partition(b"\r\n")[0].decode())
+                self.proxy.note_sent(data)
                 if self.proxy.swallows(data):
                     self.swallowing = True
                 self.server.sendall(data)
@@ -125,11 +126,13 @@ class FaultyProxy:
     `holds_streams_after` is how many bytes of each new event stream get through.
     `bytes_per_second` is the speed of all replies together.
     `requests` has the first line of each request.
+    `note_sent` is called with all that clients send.
     """
 
     def __init__(self, *ports, holds_streams_after=None, bytes_per_second=None):
         self.links = set()
         self.requests = []
+        self.note_sent = lambda data: None
         self.swallows = lambda request: False
         self.holds_streams_after = holds_streams_after
         self.bytes_per_second = bytes_per_second
