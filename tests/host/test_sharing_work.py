@@ -177,13 +177,14 @@ def test_a_claim_asks_the_user_even_where_edits_need_no_approval(team, terminal,
     alices = clone_for(team.alice)
     bobs = clone_for(person)
     team.alice.ok("claim", "db/**", "--reason", "Splitting the tables", cwd=alices.root)
-    bob = terminal(person, obedient(bobs), args=["--permission-mode", "acceptEdits"])
+    # The window is wide enough for the question to stay on one line beside a panel of changes.
+    args = ["--permission-mode", "acceptEdits"]
+    bob = terminal(person, obedient(bobs), args=args, columns=300)
 
     bob.type("Write notes.md now")
     wait_for((bobs.root / "notes.md").exists, 90)
     bob.type("Write db/schema.sql now")
     bob.wait_to_show("Do you want to create schema.sql?")
-    print(bob.text())
     bob.wait_to_show("db/schema.sql is claimed by alice")
     bob.wait_to_show("Splitting the tables")
     assert not (bobs.root / "db" / "schema.sql").exists()
