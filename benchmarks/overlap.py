@@ -4,9 +4,7 @@ Each time is a whole call to a real MCP server, over its pipes.
 """
 
 import itertools
-import threading
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.common import brigade, mebibytes, summary
@@ -22,7 +20,7 @@ OWN_CHANGES = 200
 ROUNDS = 2000
 WARM_UP = 20
 PAUSE = 0.005
-CHANGES_A_SECOND = 5
+ROUNDS_A_CHANGE = 100
 
 
 def path_of(session, number):
@@ -46,29 +44,6 @@ class Teammate:
         self._session.api("PUT", f"{self._session.path}/edits", **fields, **self._place)
 
 
-@contextmanager
-def changing(teammates, host, clone):
-    """Teammates keep changing their sets, and the session keeps scanning its own worktree."""
-    is_over = threading.Event()
-
-    def change():
-        for number, teammate in enumerate(itertools.cycle(teammates)):
-            if is_over.wait(1 / CHANGES_A_SECOND):
-                return
-            teammate.share(f"new/file{number}.py")
-            clone.write({f"own/new{number}.py": ""})
-            host.hook("PostToolBatch")
-
-    thread = threading.Thread(target=change)
-    thread.start()
-    try:
-        yield
-        assert thread.is_alive()
-    finally:
-        is_over.set()
-        thread.join()
-
-
 def measure():
     # A warning is given once, so each sample of one is for a new path.
     shared = (path_of(each, number) for number in range(PATHS_EACH) for each in range(SESSIONS))
@@ -88,9 +63,17 @@ def measure():
         def hook(path, agent_id=""):
             return host.before_tool("Edit", file_path=clone.root / path, agent_id=agent_id)
 
-        def sample(paths, is_right):
+        def change(number):
+            """Give the session a set to fetch and a worktree to scan, during the next samples."""
+            teammates[number % SESSIONS].share(f"new/file{number}.py")
+            clone.write({f"own/new{number}.py": ""})
+            host.hook("PostToolBatch")
+
+        def sample(paths, is_right, *, is_changing=False):
             times = []
-            for path in itertools.islice(paths, WARM_UP + ROUNDS):
+            for number, path in enumerate(itertools.islice(paths, WARM_UP + ROUNDS)):
+                if is_changing and number % ROUNDS_A_CHANGE == 0:
+                    change(number // ROUNDS_A_CHANGE)
                 time.sleep(PAUSE)
                 started = time.perf_counter()
                 output = hook(path)
@@ -100,11 +83,10 @@ def measure():
 
         for number in range(SESSIONS):
             wait_for(lambda number=number: hook(path_of(number, 0), agent_id="probe"), 120)
-        results = {
+        return {
             "no_overlap": sample(free, lambda output: output == {}),
             "warning": sample(shared, context_of),
             "claim": sample(claimed, question_of),
+            "warning_during_changes": sample(shared, context_of, is_changing=True),
+            "server_mib": mebibytes(host.mcp.process),
         }
-        with changing(teammates, host, clone):
-            results["warning_while_all_change"] = sample(shared, context_of)
-        return results | {"server_mib": mebibytes(host.mcp.process)}

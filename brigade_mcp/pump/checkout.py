@@ -29,7 +29,7 @@ def settings_stamp() -> SettingsStamp:
 
 def modified_at(file: Path | str) -> int | None:
     try:
-        return os.lstat(file).st_mtime_ns
+        return os.stat(file).st_mtime_ns
     except (OSError, ValueError):
         return None
 
@@ -79,6 +79,22 @@ class Checkout:
     def git_stamp(self) -> list[int | None]:
         """A value that usually changes when git has been used. It runs no program."""
         return [modified_at(f"{self.repository}/.git/{name}") for name in _GIT_FILES]
+
+    def path_of(self, file: Path) -> str | None:
+        """The file's path from the root, if it is plainly this worktree's. A hook can afford it."""
+        try:
+            real = os.path.realpath(file)
+        except (OSError, ValueError):
+            return None
+        path = real.removeprefix(f"{self.root}/")
+        if path == real:
+            return None
+        folder = os.path.dirname(path)
+        while folder:
+            if os.path.lexists(f"{self.root}/{folder}/.git"):
+                return None
+            folder = os.path.dirname(folder)
+        return path
 
     def identify(self) -> str:
         """The repository's key."""

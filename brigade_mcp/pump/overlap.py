@@ -12,7 +12,7 @@ from brigade_mcp.local.repository_key import worktree_key
 from brigade_mcp.pump.checkout import Checkout, Scan
 from brigade_mcp.wire.edits import Claim, Edits
 
-_PATHS_AT_ONCE = 50  # Then a hook that waits gets its turn.
+_PATHS_AT_ONCE = 20  # Then a hook that waits gets its turn.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,6 +110,9 @@ class Overlap:
         """The clash that an edit of this file would be. It looks at folders, and runs no git."""
         if self.checkout is None or not self.has_any:
             return None
+        path = self.checkout.path_of(file)
+        if path is not None:
+            return self.at_path(path)
         place = locate(file)
         if place is None:
             return None

@@ -1,6 +1,7 @@
 """Decides when to ask git what the session has changed. No hook ever waits for the answer."""
 
 import logging
+import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -21,6 +22,8 @@ _IDLE_SECONDS = 20  # An editor's changes are found within this time.
 # In a repository where git is slow, each pause is at least this many times as long as the scan.
 _REST_FACTOR = 4
 _IDLE_FACTOR = 50
+# By default a thread may keep the interpreter for 5 ms, and a hook would wait that long for a scan.
+_SWITCH_SECONDS = 0.0002
 
 
 class Scanning:
@@ -98,6 +101,7 @@ class Scanning:
         if not self.is_sharing and not self._overlap.has_any:
             self.latest = None
             return
+        sys.setswitchinterval(_SWITCH_SECONDS)
         ask_git = partial(checkout.scan, folder, limit=index.paths_per_session)
         scan = await to_thread.run_sync(ask_git, abandon_on_cancel=True)
         self._overlap.note_scan(scan, earlier=self.latest)

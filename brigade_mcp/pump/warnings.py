@@ -159,13 +159,13 @@ class Warnings:
         if claims:
             self._questions[file] = _Question(
                 subagent_id=subagent_id,
-                modified_at=modified_at(file.resolve()),
+                modified_at=modified_at(file),
                 subjects=[_subject(clash.path, claim) for claim in claims],
             )
         return claims
 
     def _close_question(self, file: Path) -> None:
         question = self._questions.pop(file, None)
-        if question and modified_at(file.resolve()) != question.modified_at:
+        if question and modified_at(file) != question.modified_at:
             for subject in question.subjects:
                 self._agreed.add(subject)
