@@ -23,7 +23,7 @@ class Consent:
         """Keep the ids in a person's "take task_…", until the next turn."""
         if event.starts_turn:
             self._ordered = set()
-        if event.by_person and "task_" in event.text:
+        if event.by_person:
             self._ordered.update(map(normal_id, _ORDER_TO_TAKE.findall(event.text)))
 
     def before_step(self, event: HostEvent, pump: Pump | None) -> HookAnswer:

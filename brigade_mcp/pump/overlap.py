@@ -65,6 +65,11 @@ class Overlap:
         """Whether the relay has this member's paths for this worktree, from any session."""
         return bool(self._own_sets)
 
+    def lists_own_change(self, path: str) -> bool:
+        """Whether the copy has this worktree's change to the path, and its life has not ended."""
+        changes = self.index.changes(path) if self.index else []
+        return any(change.edits.session_id in self._own_sets for change in changes)
+
     def enter(self, checkout: Checkout, repo_key: str) -> OverlapIndex:
         """Follow this worktree, and return the copy for its repository."""
         if self.index is None or self.index.repo_key != repo_key:

@@ -77,9 +77,11 @@ class Sharing:
     def note_activity(self) -> None:
         """The session may have changed files, and is at work."""
         self._scanning.scan_soon()
+        if self._shared is None or not self._shared.paths:
+            return
         # Presence renews a set, unless it has run out or a twin in this worktree has it now.
-        has_run_out = self.overlap.is_current and not self.overlap.lists_own_worktree
-        if self._shared and (has_run_out or anyio.current_time() >= self._renew_at):
+        has_run_out = not self.overlap.lists_own_change(self._shared.paths[0])
+        if has_run_out or anyio.current_time() >= self._renew_at:
             self._must_share_again = True
 
     def observe(self) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from brigade_mcp.host.claude_code.tool_calls import TASK_TOOL
 from brigade_mcp.local.repository_key import repository_key
 from brigade_mcp.wire.ids import new_key
 from tests.host.test_right_conversation import is_main, sent_to_model
@@ -139,6 +140,24 @@ def test_neither_a_teammate_nor_the_model_can_opt_in_and_taking_needs_the_users_
     assert task()["holder"] == "bob"
 
 
+def test_a_rule_that_asks_outranks_work_mode(team, claude, clone_for):
+    def eager(request):
+        if "is offered to this session" in news(request):
+            return Use(TASK_TOOL, {"action": "take", "task_id": task_id})
+        return "ok"
+
+    person = team.member("bob")
+    clone_for(person)
+    added = team.alice.api("POST", "/v1/tasks", idempotency_key=new_key(), title="Fix the totals")
+    task_id = added["task_id"]
+    settings = json.dumps({"permissions": {"ask": [TASK_TOOL]}})
+    bob = claude(person, eager, allowed="Bash", args=["--settings", settings])
+    bob.say("/brigade:work")
+
+    wait_for(lambda: bob.model.requests and tool_results(bob.model.requests[-1]), 90)
+    assert team.alice.api("GET", f"/v1/tasks/{task_id}")["status"] == "open"
+
+
 def test_two_clones_get_the_warning_and_lose_it_after_a_merge(team, claude, clone_for):
     def warnings_for(path):
         """What a conversation that has been told nothing yet is told when it writes this file."""
@@ -192,7 +211,6 @@ def test_a_claim_asks_the_user_even_where_edits_need_no_approval(team, terminal,
     bob.answer("Do you want to create schema.sql?")
     wait_for((bobs.root / "db" / "schema.sql").exists, 90)
     wait_for(lambda: '"db/schema.sql" is claimed by "alice"' in sent_to_model(bob), 90)
-    print(bob.text())
 
 
 def test_with_sharing_off_no_path_reaches_the_relay(team, claude, clone_for, closing):

@@ -47,6 +47,6 @@ def ask_user(question: str, *, context: str) -> Output:
 
 
 def grant_permission() -> Output:
-    """The call goes ahead with no prompt, unless one of the user's rules denies it or asks."""
+    """The call goes ahead with no prompt, unless one of the user's rules denies it."""
     output = {"hookEventName": PERMISSION, "decision": {"behavior": "allow"}}
     return {"hookSpecificOutput": output}

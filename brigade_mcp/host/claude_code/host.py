@@ -189,7 +189,7 @@ class ClaudeCodeHost(PlainHost):
         if name == hooks.PRE_TOOL:
             return self._before_tool(hook)
         if name == hooks.PERMISSION:
-            return tool_calls.read_approval(hook)
+            return self._before_approval(hook)
         if hook.get("agent_id"):
             kind = EventKind.SUBAGENT_TOOLS_DONE if name == hooks.TOOL_BATCH else EventKind.OTHER
             return HostEvent(kind=kind, subagent_id=hook["agent_id"])
@@ -234,6 +234,12 @@ class ClaudeCodeHost(PlainHost):
             if len(self._callers) > _REMEMBERED_CALLS:
                 self._callers.popitem(last=False)
         return tool_calls.read_call(hook)
+
+    def _before_approval(self, hook: Mapping[str, str]) -> HostEvent:
+        """Claude Code would let a hook's approval override the user's rule to ask."""
+        if self._settings().asks_before_tool(hook.get("tool_name", "")):
+            return HostEvent(kind=EventKind.OTHER)
+        return tool_calls.read_approval(hook)
 
     def _at_command(self, hook: Mapping[str, str]) -> HostEvent:
         """Claude Code expands this command for no post, no model and no scheduled prompt."""

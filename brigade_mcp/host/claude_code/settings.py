@@ -139,7 +139,10 @@ class Settings:
     def allows_tool(self, tool: str) -> bool:
         """Whether a rule lets the model call this MCP tool without asking."""
         allowed = self._has_rule("allow", tool, flags=("--allowedTools", "--allowed-tools"))
-        return allowed and not self._has_rule("ask", tool) and not self.denies_tool(tool)
+        return allowed and not self.asks_before_tool(tool) and not self.denies_tool(tool)
+
+    def asks_before_tool(self, tool: str) -> bool:
+        return self._has_rule("ask", tool)
 
     def denies_tool(self, tool: str) -> bool:
         return self._has_rule("deny", tool, flags=("--disallowedTools", "--disallowed-tools"))
