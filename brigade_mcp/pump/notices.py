@@ -50,9 +50,22 @@ def _version_numbers(version: str) -> list[int]:
     return [int(part) for part in version.split(".")[:3] if part.isdecimal()]
 
 
-def online_line(overview: Overview, *, withheld: int) -> str:
+def online_line(
+    overview: Overview,
+    *,
+    withheld: int,
+    takes_tasks: bool = False,
+    held_tasks: int = 0,
+    overlapping: int = 0,
+) -> str:
     """The status line of a session that is connected."""
     parts = [shorten(one_line(overview.team), _NAME_CHARS), f"{overview.online} online"]
+    if takes_tasks:
+        parts.append("work mode")
+    if held_tasks:
+        parts.append(f"{_counted(held_tasks, 'task')} taken")
+    if overlapping:
+        parts.append(f"overlap in {_counted(overlapping, 'file')}")
     if overview.held:
         parts.append(f"{overview.held} held")
     if withheld:
