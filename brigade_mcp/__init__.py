@@ -16,6 +16,7 @@ __all__ = [
     "Channels",
     "Claim",
     "Claimed",
+    "Claims",
     "Conflict",
     "FileInfo",
     "History",

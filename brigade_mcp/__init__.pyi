@@ -3,7 +3,7 @@ from brigade_mcp.client.message import Message, NoAnswer, Pong
 from brigade_mcp.client.task_calls import Unfinished
 from brigade_mcp.client.team import Team
 from brigade_mcp.wire.channels import Channel, Channels
-from brigade_mcp.wire.edits import Claim, Claimed, Overlap, Overlaps
+from brigade_mcp.wire.edits import Claim, Claimed, Claims, Overlap, Overlaps
 from brigade_mcp.wire.errors import (
     BrigadeError,
     Conflict,
@@ -31,6 +31,7 @@ __all__ = [
     "Channels",
     "Claim",
     "Claimed",
+    "Claims",
     "Conflict",
     "FileInfo",
     "History",

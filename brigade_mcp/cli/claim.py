@@ -1,5 +1,6 @@
 """`brigade claim`."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,12 +9,12 @@ from pydantic import BaseModel
 
 from brigade_mcp.cli.common import json_option, run_by_person, team_option, with_team
 from brigade_mcp.cli.output import counted, emit, say, table, when
+from brigade_mcp.client.claims import missing_paths
 from brigade_mcp.local.credentials import rule_in_force
 from brigade_mcp.local.repository import worktree_root
 from brigade_mcp.local.settings import load_settings
-from brigade_mcp.wire.edits import Claim, Claimed, Claims, Conflict, Overlaps
+from brigade_mcp.wire.edits import Claimed, Claims, Conflict, Overlaps
 from brigade_mcp.wire.errors import Unauthorized
-from brigade_mcp.wire.paths import is_glob
 from brigade_mcp.wire.text import one_line
 
 _PATHS_NAMED = 10
@@ -25,12 +26,19 @@ _MISTAKEN_WORDS = {
 }
 
 
-def _claims_text(claims: Sequence[Claim]) -> str:
+def _claims_text(found: Claims) -> str:
     rows = [
-        [each.repo, each.path, each.member, when(each.expires_at), each.reason] for each in claims
+        [claim.repo, claim.path, claim.member, when(claim.expires_at), claim.reason]
+        for claim in found.claims
     ]
     empty = "No claims. `brigade claim PATH --reason TEXT` makes one."
-    return table(["repo", "path", "member", "until", "reason"], rows, empty=empty)
+    lines = []
+    if rows or not found.hidden:
+        lines.append(table(["repo", "path", "member", "until", "reason"], rows, empty=empty))
+    if found.hidden:
+        count = counted(found.hidden, "claim")
+        lines.append(f"Hidden, as you hold, refuse or mute their members' mail: {count}.")
+    return "\n".join(lines)
 
 
 def _overlaps_text(found: Overlaps) -> str:
@@ -40,19 +48,23 @@ def _overlaps_text(found: Overlaps) -> str:
         for editor in each.editors
     ]
     empty = "No overlaps among the sessions that share their edits (`brigade project share-edits`)."
-    text = table(["repo", "path", "member", "branch", "since", "session"], rows, empty=empty)
-    return f"{text}\n({found.left_out} more are left out.)" if found.left_out else text
+    lines = [table(["repo", "path", "member", "branch", "since", "session"], rows, empty=empty)]
+    editors_left_out = sum(each.editors_left_out for each in found.overlaps)
+    if editors_left_out:
+        lines.append(f"(Left out: {counted(editors_left_out, 'more session')} on these paths.)")
+    if found.left_out:
+        lines.append(f"(Left out: {counted(found.left_out, 'older overlap')}.)")
+    return "\n".join(lines)
 
 
 def _conflict_line(conflict: Conflict) -> str:
-    if conflict.kind == "claim":
-        what = f"has claimed {conflict.their_path}"
-        more = f": {conflict.reason}" if conflict.reason else ""
-    else:
-        what = f"has changed {conflict.their_path}"
-        more = f", on the branch {conflict.branch}" if conflict.branch else ""
-    who = f"{conflict.member} ({conflict.session_id})"
-    return one_line(f"Conflict: {who} {what} since {when(conflict.since)}{more}")
+    verb = "claimed" if conflict.kind == "claim" else "changed"
+    what = f"something that overlaps {conflict.path}" if conflict.hidden else conflict.their_path
+    line = f"Conflict: {conflict.member} ({conflict.session_id}) {verb} {what}"
+    if conflict.branch:
+        line += f" on the branch {conflict.branch}"
+    line += f" at {when(conflict.since)}"
+    return one_line(f"{line}: {conflict.reason}" if conflict.reason else f"{line}.")
 
 
 def _some(paths: Sequence[str]) -> str:
@@ -64,20 +76,15 @@ def _claimed_text(claimed: Claimed, root: Path | None) -> str:
     paths = [each.path for each in claimed.claims]
     first = claimed.claims[0]
     lines = [one_line(f"Claimed {_some(paths)} in {first.repo}, until {when(first.expires_at)}.")]
-    missing = [path for path in paths if root and not is_glob(path) and not _exists(root / path)]
+    missing = missing_paths(root, claimed) if root else []
     if missing:
         lines.append(one_line(f"There is no such file or folder yet: {_some(missing)}."))
     lines += map(_conflict_line, claimed.conflicts)
     if claimed.conflicts_left_out:
-        lines.append(f"({counted(claimed.conflicts_left_out, 'more conflict')} left out.)")
+        lines.append(f"(Left out: {counted(claimed.conflicts_left_out, 'more conflict')}.)")
+    if claimed.search_cut_short:
+        lines.append("(There was too much to compare, so some conflicts may be missing.)")
     return "\n".join(lines)
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:
-        return False
 
 
 def _check_usage(
@@ -89,7 +96,7 @@ def _check_usage(
         raise click.UsageError("Give --all or paths, not both.")
     if has_details and (release or not paths):
         raise click.UsageError("--reason and --minutes go with a PATH to claim.")
-    if paths and paths[0] in _MISTAKEN_WORDS and not _exists(Path(paths[0])):
+    if paths and paths[0] in _MISTAKEN_WORDS and not os.path.lexists(paths[0]):
         word = paths[0]
         raise click.UsageError(f"{_MISTAKEN_WORDS[word]} To claim a new file, write ./{word}.")
 
@@ -162,7 +169,7 @@ def claim(
         claims = with_team(
             team, lambda connected: connected.claims(folder=here, everywhere=everywhere)
         )
-        _show(Claims(claims=claims), _claims_text(claims), as_json=as_json)
+        _show(claims, _claims_text(claims), as_json=as_json)
 
 
 def _show(value: BaseModel | dict[str, object], text: str, *, as_json: bool) -> None:

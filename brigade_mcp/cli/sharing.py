@@ -7,6 +7,7 @@ from pathlib import Path
 from brigade_mcp.cli.offers import run_by_a_model
 from brigade_mcp.cli.output import counted
 from brigade_mcp.host.connector import Change, Finding
+from brigade_mcp.local.credentials import rule_in_force
 from brigade_mcp.local.git import GitFailed
 from brigade_mcp.local.repository import worktree_root
 from brigade_mcp.local.settings import (
@@ -113,6 +114,9 @@ def notes(settings: Settings, folder: Path) -> list[str]:
     """What the setting means, and where it does not reach."""
     is_on = settings.shares_edits(folder)
     found = [MEANING] if is_on else []
+    team_rule = rule_in_force(settings, folder)
+    if is_on and team_rule and team_rule.team is None:
+        found.append("This folder is kept out of every team, so for now it shares nothing.")
     root = worktree_root(folder)
     if root and settings.shares_edits(root) != is_on:
         state = "off" if is_on else "on"

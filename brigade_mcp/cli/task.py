@@ -1,5 +1,6 @@
 """`brigade task`."""
 
+import shlex
 from typing import get_args
 
 import click
@@ -15,11 +16,13 @@ from brigade_mcp.cli.common import (
 )
 from brigade_mcp.cli.output import emit, say
 from brigade_mcp.cli.progress import progress_line
-from brigade_mcp.cli.task_view import board_text, standing, task_text
-from brigade_mcp.cli.text_input import read_body, read_text
+from brigade_mcp.cli.task_view import HIDDEN, board_text, standing, task_text
+from brigade_mcp.cli.text_input import read_text
+from brigade_mcp.client.relay import Unsettled
 from brigade_mcp.client.task_calls import Unfinished
 from brigade_mcp.client.team import Team
 from brigade_mcp.wire.errors import Unauthorized
+from brigade_mcp.wire.ids import new_key
 from brigade_mcp.wire.tasks import Status, Task
 
 _UNFINISHED = 3
@@ -57,8 +60,9 @@ def _wait(task_id: str, *, timeout: int | None, team: str | None, as_json: bool)
         emit(found)
     elif found.result:
         say_answer(found.result)
-    hidden = " Text from those whom you hold, refuse or mute is hidden." if found.hidden else ""
-    say(standing(found) + hidden, err=True)
+    say(standing(found), err=True)
+    if found.hidden:
+        say(HIDDEN, err=True)
     if found.status != "done":
         raise click.exceptions.Exit(_FAILED)
 
@@ -105,6 +109,7 @@ def add(
         raise click.UsageError("--timeout goes with --wait.")
     require_person_to_attach(paths)
     text = _optional_text(body, "task")
+    key = key or new_key()
 
     async def work(connected: Team) -> Task:
         with progress_line() as progress:
@@ -112,7 +117,12 @@ def add(
                 title, text, to=to, after=after, files=paths, progress=progress, key=key
             )
 
-    added = with_team(team, work)
+    try:
+        added = with_team(team, work)
+    except Unsettled as error:
+        # The next run is another process, so only the user can carry the key over to it.
+        advice = f"Run it again with `--key {shlex.quote(key)}`, and it is added only once."
+        raise Unsettled(f"{error.message} {advice}") from None
     if waits:
         say(standing(added), err=True)
         _wait(added.task_id, timeout=timeout, team=team, as_json=as_json)
@@ -221,7 +231,7 @@ def done(task_id: str, result: str | None, team: str | None, as_json: bool) -> N
 @json_option
 def fail(task_id: str, reason: str, team: str | None, as_json: bool) -> None:
     """End a task that you hold as failed. A REASON of - is read from standard input."""
-    text = read_body(reason, "reason")
+    text = read_text(reason, "reason")
     failed = with_team(team, lambda connected: connected.fail_task(task_id, text))
     _report(failed, as_json=as_json)
 
@@ -249,7 +259,4 @@ def close(task_id: str, reason: str | None, team: str | None, as_json: bool) -> 
     """Withdraw a task of your own or, as an admin, anyone's. It counts as failed."""
     text = _optional_text(reason, "reason")
     closed = with_team(team, lambda connected: connected.close_task(task_id, text))
-    if as_json:
-        emit(closed)
-    else:
-        say(f"Closed {closed.task_id}.")
+    _report(closed, as_json=as_json)

@@ -7,7 +7,7 @@ from brigade_mcp.cli.output import counted, table, when
 from brigade_mcp.wire.tasks import Task, Tasks
 from brigade_mcp.wire.text import one_line
 
-_HIDDEN = "Where you hold, refuse or mute a member's mail, their text is hidden."
+HIDDEN = "Where you hold, refuse or mute a member's mail, their text is hidden."
 
 
 def _status(task: Task) -> str:
@@ -36,21 +36,27 @@ def board_text(page: Tasks, *, empty: str) -> str:
         more = counted(page.left, "more task")
         lines.append(f"({more}: add `--cursor {shlex.quote(page.next)}`.)")
     if any(task.hidden for task in page.tasks):
-        lines.append(_HIDDEN)
+        lines.append(HIDDEN)
     return "\n".join(lines)
 
 
 def standing(task: Task) -> str:
-    """One sentence on where a task stands, and what keeps an open one from being taken."""
+    """One sentence on where a task stands, and what holds it up."""
+    why = f": {task.reason.rstrip('.')}" if task.reason else ""
+    return one_line(f"{task.task_id} {_state(task)}{why}.")
+
+
+def _state(task: Task) -> str:
+    if task.closed_by:
+        return f"was closed by {task.closed_by}"
     if task.status == "taken":
-        return one_line(f"{task.task_id} is taken by {task.holder}.")
-    if task.status != "open":
-        outcome = "is done" if task.status == "done" else "has failed"
-        holder = f" ({task.holder})" if task.holder else ""
-        return one_line(f"{task.task_id} {outcome}{holder}.")
+        return f"is taken by {task.holder}"
+    if task.status == "done":
+        return f"was done by {task.holder}"
+    if task.status == "failed":
+        return f"has failed in the hands of {task.holder}" if task.holder else "has failed"
     state = "was abandoned, and is open again" if task.abandoned else "is open"
-    why = f": {task.reason}" if task.reason else ""
-    return one_line(f"{task.task_id} {state} for {_audience(task)}{why.rstrip('.')}.")
+    return f"{state} for {_audience(task)}"
 
 
 def task_text(task: Task) -> str:
@@ -67,10 +73,14 @@ def task_text(task: Task) -> str:
     if task.result:
         label = "Result" if task.status == "done" else "Reason"
         lines += [f"{label}, at {when(task.updated_at)}:", *quoted(None, task.result)]
+    if task.late_results_left_out:
+        lines.append(
+            f"(Its thread has {counted(task.late_results_left_out, 'older late result')}.)"
+        )
     for late in task.late_results:
         lines.append(f"Too late, from {one_line(late.member)} at {when(late.sent_at)}:")
         lines += quoted(None, late.text or "")
     if task.hidden:
-        lines.append(_HIDDEN)
+        lines.append(HIDDEN)
     lines.append(f"Its thread: brigade history {task.message_id}")
     return "\n".join(lines)

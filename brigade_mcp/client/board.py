@@ -17,7 +17,8 @@ from brigade_mcp.wire.tasks import Assignment, NewTask, Task, TaskRef, TaskStep
 
 FINISHED = ("done", "failed")
 
-_DOUBT = "The board may or may not have changed. Making the same request again is safe."
+_DOUBT = "The board may or may not have changed."
+_DOUBT_ON_ADDING = "The task may or may not have been added."
 # These cannot be undone, so a later request with the same content can only be a retry.
 _FINAL_STEPS = (api.FINISH_TASK, api.FAIL_TASK, api.CLOSE_TASK)
 
@@ -55,10 +56,11 @@ class Board:
         return request
 
     async def add(self, request: NewTask, *, has_own_key: bool = False) -> Task:
+        """Add the task. If the same request got no answer a moment ago, this is its retry."""
         path = api.ADD_TASK.path
         if not has_own_key:
             self._outbox.keys.reuse(request, path)
-        with self._outbox.keys.trying(request, path, doubt=_DOUBT):
+        with self._outbox.keys.trying(request, path, doubt=_DOUBT_ON_ADDING):
             return await self._client.call(api.ADD_TASK, request)
 
     async def step(self, endpoint: Endpoint[TaskStep, Task], task_id: str, text: str = "") -> Task:

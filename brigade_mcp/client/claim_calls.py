@@ -10,7 +10,7 @@ from brigade_mcp.client.claims import Checkout, Pattern
 from brigade_mcp.client.session_calls import SessionCalls
 from brigade_mcp.client.team_calls import FilePath
 from brigade_mcp.wire import api, features
-from brigade_mcp.wire.edits import Claim, Claimed, NewClaims, Overlaps, Unclaim
+from brigade_mcp.wire.edits import Claimed, Claims, NewClaims, Overlaps, Unclaim
 from brigade_mcp.wire.errors import InvalidInput
 from brigade_mcp.wire.model import Empty
 
@@ -67,9 +67,7 @@ class ClaimCalls(SessionCalls):
             return 0
         return (await self._client.call(api.UNCLAIM, request)).count
 
-    async def claims(
-        self, *, folder: FilePath | None = None, everywhere: bool = False
-    ) -> list[Claim]:
+    async def claims(self, *, folder: FilePath | None = None, everywhere: bool = False) -> Claims:
         """The claims in force, oldest first. Outside a repository, those of all repositories."""
         checkout = None
         if not everywhere:

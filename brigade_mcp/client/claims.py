@@ -9,10 +9,10 @@ from typing import Self
 from brigade_mcp.client.arguments import checking_arguments
 from brigade_mcp.local.repository import locate, repository_and_branch, worktree_root
 from brigade_mcp.local.repository_key import repository_key
-from brigade_mcp.wire.edits import NewClaims, Unclaim
+from brigade_mcp.wire.edits import Claimed, NewClaims, Unclaim
 from brigade_mcp.wire.errors import InvalidInput, TooLarge
 from brigade_mcp.wire.limits import Limits
-from brigade_mcp.wire.paths import PATH_CHARS, clean_patterns, visible
+from brigade_mcp.wire.paths import PATH_CHARS, clean_patterns, is_glob, visible
 from brigade_mcp.wire.secrets import refuse_secrets
 from brigade_mcp.wire.text import one_line, shorten
 
@@ -22,6 +22,12 @@ _QUOTED_CHARS = 80
 # The relay has the exact limits. These only spare the work on what is plainly too much.
 _MOST_PATHS = 20_000
 _MOST_REASON_CHARS = 32 * 1024
+
+
+def missing_paths(root: Path, claimed: Claimed) -> list[str]:
+    """The claimed files and folders that do not exist. They are new, or they are mistyped."""
+    paths = [claim.path for claim in claimed.claims]
+    return [path for path in paths if not is_glob(path) and not os.path.lexists(root / path)]
 
 
 @dataclass(frozen=True, kw_only=True)

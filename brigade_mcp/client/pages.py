@@ -4,7 +4,7 @@ from brigade_mcp.client.relay import RelayClient
 from brigade_mcp.wire import api
 from brigade_mcp.wire.admin import Members
 from brigade_mcp.wire.channels import Channels, ChannelsQuery
-from brigade_mcp.wire.edits import Claim, ClaimsQuery
+from brigade_mcp.wire.edits import Claims, ClaimsQuery
 from brigade_mcp.wire.messages import HeldQuery, History, HistoryQuery, InboxQuery, Mail
 from brigade_mcp.wire.model import Empty
 from brigade_mcp.wire.sessions import AsSession
@@ -53,13 +53,13 @@ async def read_channels(client: RelayClient) -> Channels:
     return Channels(channels=channels, hidden=page.hidden)
 
 
-async def read_claims(client: RelayClient, repo_key: str | None) -> list[Claim]:
+async def read_claims(client: RelayClient, repo_key: str | None) -> Claims:
     page = await client.call(api.CLAIMS, ClaimsQuery(repo_key=repo_key))
     claims = list(page.claims)
     while page.next:
         page = await client.call(api.CLAIMS, ClaimsQuery(repo_key=repo_key, after=page.next))
         claims.extend(page.claims)
-    return claims
+    return Claims(claims=claims, hidden=page.hidden)
 
 
 async def read_members(client: RelayClient, *, attended: bool) -> Members:

@@ -14,7 +14,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, StrictBool, field_validator
 
 from brigade_mcp.local.files import Document, home, locked
-from brigade_mcp.local.repository import main_worktree
+from brigade_mcp.local.repository import main_worktree, worktree_root
 from brigade_mcp.wire.errors import InvalidInput, NotFound
 from brigade_mcp.wire.text import fold
 
@@ -141,15 +141,21 @@ class Settings(Document):
         return rule is not None and rule.is_on
 
     def sharing_rule_for(self, folder: Path) -> SharingRule | None:
-        """The nearest rule. A linked worktree follows its repository's, if that is the narrower."""
+        """The nearest rule. In a linked worktree, its repository's rule counts too."""
         if not self.share_edits:
             return None
         own = self._nearest_sharing_rule(folder)
         repository = main_worktree(folder)
         inherited = self._nearest_sharing_rule(repository) if repository else None
-        if own is None or (inherited and own.folder in inherited.folder.parents):
+        if own is None or inherited is None:
+            return own or inherited
+        if own.folder in inherited.folder.parents:
             return inherited
-        return own
+        is_for_worktree = own.folder.is_relative_to(worktree_root(folder) or folder)
+        if is_for_worktree or inherited.folder in own.folder.parents:
+            return own
+        # Neither rule is the narrower, so off is the safe reading.
+        return inherited if own.is_on else own
 
     def set_sharing(self, folder: Path, *, is_on: bool | None) -> None:
         """Give a folder a rule of its own. None removes the rule."""

@@ -8,10 +8,11 @@ from anyio import to_thread
 from pydantic import Field
 
 from brigade_mcp.pump.supervisor import Supervisor
-from brigade_mcp.server import sending
+from brigade_mcp.server import sending, tasks
 from brigade_mcp.server.arguments import Arguments
 from brigade_mcp.server.tool import Call, Listing, Result, Tool
 from brigade_mcp.wire.errors import InvalidInput
+from brigade_mcp.wire.files import FileInfo
 from brigade_mcp.wire.secrets import refuse_secrets
 
 _SHARE_FILE = Listing(
@@ -42,6 +43,7 @@ class ShareArguments(Arguments):
     path: str = Field(min_length=1, description="A regular file inside the project.")
     body: str | None = Field(None, description="What the file is.")
     reply_to: str | None = None
+    task_title: str | None = Field(None, description="Add a task that has this file instead.")
 
 
 class GetArguments(Arguments):
@@ -73,12 +75,30 @@ async def share_file(supervisor: Supervisor, arguments: ShareArguments, call: Ca
     from brigade_mcp.local.outgoing_files import open_in_project
 
     pump = await supervisor.current()
+
+    async def upload() -> list[FileInfo]:
+        file = await to_thread.run_sync(open_in_project, arguments.path, pump.host.state.folder)
+        with closing(file):
+            return await files.upload_opened(pump.client, [file])
+
+    if arguments.task_title:
+        if arguments.recipient_session_id or arguments.reply_to:
+            raise InvalidInput(
+                "A task takes `to`, and no session id or reply_to. Nothing was sent."
+            )
+        return await tasks.add_with_files(
+            pump,
+            call,
+            title=arguments.task_title,
+            body=arguments.body or "",
+            to=arguments.to,
+            upload=upload,
+        )
+
     if not (arguments.recipient_session_id or arguments.to or arguments.reply_to):
         raise InvalidInput("Give recipient_session_id, to or reply_to. Nothing was sent.")
     refuse_secrets(body=arguments.body)
-    file = await to_thread.run_sync(open_in_project, arguments.path, pump.host.state.folder)
-    with closing(file):
-        uploaded = await files.upload_opened(pump.client, [file])
+    uploaded = await upload()
     message = sending.MessageArguments(
         recipient_session_id=arguments.recipient_session_id,
         to=arguments.to,

@@ -8,7 +8,17 @@ from brigade_mcp.server.tool import Result
 from brigade_mcp.wire.tasks import Task
 
 _ALWAYS_SHOWN = {"task_id", "status", "author", "holder"}
-_SHOWN_IF_SET = ("assignee", "abandoned", "after", "waiting_for", "hidden", "message_id")
+_SHOWN_IF_SET = (
+    "assignee",
+    "offered_to",
+    "closed_by",
+    "abandoned",
+    "after",
+    "waiting_for",
+    "late_results_left_out",
+    "hidden",
+    "message_id",
+)
 _TEXT_FIELDS = ("title", "repo", "reason", "body", "files", "result", "late_results")
 
 

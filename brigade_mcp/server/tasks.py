@@ -1,12 +1,13 @@
 """TeamTask."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, Literal
 
 from pydantic import Field
 
 from brigade_mcp.client.board import Board, reference
-from brigade_mcp.pump import sizing
+from brigade_mcp.pump import details, sizing
 from brigade_mcp.pump.pump import Pump
 from brigade_mcp.pump.supervisor import Supervisor
 from brigade_mcp.server import task_rows
@@ -16,6 +17,7 @@ from brigade_mcp.server.tool import Call, Listing, Result, Tool
 from brigade_mcp.wire import api, features
 from brigade_mcp.wire.admin import Me
 from brigade_mcp.wire.errors import InvalidInput, Unauthorized
+from brigade_mcp.wire.files import FileInfo
 from brigade_mcp.wire.model import Empty
 from brigade_mcp.wire.tasks import Status, Task, Tasks, TasksQuery
 
@@ -121,6 +123,32 @@ async def use_board(supervisor: Supervisor, arguments: TaskArguments, call: Call
     return _task_result(arguments.action, task, admission(command="brigade task show ID"))
 
 
+async def add_with_files(
+    pump: Pump,
+    call: Call,
+    *,
+    title: str,
+    body: str,
+    to: str | None,
+    upload: Callable[[], Awaitable[list[FileInfo]]],
+) -> Result:
+    """Add a task for TeamShareFile. Only that tool may attach a file, as it always asks first."""
+    caller = pump.host.identify_caller(call.meta)
+    me = await introduce(pump, features.TASKS)
+    board = _board(pump, me)
+    request = await board.prepare(title, body, to=to, after=[])
+    request.file_ids = [each.file_id for each in await upload()]
+    task = await board.add(request)
+    admission = Admission(pump, caller, member=me.member, command="brigade task show ID")
+    return _task_result("add", task, admission) | {"files": details.describe_files(task.files)}
+
+
+def _board(pump: Pump, me: Me) -> Board:
+    # A send-only token has no session of its own.
+    session_id = None if me.send_only else pump.identity.session_id
+    return Board(pump.client, pump.outbox, session_id=session_id, prompted=False)
+
+
 async def _act(pump: Pump, me: Me, arguments: TaskArguments) -> Task:
     action = arguments.action
     task_id = arguments.task_id or ""
@@ -128,9 +156,7 @@ async def _act(pump: Pump, me: Me, arguments: TaskArguments) -> Task:
     if action in ("list", "show"):
         return await pump.client.call(api.TASK, reference(task_id))
 
-    # A send-only token has no session of its own.
-    session_id = None if me.send_only else pump.identity.session_id
-    board = Board(pump.client, pump.outbox, session_id=session_id, prompted=False)
+    board = _board(pump, me)
     if action == "take":
         await _require_readable(pump, me, task_id)
     if action == "add":
