@@ -148,7 +148,9 @@ def claim(
     here = Path.cwd()
     _keep_agent_out_of(here)
     if overlaps:
-        found = with_team(team, lambda connected: connected.overlaps())
+        found = with_team(
+            team, lambda connected: connected.overlaps(folder=here, everywhere=everywhere)
+        )
         _show(found, _overlaps_text(found), as_json=as_json)
     elif release:
         count = with_team(

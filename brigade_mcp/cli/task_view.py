@@ -66,8 +66,7 @@ def task_text(task: Task) -> str:
         f"Added by {one_line(task.author)} at {when(task.created_at)}",
     ]
     if task.after:
-        firsts = [each if each in task.waiting_for else f"{each} (done)" for each in task.after]
-        lines.append(f"After: {', '.join(firsts)}")
+        lines.append(f"After: {', '.join(task.after)}")
     lines += quoted(None, task.body or "")
     lines += file_lines(task.files)
     if task.result:

@@ -10,9 +10,8 @@ from brigade_mcp.client.claims import Checkout, Pattern
 from brigade_mcp.client.session_calls import SessionCalls
 from brigade_mcp.client.team_calls import FilePath
 from brigade_mcp.wire import api, features
-from brigade_mcp.wire.edits import Claimed, Claims, NewClaims, Overlaps, Unclaim
+from brigade_mcp.wire.edits import Claimed, Claims, NewClaims, Overlaps, OverlapsQuery, Unclaim
 from brigade_mcp.wire.errors import InvalidInput
-from brigade_mcp.wire.model import Empty
 
 
 class ClaimCalls(SessionCalls):
@@ -69,16 +68,21 @@ class ClaimCalls(SessionCalls):
 
     async def claims(self, *, folder: FilePath | None = None, everywhere: bool = False) -> Claims:
         """The claims in force, oldest first. Outside a repository, those of all repositories."""
-        checkout = None
-        if not everywhere:
-            checkout = await to_thread.run_sync(Checkout.find, self._start(folder))
+        repo_key = None if everywhere else await self._repo_key(folder)
         await self._require(features.EDITS)
-        return await pages.read_claims(self._client, checkout.key if checkout else None)
+        return await pages.read_claims(self._client, repo_key)
 
-    async def overlaps(self) -> Overlaps:
-        """The paths that several sessions have changed and not yet merged, newest first."""
+    async def overlaps(
+        self, *, folder: FilePath | None = None, everywhere: bool = False
+    ) -> Overlaps:
+        """The unmerged paths that several sessions have changed. The scope is as in `claims`."""
+        repo_key = None if everywhere else await self._repo_key(folder)
         await self._require(features.EDITS)
-        return await self._client.call(api.OVERLAPS, Empty())
+        return await self._client.call(api.OVERLAPS, OverlapsQuery(repo_key=repo_key))
+
+    async def _repo_key(self, folder: FilePath | None) -> str | None:
+        checkout = await to_thread.run_sync(Checkout.find, self._start(folder))
+        return checkout.key if checkout else None
 
     def _start(self, folder: FilePath | None) -> Path:
         return Path(folder or self._folder).absolute()

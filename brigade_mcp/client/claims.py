@@ -82,6 +82,8 @@ class Checkout:
     def _patterns(self, paths: Sequence[Pattern], start: Path) -> list[str]:
         if isinstance(paths, str | os.PathLike):
             raise InvalidInput("Give the paths as a list, even if there is only one.")
+        if not all(isinstance(path, str | os.PathLike) for path in paths):
+            raise InvalidInput("Each path must be text or a Path.")
         if len(paths) > _MOST_PATHS:
             raise TooLarge(
                 f"{len(paths):,} paths are far over the limit (paths_per_session). "

@@ -24,11 +24,11 @@ class Commands:
     def __init__(self, capsys):
         self._capsys = capsys
 
-    def run(self, person, *args, stdin=b"", env=None):
+    def run(self, person, *args, stdin=b"", env=None, cwd=None):
         with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ending:
             for name, value in (person.env | (env or {})).items():
                 patch.setenv(name, value)
-            patch.chdir(person.env["HOME"])
+            patch.chdir(cwd or person.env["HOME"])
             patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
             main([str(arg) for arg in args])
         stdout, stderr = self._capsys.readouterr()

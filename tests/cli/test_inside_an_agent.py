@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.git import Repository
+
 IN_AGENT = {"CLAUDECODE": "1"}
 
 
@@ -12,6 +14,8 @@ def test_a_model_cannot_attach_a_file(shared, cli):
     owner = shared.member("owner")
     (Path(owner.env["HOME"]) / "private.txt").write_text("private")
     refusal = cli.fails(owner, "send", "@alice", "Here.", "--attach", "private.txt", env=IN_AGENT)
+    assert "TeamShareFile" in refusal
+    refusal = cli.fails(owner, "task", "add", "Read it", "--attach", "private.txt", env=IN_AGENT)
     assert "TeamShareFile" in refusal
     assert cli.ok(owner, "history") == "No messages.\n"
 
@@ -34,7 +38,7 @@ def send_every_kind(cli, author, *, to, word):
 @pytest.mark.parametrize(
     ("control", "word"), [("hold", "zebra"), ("refuse", "okapi"), ("mute", "tapir")]
 )
-def test_no_command_shows_a_model_what_its_user_keeps_out(shared, cli, control, word):
+def test_no_command_shows_a_model_what_its_user_keeps_out(shared, cli, tmp_path, control, word):
     guarded = shared.member(f"guarded-{control}")
     unguarded = shared.member(f"open-{control}")
     author = shared.member(f"author-{control}")
@@ -43,8 +47,14 @@ def test_no_command_shows_a_model_what_its_user_keeps_out(shared, cli, control, 
     else:
         cli.ok(guarded, "inbound", control)
     sent = send_every_kind(cli, author, to=f"@guarded-{control},@open-{control}", word=word)
+    task = cli.json(author, "task", "add", f"Feed the {word}", word, "--to", f"repo:{word}")
+    checkout = Repository.create(tmp_path / "zoo").root
+    cli.ok(author, "claim", f"{word}.py", "--reason", word, cwd=checkout)
 
     commands = [
+        ["task", "list"],
+        ["task", "show", task["task_id"]],
+        ["claim", "--all"],
         ["inbox"],
         ["pins"],
         ["channel", "list"],
@@ -75,6 +85,9 @@ def test_naming_the_team_does_not_get_a_model_round_project_off(shared, cli):
         ["history", "--search", "anything"],
         ["file", "get", "file_0000000000000000"],
         ["send", "@alice", "Hello."],
+        ["task", "list"],
+        ["task", "add", "A title"],
+        ["claim"],
     ]
     for command in commands:
         assert "kept out" in cli.fails(user, *command, env=IN_AGENT)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.checks import refused
+from tests.support.git import Repository
 from tests.support.releases import FIRST_RELEASE, check_out
 from tests.support.team import Team
 
@@ -15,6 +17,7 @@ def test_each_new_command_says_to_upgrade_the_relay_and_sends_nothing(cli, tmp_p
         bob = team.member("bob")
         oddly_named = team.alice.api.session("#1, the first")
         (Path(bob.env["HOME"]) / "log.txt").write_text("log")
+        Repository.create(bob.env["HOME"])
         commands = [
             ["send", "@alice,@carol", "text"],
             ["send", "#general", "text"],
@@ -32,9 +35,22 @@ def test_each_new_command_says_to_upgrade_the_relay_and_sends_nothing(cli, tmp_p
             ["history", "--search", "text"],
             ["history", "--channel", "general"],
             ["history", "--since", "7d"],
+            ["task", "add", "A title"],
+            ["task", "list"],
+            *(["task", step, "task_1"] for step in ("show", "take", "release", "done", "wait")),
+            ["claim", "log.txt"],
+            ["claim", "--release"],
+            ["claim", "--overlaps"],
+            ["claim"],
         ]
         for command in commands:
             assert "upgrade the relay" in cli.fails(bob, *command), command
+        server = bob.mcp()
+        for tool, arguments in (("TeamTask", {"action": "list"}), ("TeamClaim", {"paths": ["a"]})):
+            with refused("invalid_input", "upgrade the relay"):
+                server.call(tool, **arguments)
+        cli.ok(bob, "project", "share-edits", "on")
+        assert "This relay is too old for it" in cli.run(bob, "doctor").stdout
         assert cli.ok(bob, "history") == "No messages.\n"
         assert cli.ok(bob, "inbox") == "No mail.\n"
 
