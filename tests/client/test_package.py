@@ -43,7 +43,7 @@ def test_every_exported_name_is_typed_and_in_the_manual():
 
 
 def test_the_manuals_examples_run_as_they_are_written(shared, env, tmp_path):
-    script, bot, teamwork, errors = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+    script, bot, teamwork, plan, worker, errors = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
     admin = shared.alice.api
 
     def start(example, member):
@@ -74,3 +74,8 @@ def test_the_manuals_examples_run_as_they_are_written(shared, env, tmp_path):
         "#general: Deploy freeze.",
         "#release: 1.4 adds tenant_id.",
     ]
+    working = start(worker, "checker")
+    try:
+        assert start(plan, "planner").communicate(timeout=90)[0] == "done: Test passed.\n"
+    finally:
+        stop(working)
