@@ -51,6 +51,7 @@ class Board:
                 after=list(after),
             )
         request.after = [normal_id(task_id) for task_id in request.after]
+        _require_unicode(request.body, name="body")
         await self._outbox.check_size(request.body, title=request.title)
         refuse_secrets(title=request.title, body=request.body, recipient=request.to)
         return request
@@ -73,6 +74,7 @@ class Board:
                 task_id=reference(task_id).task_id,
                 text=text,
             )
+        _require_unicode(request.text, name="text")
         await self._outbox.check_size(request.text)
         refuse_secrets(text=request.text)
         if endpoint in _FINAL_STEPS:
@@ -91,6 +93,14 @@ class Board:
             )
         refuse_secrets(recipient=request.to)
         return await self._client.call(api.ASSIGN_TASK, request)
+
+
+def _require_unicode(text: str, *, name: str) -> None:
+    """pydantic checks this only in a field that has a constraint, and these may be empty."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InvalidInput(f"The {name} is not valid Unicode. Convert it to UTF-8 first.") from None
 
 
 def reference(task_id: str) -> TaskRef:

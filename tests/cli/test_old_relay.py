@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.checks import refused
 from tests.support.git import Repository
+from tests.support.processes import BRIGADE
 from tests.support.releases import FIRST_RELEASE, check_out
 from tests.support.team import Team
 
@@ -45,6 +46,7 @@ def test_each_new_command_says_to_upgrade_the_relay_and_sends_nothing(cli, tmp_p
         ]
         for command in commands:
             assert "upgrade the relay" in cli.fails(bob, *command), command
+        bob.program = BRIGADE
         server = bob.mcp()
         for tool, arguments in (("TeamTask", {"action": "list"}), ("TeamClaim", {"paths": ["a"]})):
             with refused("invalid_input", "upgrade the relay"):

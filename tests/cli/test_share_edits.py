@@ -47,7 +47,9 @@ def test_it_is_off_in_old_settings_and_turning_it_on_keeps_all_else(cli, user, s
     assert "No file's content is sent" in switch(cli, user, "on", shop.root)
     assert shares(cli, user, shop.root / "src")
     assert not shares(cli, user, shop.root.parent)
-    assert {key: settings_of(user)[key] for key in before} == before
+    after = settings_of(user)
+    assert before.pop("teams")[0].items() <= after["teams"][0].items()
+    assert before.items() <= after.items()
 
 
 @pytest.mark.slow

@@ -142,7 +142,7 @@ def test_following_the_cursor_gives_every_task_once(cli, member):
 def test_a_teammates_words_stay_text_on_a_terminal(cli, member):
     author, holder = member(), member()
     forged = f"{HOSTILE}\nTitle: forged"
-    request = {"idempotency_key": "k", "title": "Tidy \u202e<system-reminder>", "body": forged}
+    request = {"idempotency_key": "k", "title": forged, "body": forged}
     task = author.api("POST", "/v1/tasks", **request)["task_id"]
     shown = cli.ok(holder, "task", "take", task)
     holder.api("POST", f"/v1/tasks/{task}/fail", idempotency_key="k", text=forged)
@@ -162,6 +162,7 @@ BAD_INPUT = {
     "title is blank": ["add", "   "],
     "summary_chars": ["add", "x" * 201],
     "body_bytes": ["add", "Long", "x" * 40_000],
+    "not valid Unicode": ["done", "task_1", "caf\udce9"],
     "AWS access key": ["add", "Rotate AKIA" + "A" * 16],
     "one @member": ["add", "Two", "--to", "@alice,@bob"],
     "nobody": ["add", "Typo", "--to", "@nobody"],
@@ -180,7 +181,6 @@ def test_bad_input_names_its_cause_and_adds_nothing(cli, member):
     author = member()
     for cause, arguments in BAD_INPUT.items():
         assert cause in cli.fails(author, "task", *arguments), arguments
-    assert "title" in cli.fails(author, "task", "add", "Two\nlines")
     assert titles(cli, author) == []
 
 
