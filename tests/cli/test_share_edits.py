@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from brigade_mcp.local.settings import Settings
 from tests.support.git import Repository
 from tests.support.processes import ROOT, run_brigade
 from tests.support.releases import FIRST_RELEASE, check_out
@@ -47,9 +48,8 @@ def test_it_is_off_in_old_settings_and_turning_it_on_keeps_all_else(cli, user, s
     assert "No file's content is sent" in switch(cli, user, "on", shop.root)
     assert shares(cli, user, shop.root / "src")
     assert not shares(cli, user, shop.root.parent)
-    after = settings_of(user)
-    assert before.pop("teams")[0].items() <= after["teams"][0].items()
-    assert before.items() <= after.items()
+    rule = {"share_edits": {str(shop.root): True}}
+    assert Settings(**settings_of(user)) == Settings(**before | rule)
 
 
 @pytest.mark.slow
