@@ -159,7 +159,7 @@ def claim(
                 paths or None, folder=here, everywhere=everywhere
             ),
         )
-        hint = "" if count else " `brigade claim` shows each as it must be named."
+        hint = "" if count else " `brigade claim` lists them. You can release only yours."
         _show({"released": count}, f"Released {counted(count, 'claim')}.{hint}", as_json=as_json)
     elif paths:
         claimed = with_team(

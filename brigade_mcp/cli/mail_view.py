@@ -9,7 +9,7 @@ from brigade_mcp.wire.messages import Mail, Recipient, Record
 from brigade_mcp.wire.pins import Pin, PinMark
 from brigade_mcp.wire.search import HIDDEN_CHANNEL, Match
 from brigade_mcp.wire.sessions import Session
-from brigade_mcp.wire.tasks import TaskMark
+from brigade_mcp.wire.tasks import BOARD_ADDRESS, TaskMark
 from brigade_mcp.wire.text import inert, one_line
 
 _FOLDED_LINES = 8
@@ -149,6 +149,8 @@ def _audience(record: Record) -> str | None:
         return _pinned(record.pin)
     if record.channel:
         return f"#{record.channel}"
+    if record.task and record.task.event == "added":
+        return f"the {BOARD_ADDRESS}"
     if record.to == HIDDEN_CHANNEL:
         return record.to
     # The address is the sender's text, so it is shown only where the body is.

@@ -167,7 +167,7 @@ def list_tasks(
 @team_option
 @json_option
 def show(task_id: str, team: str | None, as_json: bool) -> None:
-    """Show a task with its text, files and result, or why it has not been taken."""
+    """Show a task's text, files and result, and what holds it up."""
     found = with_team(team, lambda connected: connected.task(task_id))
     _report(found, as_json=as_json, whole=True)
 

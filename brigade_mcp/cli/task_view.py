@@ -54,7 +54,7 @@ def _state(task: Task) -> str:
     if task.status == "done":
         return f"was done by {task.holder}"
     if task.status == "failed":
-        return f"has failed in the hands of {task.holder}" if task.holder else "has failed"
+        return f"has failed, as {task.holder} could not do it" if task.holder else "has failed"
     state = "was abandoned, and is open again" if task.abandoned else "is open"
     return f"{state} for {_audience(task)}"
 

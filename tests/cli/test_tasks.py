@@ -55,6 +55,7 @@ def test_one_person_takes_a_task_and_its_author_is_told_the_result_once(cli, mem
     assert (told["task"]["task_id"], told["task"]["event"]) == (task, "done")
     assert told["body"].endswith("In 0042.")
     assert cli.ok(author, "inbox") == "No mail.\n"
+    assert f"-> the task board; {task} was added" in cli.ok(author, "history")
     assert titles(cli, author) == []
     assert titles(cli, author, "--status", "done") == ["Add the column"]
 
