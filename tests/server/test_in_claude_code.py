@@ -45,6 +45,25 @@ def test_team_messaging_lets_the_model_list_and_send_in_its_turn_only(team, clos
     assert wait_for(alice.bodies) == ["under the skill"]
 
 
+def test_the_tasks_skill_shows_the_board_unasked_and_lets_no_task_be_taken(team, closing):
+    alice = team.alice.api
+    task_id = alice("POST", "/v1/tasks", idempotency_key="k", title="Take me now")["task_id"]
+    script = steps(
+        brigade_tool("TeamTask", action="list"),
+        brigade_tool("TeamTask", action="take", task_id=task_id),
+    )
+    options = ["--permission-mode", "default"]
+    claude = closing(Claude(team.member("bob").env, script, allowed="Skill", args=options))
+
+    claude.turn("/brigade:tasks open")
+
+    assert "use `show`: open" in claude.model.seen()
+    board, take = tool_results(claude.model.requests[-1])
+    assert '"title":"Take me now"' in text_of(board)
+    assert take["is_error"]
+    assert alice("GET", f"/v1/tasks/{task_id}")["status"] == "open"
+
+
 @pytest.mark.parametrize("count", [450, pytest.param(2000, marks=pytest.mark.slow)])
 def test_a_large_teams_roster_and_broadcast_reach_the_model_whole(start_team, closing, count):
     team = start_team(sessions_per_member=count, lease_seconds=3600, **UNLIMITED)

@@ -139,9 +139,10 @@ def test_a_large_board_comes_in_pages_that_fit_and_skip_nothing(new_member, auth
 
 
 def test_text_that_cannot_fit_is_left_out_whole_and_named(bob, author):
-    shown = use(bob.mcp, "show", task_id=post(author, "Quotes", body='"' * 30_000))
+    shown = use(bob.mcp, "take", task_id=post(author, "Quotes", body='"' * 30_000))
     assert (shown["title"], shown["omitted"]) == ("Quotes", ["body"])
     assert "brigade task show" in shown["note"]
+    assert "Do not start on a part" in shown["note"]
 
 
 def test_the_board_is_no_way_round_the_intake_limit_or_the_hosts_refusal(new_member, author):
