@@ -43,7 +43,8 @@ def test_every_exported_name_is_typed_and_in_the_manual():
 
 
 def test_the_manuals_examples_run_as_they_are_written(shared, env, tmp_path):
-    script, bot, teamwork, plan, worker, errors = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+    examples = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+    script, bot, teamwork, plan, worker, errors = examples
     admin = shared.alice.api
 
     def start(example, member):
