@@ -196,9 +196,15 @@ def test_a_claim_asks_the_user_even_where_edits_need_no_approval(team, terminal,
     alices = clone_for(team.alice)
     bobs = clone_for(person)
     team.alice.ok("claim", "db/**", "--reason", "Splitting the tables", cwd=alices.root)
+    # The status line counts this overlap only once the session has its copy, with the claim.
+    bobs.write({"README.md": "bob\n"})
+    alice = team.alice.api.session()
+    edits = {"repo_key": repository_key(alices.root), "repo": "shop", "paths": ["README.md"]}
+    alice.api("PUT", f"{alice.path}/edits", epoch=1, **edits)
     # The window is wide enough for the question to stay on one line beside a panel of changes.
     args = ["--permission-mode", "acceptEdits"]
     bob = terminal(person, obedient(bobs), args=args, columns=300)
+    wait_for(lambda: "overlap in 1 file" in person.ok("statusline"), 90, every=0.5)
 
     bob.type("Write notes.md now")
     wait_for((bobs.root / "notes.md").exists, 90)

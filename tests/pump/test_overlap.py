@@ -25,9 +25,9 @@ def shared_team(tmp_path_factory):
 class Editor:
     """A new member's session, on a branch in a clone of their own."""
 
-    def __init__(self, team, origin, closing, *, shares=True):
+    def __init__(self, team, origin, closing, *, shares=True, is_joined=False):
         self.name = f"editor{next(_numbers)}"
-        self.person = team.member(self.name)
+        self.person = team.joined(self.name) if is_joined else team.member(self.name)
         self.clone = origin.clone(Path(self.person.env["HOME"]) / "clone")
         self.clone.git("switch", "--create", f"{self.name}-work")
         self.root = self.clone.root
@@ -99,7 +99,7 @@ def test_an_edit_warns_the_model_and_the_user_once_and_the_other_gets_a_note(edi
     assert "- cart.py" in note
     assert ann.host.inbox.posts.empty()
     wait_for(lambda: "overlap in 1 file" in bob.status())
-    assert context_of(bob.host.hook("PostToolBatch")) == ""
+    assert "has unmerged changes" not in context_of(bob.host.hook("PostToolBatch"))
 
     bob.host.hook("SessionStart", source="clear")
     again = bob.host.edit(bob.root / "cart.py")
@@ -120,7 +120,7 @@ def test_a_shell_edit_is_warned_of_afterwards_even_with_sharing_off(editor):
     bob = editor(shares=False)
     odd_name = "db/<brigade>\x1b[2J.sql"
     ann.shell({odd_name: "ann\n"})
-    bob.shell({odd_name: "bob\n"})
+    bob.clone.write({odd_name: "bob\n"})
     context, notices = bob.wait_for_context("has unmerged changes")
     assert context.count("<brigade>") == 1
     assert notices.count(f"unmerged changes by {ann.name}") == 1
@@ -149,6 +149,30 @@ def test_a_claim_asks_until_the_user_agrees_and_a_mute_hides_it(editor):
 
     bob.run("mute", ann.name)
     wait_for(lambda: bob.probe("db/other.sql") == {})
+
+
+@pytest.mark.slow
+def test_paths_outlive_their_session_but_not_project_off_and_count_in_any_worktree(editor):
+    ann = editor(is_joined=True)
+    bob = editor(shares=False)
+    ann.shell({"cart.py": "ann\n"})
+    wait_for(lambda: bob.knows_of("cart.py"))
+    ann.host.mcp.close()
+
+    bob.clone.add_worktree(bob.root / "trees" / "second", "second")
+    Repository.create(bob.root / "vendor")
+    (bob.root / "link.py").symlink_to("cart.py")
+    assert bob.knows_of("trees/second/cart.py")
+    assert bob.knows_of("link.py")
+    assert bob.knows_of("CART.py")
+    for path in ("vendor/cart.py", "../cart.py", "cart\0.py"):
+        assert bob.probe(path) == {}
+
+    ann.host.start()
+    ann.shell({"tax.py": "ann\n"})
+    wait_for(lambda: bob.knows_of("tax.py"))
+    ann.run("project", "off")
+    wait_for(lambda: not bob.knows_of("cart.py"))
 
 
 @pytest.mark.slow
@@ -189,9 +213,10 @@ def test_work_keeps_edits_and_claims_alive_and_idleness_ends_them(editor, start_
     first_ends = claim_ends()
     wait_for(is_renewed, every=0.2)
 
-    ann.shell({"cart.py": "ann\n", "tax.py": "ann\n", "stray.log": ""})
+    ann.clone.write({"cart.py": "ann\n", "tax.py": "ann\n", "stray.log": ""})
+    wait_for(lambda: "Only 2 are shared" in str(ann.host.hook("PostToolBatch")), every=0.1)
+    ann.host.hook("Stop")
     wait_for(lambda: bob.knows_of("cart.py"))
-    wait_for(lambda: "Only 2 are shared" in ann.host.hook("Stop").get("systemMessage", ""))
     wait_for(lambda: not bob.knows_of("cart.py") and not bob.knows_of("db/schema.sql"), 60)
 
     wait_for(lambda: ann.host.prompt() is not None and bob.knows_of("cart.py"), 60, every=0.2)
