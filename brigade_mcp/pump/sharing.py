@@ -103,11 +103,11 @@ class Sharing:
         while True:
             await self._due.wait(retry_in)
             retry_in = None
-            if not self._is_connected:
-                continue
             if self._presence.relay_lacks(features.EDITS):
                 if self._scanning.is_sharing:
                     self._tell_once(_OLD_RELAY)
+                continue
+            if not self._is_connected:
                 continue
             try:
                 await self._exchange()
