@@ -93,3 +93,26 @@ def test_an_old_client_takes_part_in_a_group_and_can_use_the_new_addresses(team,
         bob.ok("send", address, f"for {address}")
     assert "repo:shop" in bob.ok("history")
     assert carols.api.session(repo="shop").bodies() == [f"for {each}" for each in addresses]
+
+
+def test_an_old_session_is_given_no_assignment_but_an_old_terminal_reads_an_outcome(team, bob):
+    server = bob.mcp(conversation="kept")
+    session_id(server)
+    assigned = team.alice.json("task", "add", "Review the plan", "--to", "@bob")
+    team.alice.json("send", "@bob", "plain")
+    assert bodies({"messages": read(server, 1)}) == ["plain"]
+    assert bob.json("inbox")["messages"] == []
+    _, note = team.alice.api("GET", "/v1/messages", message_id=assigned["message_id"])["messages"]
+    assert note["status"] == "accepted"
+    assert "upgrade" in bobs_copy(team, note)["reason"]
+
+    own = bob.api("POST", "/v1/tasks", idempotency_key="key", title="Fix it")["task_id"]
+    for step in ("take", "done"):
+        team.alice.api("POST", f"/v1/tasks/{own}/{step}", idempotency_key=step, text="Fixed.")
+    assert bodies(bob.json("inbox")) == [f'alice finished the task {own} ("Fix it").\n\nFixed.']
+    assert "Fix it" in bob.ok("history")
+
+    server.close()
+    bob.program = BRIGADE
+    (mail,) = read(bob.mcp(conversation="kept"), 1)
+    assert mail["message_id"] == note["message_id"]
