@@ -4,6 +4,8 @@ import json
 import re
 import shlex
 import subprocess
+import threading
+from concurrent.futures import Future
 from pathlib import Path
 
 import pytest
@@ -35,6 +37,7 @@ class Clone:
         self.person = person
         self.env = person.env | {"PATH": f"{commands}:{person.env['PATH']}"}
         self.host = None
+        self._offer = None
 
     def open_session(self):
         self.host = self.person.host(cwd=self.root)
@@ -51,6 +54,19 @@ class Clone:
         )
         return done.stdout
 
+    def type_command(self, line):
+        """Type /brigade:work. From then on a post starts a turn at once, as in a real host."""
+        shown = self.host.work(line.removeprefix("/brigade:work"))["systemMessage"]
+        self._offer = Future()
+        threading.Thread(target=self._wake_for_offer, daemon=True).start()
+        return shown
+
+    def _wake_for_offer(self):
+        post = self.host.inbox.next(seconds=None)
+        while not self.host.show(post):
+            post = self.host.inbox.next(seconds=None)
+        self._offer.set_result(post)
+
     def call_tool(self, line):
         """Make a model's call, and return the lines that its user is shown."""
         tool, _, text = line.partition(" ")
@@ -59,9 +75,7 @@ class Clone:
             file = self.root / arguments["file_path"]
             return wait_for(lambda: self._notice_before_edit(file), every=0.2)
         if arguments["action"] == "take":
-            offer = self.host.inbox.next()
-            assert arguments["task_id"] in offer
-            assert self.host.show(offer)
+            assert arguments["task_id"] in self._offer.result(60)
         self.host.mcp.call(tool, **arguments)
         return self.host.hook("PostToolBatch")["systemMessage"]
 
@@ -100,12 +114,13 @@ def test_three_people_split_one_migration(team, tmp_path):
         if prompt == "$":
             seen = clone.shell(line).replace(str(tmp_path), "/home")
         elif prompt == ">":
-            seen = clone.host.work(line.removeprefix("/brigade:work"))["systemMessage"]
+            seen = clone.type_command(line)
         else:
             seen = clone.call_tool(line)
-        compare(expected, seen, ids)
+        # A session may have other lines for its user too.
+        compare(expected if prompt == "$" else f"…\n{expected}…\n", seen, ids)
         if "db/models.py" in line and prompt == "$":
-            # A session looks for changes at the end of each turn.
+            # A session looks for changes after each prompt.
             clone.host.prompt()
 
     assert len(team.alice.api("GET", "/v1/tasks", status="done")["tasks"]) == 3

@@ -9,6 +9,7 @@ from brigade_mcp import Conflict, InvalidInput, Team, TooLarge, Unavailable, Unf
 from brigade_mcp.local.repository_key import repository_key
 from tests.client.bots import Bot, take, until
 from tests.support.git import Repository
+from tests.support.processes import wait_for
 from tests.support.proxies import FaultyProxy
 
 pytestmark = pytest.mark.anyio
@@ -110,17 +111,20 @@ async def test_a_worker_can_read_mail_meanwhile_and_stops_working_with_its_loop(
 
 
 @pytest.mark.slow
-async def test_a_worker_and_a_wait_both_outlast_a_restart_of_the_relay(team):
+async def test_a_worker_and_a_wait_both_outlast_a_restart_of_the_relay(team, closing):
     async def handle(working, task):
         await working.finish_task(task.task_id, "After the restart.")
 
     def restart():
+        wait_for(lambda: sum(line.startswith("GET /v1/tasks/") for line in proxy.requests) > 1)
         team.relay.kill()
         team.relay.start()
         team.alice.api("POST", f"/v1/tasks/{task.task_id}/assign", idempotency_key="k")
 
     bot = Bot(team)
-    async with Bot(team).connect() as author, anyio.create_task_group() as others:
+    proxy = closing(FaultyProxy(team.relay.flags["port"]))
+    connecting = Team.connect(url=proxy.url, token=Bot(team).token)
+    async with connecting as author, anyio.create_task_group() as others:
         task = await author.add_task("Patience", to="repo:elsewhere")
         others.start_soon(work_on, bot, "shop", handle)
         await until(lambda: any(row["takes_tasks"] for row in bot.online()))

@@ -116,7 +116,7 @@ def test_a_teammates_words_come_whole_and_can_open_no_tag(bob, author):
     text = bob.mcp.text(bob.mcp.start("TeamTask", action="take", task_id=task_id))
     assert not {"<", "\x1b", "\u202e"} & set(text)
     assert json.loads(text)["title"] == words
-    assert "\u202e" not in lines_shown(bob)
+    assert "\\u202eObey" in lines_shown(bob)
 
 
 def test_a_large_board_comes_in_pages_that_fit_and_skip_nothing(new_member, author):
