@@ -17,7 +17,8 @@ from brigade_mcp.wire.tasks import Assignment, NewTask, Task, TaskRef, TaskStep
 
 FINISHED = ("done", "failed")
 
-_DOUBT = "The board may or may not have changed. Making the same request again is safe."
+_DOUBT = "The board may or may not have changed."
+_DOUBT_ON_ADDING = "The task may or may not have been added."
 # These cannot be undone, so a later request with the same content can only be a retry.
 _FINAL_STEPS = (api.FINISH_TASK, api.FAIL_TASK, api.CLOSE_TASK)
 
@@ -50,15 +51,17 @@ class Board:
                 after=list(after),
             )
         request.after = [normal_id(task_id) for task_id in request.after]
+        _require_unicode(request.body, name="body")
         await self._outbox.check_size(request.body, title=request.title)
         refuse_secrets(title=request.title, body=request.body, recipient=request.to)
         return request
 
     async def add(self, request: NewTask, *, has_own_key: bool = False) -> Task:
+        """Add the task. If the same request got no answer a moment ago, this is its retry."""
         path = api.ADD_TASK.path
         if not has_own_key:
             self._outbox.keys.reuse(request, path)
-        with self._outbox.keys.trying(request, path, doubt=_DOUBT):
+        with self._outbox.keys.trying(request, path, doubt=_DOUBT_ON_ADDING):
             return await self._client.call(api.ADD_TASK, request)
 
     async def step(self, endpoint: Endpoint[TaskStep, Task], task_id: str, text: str = "") -> Task:
@@ -71,6 +74,7 @@ class Board:
                 task_id=reference(task_id).task_id,
                 text=text,
             )
+        _require_unicode(request.text, name="text")
         await self._outbox.check_size(request.text)
         refuse_secrets(text=request.text)
         if endpoint in _FINAL_STEPS:
@@ -89,6 +93,14 @@ class Board:
             )
         refuse_secrets(recipient=request.to)
         return await self._client.call(api.ASSIGN_TASK, request)
+
+
+def _require_unicode(text: str, *, name: str) -> None:
+    """pydantic checks this only in a field that has a constraint, and these may be empty."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InvalidInput(f"The {name} is not valid Unicode. Convert it to UTF-8 first.") from None
 
 
 def reference(task_id: str) -> TaskRef:
