@@ -42,6 +42,13 @@ def manifest_in(folder):
 
 def test_the_manifest_and_the_package_have_one_version():
     assert manifest_in(ROOT)["version"] == __version__
+    assert manifest_in(ROOT / ".codex-plugin")["version"] == __version__
+
+
+def test_the_top_manifest_is_a_copy_of_claude_codes():
+    # If it were a link, Codex would ignore every manifest.
+    assert not (ROOT / "plugin.json").is_symlink()
+    assert manifest_in(ROOT) == manifest_in(ROOT / ".claude-plugin")
 
 
 def test_the_version_has_risen_since_the_last_release(tmp_path):

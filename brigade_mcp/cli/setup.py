@@ -27,7 +27,7 @@ from brigade_mcp.wire.address import Invite
 from brigade_mcp.wire.errors import BrigadeError, NotFound, Unauthenticated
 
 _NO_HOST = "none"
-_SKIPPABLE = ("path", "plugin", "statusline", "replies", "alias", sharing.NAME)
+_SKIPPABLE = ("path", "plugin", "skills", "wake", "statusline", "replies", "alias", sharing.NAME)
 # Behind a proxy that buffers streams, the first answer takes several seconds.
 _ROUND_TRIP_SECONDS = 20
 

@@ -6,6 +6,7 @@ from brigade_mcp.cli import sharing
 from brigade_mcp.cli.common import yes_option
 from brigade_mcp.cli.offers import ask, show
 from brigade_mcp.cli.output import say
+from brigade_mcp.host import skills
 from brigade_mcp.host.connector import Change
 from brigade_mcp.host.connectors import CONNECTORS
 from brigade_mcp.install.command_path import CommandPath
@@ -20,6 +21,7 @@ def _reversals(installation: Installation) -> list[Change]:
     """The PATH comes last, so that the command is still there if an earlier step fails."""
     program = installation.program
     changes = [change for connector in CONNECTORS for change in connector.reversals(program)]
+    changes += skills.reversals(program)
     return changes + sharing.reversals() + CommandPath(program).reversals()
 
 

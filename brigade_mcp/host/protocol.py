@@ -54,6 +54,12 @@ class HostLimits:
     turn_extensions: int = 5
     """How many times in a row context may keep a turn from ending."""
 
+    posts_join_turns: bool = True
+    """False where a post must wait until the host is idle. Meanwhile its mail goes as context."""
+
+    confirms_context: bool = False
+    """Whether `carry_context` shows up as a `PROMPT` event, which alone proves that it went in."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Wording:
@@ -248,6 +254,9 @@ class Host(Protocol):
     It must stay the same when the server restarts, so that the posts of the last one are known.
     """
 
+    allows_discovery: bool
+    """False to refuse `server/discover`, so that the client opens the connection the older way."""
+
     @property
     def is_gone(self) -> bool:
         """Whether the host has exited. The server then exits too."""
@@ -257,6 +266,15 @@ class Host(Protocol):
 
     def note_request(self, *, is_listing: bool) -> None:
         """Learn that the host has listed the tools, or has called one."""
+
+    def note_call(self, metadata: Mapping[str, Any]) -> None:
+        """Learn the `_meta` of a call that is about to run, be it the model's or a hook's."""
+
+    async def watch(self) -> None:
+        """Do what has to wait for the host. This runs in the background from the server's start."""
+
+    async def until_identified(self) -> None:
+        """Wait until `state` says which conversation this is. No session is opened before that."""
 
     async def until_ready(self) -> None:
         """Wait until the host could confirm a post. No mail is fetched before that."""
@@ -284,6 +302,13 @@ class Host(Protocol):
 
     def read_event(self, arguments: Mapping[str, Any]) -> HostEvent:
         """Translate the arguments of a hook's call, and bring `state` up to date with them."""
+
+    async def carry_context(self, event: HostEvent, text: str) -> str:
+        """Give the model context by a way of the host's own. Return what is left for the answer.
+
+        This is for a host that would give a hook's answer more authority than a user's message.
+        Raise OSError if it is impossible. The answer then says only that mail is waiting.
+        """
 
     def write_answer(self, event: HostEvent, answer: HookAnswer) -> Mapping[str, Any]:
         """Translate the answer to a hook, and bring `state` up to date with its effect."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from brigade_mcp.host.claude_code.program import ClaudeCodeProgram
+from brigade_mcp.host.codex.program import CodexProgram
 
 if TYPE_CHECKING:
     from brigade_mcp.host.protocol import Host
@@ -43,7 +44,7 @@ class AgentProgram(Protocol):
         """The remedy, where its settings keep mail from a session in this folder."""
 
 
-PROGRAMS: list[AgentProgram] = [ClaudeCodeProgram()]
+PROGRAMS: list[AgentProgram] = [CodexProgram(), ClaudeCodeProgram()]
 
 
 def open_host() -> "Host":

@@ -7,6 +7,7 @@ import anyio
 
 from brigade_mcp.host.protocol import EventKind, HookAnswer, Host, HostEvent
 from brigade_mcp.local.seen import Seen
+from brigade_mcp.pump import frame
 from brigade_mcp.pump.calls import WaitingCalls
 from brigade_mcp.pump.courier import Context, Courier
 from brigade_mcp.pump.intake import Intake, IntakeLimits, number_setting
@@ -66,6 +67,8 @@ class Delivery:
         self._turn_extensions = 0
         # This context went with a prompt that an interruption can still take back.
         self._provisional: Context | None = None
+        # The host has yet to show this context as a prompt. The keys are the markers.
+        self._unconfirmed: dict[str, Handover] = {}
 
     def is_over_hourly_limit(self) -> bool:
         if not self.mailbox:
@@ -81,12 +84,13 @@ class Delivery:
         """Whether mail went with a prompt that the host may not have kept. This may read a file."""
         if self._provisional and self._host.has_kept(self._provisional.marker):
             self._settle(is_kept=True)
-        return self._provisional is not None
+        return self._provisional is not None or bool(self._unconfirmed)
 
     def note_interruption(self) -> None:
         """The turn is over with no event, so mail that is still in doubt was taken back."""
         if self.is_in_doubt():
             self._settle(is_kept=False)
+            self._take_back_unconfirmed()
 
     def respond(self, event: HostEvent, markers: list[str], *, is_paused: bool = False) -> Response:
         """Apply one event. `markers` are those of this session's posts in a prompt.
@@ -107,12 +111,16 @@ class Delivery:
         if event.kind is EventKind.TOOLS_DONE:
             self._intake.note_tools_done()
             return self._with_context(event)
+        self._take_back_unconfirmed()
         self._policy.turn_ended(failed=event.kind is EventKind.TURN_FAILED)
         if event.kind is EventKind.TURN_END:
             return self._at_turn_end(event)
         return NO_RESPONSE
 
     def _at_prompt(self, event: HostEvent, markers: list[str]) -> Response:
+        if self._unconfirmed:
+            for marker in self._unconfirmed.keys() & frame.markers(event.text):
+                self._unconfirmed.pop(marker).sent()
         if event.starts_turn:
             self.note_interruption()
             self._turn_extensions = 0
@@ -169,7 +177,10 @@ class Delivery:
         if context is None:
             return NO_RESPONSE
         handover = context.handover
-        if event.may_be_taken_back and handover.mails:
+        if self._host.limits.confirms_context and handover.mails:
+            self._unconfirmed[context.marker] = handover
+            handover = replace(handover, sent=lambda: None)
+        elif event.may_be_taken_back and handover.mails:
             self._provisional = context
             handover = replace(handover, sent=lambda: None)
         return Response(HookAnswer(context=context.text), handover)
@@ -181,6 +192,11 @@ class Delivery:
             context.handover.sent()
         elif context:
             context.handover.lost()
+
+    def _take_back_unconfirmed(self) -> None:
+        while self._unconfirmed:
+            _, handover = self._unconfirmed.popitem()
+            handover.lost()
 
     def _is_agreed_reply(self, event: HostEvent) -> bool:
         """Listening covers a reply to mail that this session received, to its sender alone."""

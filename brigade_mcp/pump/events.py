@@ -3,6 +3,7 @@
 Events carry the user's prompts. They are searched for a post's marker, and nothing is kept.
 """
 
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -17,6 +18,8 @@ from brigade_mcp.pump.mailbox import Handover
 from brigade_mcp.pump.pump import Pump
 from brigade_mcp.pump.supervisor import Supervisor
 from brigade_mcp.wire.text import shorten
+
+log = logging.getLogger(__name__)
 
 _RECORD_LAG_SECONDS = 0.3  # A host records an interruption within this time.
 _SHOW_NOTICES = (EventKind.PROMPT, EventKind.TOOLS_DONE, EventKind.TURN_END)
@@ -47,7 +50,8 @@ class EventHandler:
 
         pump = self._supervisor.running()
         if event.kind in teamwork.EVENTS:
-            return self._host.write_answer(event, self._teamwork.answer(event, pump)), None
+            response = await self._carry(event, Response(self._teamwork.answer(event, pump)))
+            return self._host.write_answer(event, response.answer), None
         response = self._respond(event, pump)
         answer = response.answer
         if not answer.turn_away:
@@ -57,11 +61,31 @@ class EventHandler:
             if notice:
                 answer = replace(answer, notice=notice)
 
-        output = self._host.write_answer(event, answer)
+        response = await self._carry(event, replace(response, answer=answer))
+        output = self._host.write_answer(event, response.answer)
         if pump:
             pump.delivery.observe()
             pump.presence.observe()
         return output, response.handover
+
+    async def _carry(self, event: HostEvent, response: Response) -> Response:
+        """Let the host take the context by a way of its own. Return what is left for the answer."""
+        if not response.answer.context:
+            return response
+        handover = response.handover
+        try:
+            rest = await self._host.carry_context(event, response.answer.context)
+        except OSError as error:
+            log.warning("cannot give context to %s: %s", self._host.name, error)
+            rest = ""
+            if handover and handover.mails:
+                handover.lost()
+                rest = frame.waiting(len(handover.mails))
+        if rest == response.answer.context:
+            return response
+        if handover:
+            handover.sent()  # The mail no longer depends on the answer. If it is lost, it stays so.
+        return Response(replace(response.answer, context=rest))
 
     async def _wait_for_record_of_last_turn(self) -> None:
         """This waits only after an interruption that may have taken mail back."""

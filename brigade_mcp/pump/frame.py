@@ -128,6 +128,10 @@ def more_waiting(count: int) -> str:
     )
 
 
+def waiting(count: int) -> str:
+    return f"<brigade>{count} team message(s) wait. Call TeamReadInbox to read them.</brigade>"
+
+
 def markers(prompt: str) -> list[str]:
     """The markers of all the frames in a prompt."""
     return _MARKER.findall(prompt)

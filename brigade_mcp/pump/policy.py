@@ -229,7 +229,7 @@ class Policy:
         """Each sender's mail that may go in as context: only notes, unless posts are impossible."""
         if any(item.held for item in self._items()):
             return []  # The host turns mail away, and context must not go round that.
-        can_post = now >= self._can_post_at
+        can_post = now >= self._can_post_at and not self._posts_must_wait()
         chosen = []
         for queue in self._queues.values():
             wakes = any(item.wake for item in queue.items)
@@ -250,6 +250,9 @@ class Policy:
     def _items(self) -> Iterator[Item]:
         for queue in self._queues.values():
             yield from queue.items
+
+    def _posts_must_wait(self) -> bool:
+        return self._busy and not self._limits.posts_join_turns
 
     def _should_confirm_now(self) -> bool:
         return self._hooks_fire and not self._busy
@@ -294,7 +297,7 @@ class Policy:
 
     def _postable(self, queue: _SenderQueue) -> list[Item]:
         """Notes start no turn, but they go along with mail that does."""
-        if self._hooks_fire and queue.has_unconfirmed_post:
+        if self._posts_must_wait() or (self._hooks_fire and queue.has_unconfirmed_post):
             return []
         items = [item for item in queue.items if item.post is None]
         if not any(item.wake and not item.held for item in items):

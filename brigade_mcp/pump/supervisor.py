@@ -47,6 +47,12 @@ class _Circumstances:
     folder: Path
 
 
+def _invite_from_plugin() -> str:
+    """Another host that reads Claude Code's manifest passes on the placeholder unfilled."""
+    invite = os.environ.get("BRIGADE_INVITE", "").strip()
+    return "" if invite == "${user_config.invite}" else invite
+
+
 def _is_same_member_and_relay(first: Credentials, second: Credentials) -> bool:
     """Whether a running pump can go from one to the other, as it can when a token is rotated."""
     return (
@@ -66,7 +72,7 @@ class Supervisor:
         self.pump: Pump | None = None
         self._tasks = tasks
         self._problem: BrigadeError = Unavailable("Brigade is starting. Try again.")
-        self._invite = os.environ.get("BRIGADE_INVITE", "").strip()
+        self._invite = _invite_from_plugin()
         self._invite_problem: BrigadeError | None = None
         self._checked: _Circumstances | None = None
         self._retry_at: float | None = None
@@ -131,6 +137,8 @@ class Supervisor:
 
     async def run(self) -> None:
         """Return when the host has gone."""
+        self._tasks.start_soon(self.host.watch)
+        await self.host.until_identified()
         self._tell_attention()
         self._tasks.start_soon(self.attention.run)
         while not self.host.is_gone:

@@ -129,6 +129,7 @@ async def serve(tools: Sequence[Tool[Any]], *, instructions: str, host: Host) ->
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         host.note_request(is_listing=False)
+        host.note_call(context.meta or {})
         tool = by_name.get(params.name)
         if tool is None:
             name = inert(shorten(params.name, _NAME_CHARS))
@@ -148,7 +149,7 @@ async def serve(tools: Sequence[Tool[Any]], *, instructions: str, host: Host) ->
     server.middleware.clear()  # The default is tracing, which nothing here collects.
     streams = StandardStreams()
     outgoing = Outgoing(streams, replies)
-    incoming = Incoming(streams, replies, outgoing)
+    incoming = Incoming(streams, replies, outgoing, allows_discovery=host.allows_discovery)
     try:
         await server.run(incoming, outgoing, server.create_initialization_options())
     finally:

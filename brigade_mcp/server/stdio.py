@@ -67,7 +67,15 @@ class Outgoing(_Stream):
 class Incoming(_Stream):
     """Yields the client's messages, and itself answers each line that cannot be served."""
 
-    def __init__(self, streams: StandardStreams, replies: Replies, outgoing: Outgoing) -> None:
+    def __init__(
+        self,
+        streams: StandardStreams,
+        replies: Replies,
+        outgoing: Outgoing,
+        *,
+        allows_discovery: bool = True,
+    ) -> None:
+        self._allows_discovery = allows_discovery
         self._streams = streams
         self._replies = replies
         self._outgoing = outgoing
@@ -79,9 +87,16 @@ class Incoming(_Stream):
             while not self._unread:
                 await self._read()
             item = self._unread.popleft()
-            if not isinstance(item, BadLine):
-                return SessionMessage(item)
-            await self._outgoing.send(SessionMessage(item.reply()))
+            match item:
+                case BadLine():
+                    await self._outgoing.send(SessionMessage(item.reply()))
+                case types.JSONRPCRequest(method="server/discover") if not self._allows_discovery:
+                    # The SDK must not see it, or it would refuse the `initialize` that follows.
+                    error = types.ErrorData(code=types.METHOD_NOT_FOUND, message="Method not found")
+                    refusal = types.JSONRPCError(jsonrpc="2.0", id=item.id, error=error)
+                    await self._outgoing.send(SessionMessage(refusal))
+                case _:
+                    return SessionMessage(item)
 
     def __aiter__(self) -> Self:
         return self

@@ -28,12 +28,12 @@ def works_until(finished):
 def without_socket(folder):
     """The plugin, with the socket's variables taken from its server."""
     plugin = copy_plugin(folder / "plugin")
-    manifest = json.loads((plugin / "plugin.json").read_text())
+    manifest = json.loads((plugin / ".claude-plugin/plugin.json").read_text())
     server = manifest["mcpServers"]["team"]
     unset = ["-u", "CLAUDE_CODE_MESSAGING_SOCKET", "-u", "CLAUDE_CODE_MESSAGING_TOKEN"]
     server["args"] = [*unset, server["command"], *server["args"]]
     server["command"] = "env"
-    (plugin / "plugin.json").write_text(json.dumps(manifest))
+    (plugin / ".claude-plugin/plugin.json").write_text(json.dumps(manifest))
     return plugin
 
 

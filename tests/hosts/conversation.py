@@ -1,6 +1,9 @@
 """One conversation in a real agent's terminal, as its model and the team's relay see it."""
 
 import secrets
+import time
+
+_SECONDS_BETWEEN_PROMPTS = 20
 
 
 def unique(words):
@@ -21,7 +24,17 @@ class Conversation:
         self._greeting = unique("Hello")
         self.screen = agent.open()
         self._submit(self._greeting)
-        (self.id,) = self.expect("a new session", lambda: self._online().keys() - before)
+        prompted_at = time.monotonic()
+
+        def new_sessions():
+            # A server that was still starting has missed the prompt, and may wait for another.
+            nonlocal prompted_at
+            if time.monotonic() > prompted_at + _SECONDS_BETWEEN_PROMPTS:
+                self.say()
+                prompted_at = time.monotonic()
+            return self._online().keys() - before
+
+        (self.id,) = self.expect("a new session", new_sessions)
         self.wait_until_idle()
 
     def expect(self, what, condition):
@@ -54,6 +67,15 @@ class Conversation:
             return len(counts) >= 5 and counts[-1] is not None and len(set(counts[-5:])) == 1
 
         self.expect("the session to be idle", is_at_rest)
+
+    def reply_once(self, cue, reply):
+        """Have the model give this reply once it has been sent the cue, and "ok" otherwise."""
+        replies = [reply]
+
+        def script(request):
+            return replies.pop() if replies and cue in request.seen() else "ok"
+
+        self.agent.model.script = script
 
     def say(self, words="Carry on"):
         """Type a prompt, and wait until the model has been sent it."""

@@ -86,12 +86,6 @@ def mail_reaches_a_busy_session(alice, bob):
     arrives(bob, body, sent)
 
 
-def call_once_on(bob, cue, use):
-    """Have the model call a tool as soon as it has been sent the cue."""
-    uses = [use]
-    bob.agent.model.script = lambda request: uses.pop() if uses and cue in request.seen() else "ok"
-
-
 def a_question_to_the_session_is_answered(alice, bob):
     question = unique("Which port does staging use")
     answer = unique("It uses 8443")
@@ -117,7 +111,7 @@ def a_question_from_the_session_is_answered(alice, bob):
     question = unique("May I drop the column")
     answer = unique("Not before Friday")
     ask = bob.agent.tool("TeamAsk", recipient_session_id=alice.id, body=question)
-    call_once_on(bob, "Ask Alice", ask)
+    bob.reply_once("Ask Alice", ask)
     alice.report()
     bob.say("Ask Alice")
     (mail,) = bob.expect(

@@ -134,7 +134,7 @@ def answer(window, question, keys):
 def clone_of_version(version, folder):
     """A copy of this clone that calls itself another version."""
     clone = copy_plugin(folder)
-    for name in ("brigade_mcp/__init__.py", ".claude-plugin/plugin.json"):
+    for name in ("brigade_mcp/__init__.py", "plugin.json", ".claude-plugin/plugin.json"):
         path = clone / name
         path.write_text(path.read_text().replace(f'"{__version__}"', f'"{version}"'))
     return clone

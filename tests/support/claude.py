@@ -16,7 +16,15 @@ from tests.support.model import Model
 from tests.support.processes import ROOT, missing, stop, wait_for
 
 TOOLS = "mcp__plugin_brigade_team,Bash"
-PLUGIN_PARTS = (".claude-plugin", "agents", "bin", "brigade_mcp", "hooks", "skills")
+PLUGIN_PARTS = (
+    ".claude-plugin",
+    ".codex-plugin",
+    "agents",
+    "bin",
+    "brigade_mcp",
+    "hooks",
+    "skills",
+)
 
 # The kernel may put tunnel devices, which lead nowhere, in a new network namespace.
 _HARMLESS_DEVICES = ("lo", "tunl", "sit", "ip6", "gre", "erspan")

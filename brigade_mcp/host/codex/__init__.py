@@ -1,0 +1,1 @@
+"""Codex as a host, and its connector."""
