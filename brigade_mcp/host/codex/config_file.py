@@ -1,7 +1,9 @@
 """Edits Codex's config.toml, and keeps its comments, its order and its other entries."""
 
+import copy
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +18,12 @@ class ConfigFile:
     """The file as it is now. Changes stay in memory until `save`. None stands for no value."""
 
     def __init__(self, folder: Path) -> None:
-        import tomlkit  # Every `brigade doctor` imports this module, mostly with no Codex there.
-
         self.path = folder / "config.toml"
         try:
-            self._document = tomlkit.parse((read_if_there(self.path) or b"").decode())
-        except (ValueError, tomlkit.exceptions.TOMLKitError) as error:
+            self._text = (read_if_there(self.path) or b"").decode()
+            self._values = tomllib.loads(self._text)
+        except ValueError as error:
             raise InvalidInput(f"{self.path} is not valid TOML: {error}.") from None
-        self._values: dict[str, Any] = self._document.unwrap()
 
     def get(self, key: Key) -> Any:
         value: Any = self._values
@@ -32,34 +32,42 @@ class ConfigFile:
         return value
 
     def set(self, key: Key, value: object) -> None:
-        if value is None:
-            _delete(self._document, key)
-            _delete(self._values, key)
-            return
-        for top in (self._document, self._values):
-            self._put(top, key, value)
+        """Take only an edit after which the text means exactly what it should."""
+        import tomlkit  # Reading needs no more than the standard library.
 
-    def _put(self, table: Any, key: Key, value: object) -> None:
+        if value == self.get(key):
+            return
+        wanted = copy.deepcopy(self._values)
+        self._change(wanted, key, value, new_table=dict)
+        # Among dotted keys, a table with a header would capture the keys that follow it.
+        for new_table in (dict, tomlkit.inline_table):
+            with suppress(ValueError, tomlkit.exceptions.TOMLKitError):
+                document = tomlkit.parse(self._text)
+                self._change(document, key, value, new_table=new_table)
+                if tomllib.loads(document.as_string()) == wanted:
+                    self._text = document.as_string()
+                    self._values = wanted
+                    return
+        raise InvalidInput(f"Brigade cannot safely change {'.'.join(key)} in {self.path}.")
+
+    def _change(self, table: Any, key: Key, value: object, *, new_table: Callable[[], Any]) -> None:
+        if value is None:
+            _delete(table, key)
+            return
         name, *rest = key
         if rest and name in table:
             if not isinstance(table[name], Mapping):
                 raise InvalidInput(f"In {self.path}, {name} is not a table.")
-            self._put(table[name], tuple(rest), value)
+            self._change(table[name], tuple(rest), value, new_table=new_table)
             return
         for inner in reversed(rest):
-            value = {inner: value}
+            outer = new_table()
+            outer[inner] = value
+            value = outer
         table[name] = value
 
     def save(self) -> None:
-        """Write nothing unless the new text means exactly what it should."""
-        text = self._document.as_string()
-        try:
-            is_right = tomllib.loads(text) == self._values
-        except ValueError:
-            is_right = False
-        if not is_right:
-            raise InvalidInput(f"Brigade cannot edit {self.path} safely, as it is laid out.")
-        replace_file(self.path, text.encode())
+        replace_file(self.path, self._text.encode())
 
 
 def _delete(table: Any, key: Key) -> None:
