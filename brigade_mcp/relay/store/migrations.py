@@ -12,6 +12,7 @@ from brigade_mcp.relay.store.schema import (
     m6_search,
     m7_tasks,
     m8_edits,
+    m9_browsers,
 )
 from brigade_mcp.wire.errors import Conflict
 
@@ -25,6 +26,7 @@ MIGRATIONS = [
     m6_search.SCRIPT,
     m7_tasks.SCRIPT,
     m8_edits.SCRIPT,
+    m9_browsers.SCRIPT,
 ]
 
 
