@@ -14,6 +14,7 @@ from typing import Any
 
 import click
 import uvloop
+from starlette.routing import BaseRoute
 
 import brigade_mcp
 from brigade_mcp.cli.common import database_option
@@ -23,6 +24,7 @@ from brigade_mcp.cli.output import interactive, say
 from brigade_mcp.client import membership
 from brigade_mcp.host.connectors import CONNECTORS
 from brigade_mcp.install.downloads import downloads
+from brigade_mcp.install.invitation import write_invitation
 from brigade_mcp.local.files import default_database
 from brigade_mcp.local.settings import Membership, load_settings
 from brigade_mcp.local.system.keyboard import Keyboard
@@ -98,11 +100,20 @@ async def _enrol(node: Node, listener: Listener, team: str, admin: str) -> Membe
     return None
 
 
-def _announce(listener: Listener, enrolled: Membership | None) -> None:
+async def _web_routes(node: Node, listener: Listener) -> list[BaseRoute]:
+    # `brigade --help` imports this module, and should not wait for Jinja2.
+    from brigade_mcp.relay.web.app import web_routes
+
+    return await web_routes(node, listener, write_invitation)
+
+
+def _announce(listener: Listener, enrolled: Membership | None, *, web: bool) -> None:
     address = listener.public or listener.local
     say(f"Brigade's relay is listening at {address.url}")
     if address.fingerprint:
         say(f"Invites carry its certificate's fingerprint: {address.fingerprint}")
+    if web:
+        say(f"Its web app is at {address.url}/ and `{command_name()} web` opens it, signed in.")
     if enrolled:
         program = command_name()
         say(f"Created the team '{enrolled.team}'. You are its admin, {enrolled.member}.")
@@ -152,6 +163,14 @@ def _offer_setup(stack: ExitStack) -> None:
 )
 @_setting("tls-cert", type=_FILE, help="Your own certificate chain, as PEM.")
 @_setting("tls-key", type=_FILE, help="Its key, if that is in another file.")
+@click.option(
+    "--web/--no-web",
+    default=True,
+    envvar="BRIGADE_WEB",
+    show_envvar=True,
+    show_default=True,
+    help="Serve the web app.",
+)
 @_setting("log-level", type=click.Choice(["debug", "info", "warning"]), default="info")
 @_limit_options
 def serve(
@@ -164,6 +183,7 @@ def serve(
     tls: str,
     tls_cert: Path | None,
     tls_key: Path | None,
+    web: bool,
     log_level: str,
     **limits: int,
 ) -> None:
@@ -193,8 +213,9 @@ def serve(
             prefix=listener.prefix,
             metrics_token=os.environ.get("BRIGADE_METRICS_TOKEN"),
             downloads=downloads(),
+            extra_routes=await _web_routes(node, listener) if web else (),
         )
-        _announce(listener, enrolled)
+        _announce(listener, enrolled, web=web)
         if enrolled:
             _offer_setup(stack)
         await server.serve(node, app, listener.socket, listener.tls)

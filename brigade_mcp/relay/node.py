@@ -9,6 +9,7 @@ from brigade_mcp.relay.chores import Chores
 from brigade_mcp.relay.hub import Hub
 from brigade_mcp.relay.services import access, invites, rules, streams, topics
 from brigade_mcp.relay.services.context import Caller
+from brigade_mcp.relay.services.file_transfers import FileTransfers
 from brigade_mcp.relay.services.names import identifier
 from brigade_mcp.relay.services.overview import Headcounts
 from brigade_mcp.relay.services.streams import Ticket
@@ -36,6 +37,8 @@ class Node:
         self.limits = limits
         self.hub = Hub()
         self.headcounts = Headcounts()
+        # The API and the web app share this, so that the limit on a member's transfers holds.
+        self.files = FileTransfers(store)
         # This node's open streams, by holder. Their leases are renewed for as long as they stay.
         self.tickets: dict[str, Ticket] = {}
         self._callers: dict[str, Caller] = {}

@@ -134,7 +134,7 @@ class TokenInfo(Model):
     token_id: str
     member: str
     name: str
-    kind: str = Field(description="device or bot")
+    kind: str = Field(description="device, browser or bot")
     send_only: bool
     created_at: float
     expires_at: float | None

@@ -15,7 +15,7 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from brigade_mcp.relay.http import codec
 from brigade_mcp.relay.http.downloads import Downloads, download_routes
-from brigade_mcp.relay.http.endpoints import api_routes
+from brigade_mcp.relay.http.endpoints import api_handlers, routes_of
 from brigade_mcp.relay.http.metrics import Metrics
 from brigade_mcp.relay.http.middleware.body_limit import BodyLimitMiddleware
 from brigade_mcp.relay.http.middleware.errors import ErrorMiddleware
@@ -45,7 +45,7 @@ def create_app(
     """
     metrics = Metrics(node)
     routes: list[BaseRoute] = [
-        *api_routes(node),
+        *routes_of(api_handlers(node)),
         *operation_routes(node, metrics, metrics_token),
         *download_routes(downloads or {}),
         *extra_routes,

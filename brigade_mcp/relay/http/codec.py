@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 from starlette.datastructures import QueryParams
 from starlette.responses import Response
-from starlette.types import Receive, Send
+from starlette.types import Receive, Scope, Send
 
 from brigade_mcp.wire.api import Endpoint, Q
 from brigade_mcp.wire.errors import BrigadeError, InvalidInput, Unauthenticated, invalid
@@ -25,6 +25,8 @@ Headers = Mapping[bytes, bytes]
 # The keys under which an endpoint leaves its name and its caller in the scope, for the middleware.
 ROUTE = "brigade.route"
 CALLER = "brigade.caller"
+# The web app leaves a browser's token under this key. It is None for one that has no cookie.
+BROWSER_TOKEN = "brigade.browser_token"
 
 _USER_AGENT = re.compile(rb"brigade/(\d{1,6}\.\d{1,6}\.\d{1,6}[0-9a-z.+-]{0,20})(?: |$)")
 _USER_AGENT_BYTES_READ = 64
@@ -43,6 +45,16 @@ def token(headers: Headers) -> str:
     if not value or scheme.lower() != "bearer":
         raise Unauthenticated("Send a token in the header `Authorization: Bearer …`.")
     return value
+
+
+def token_in(scope: Scope) -> str:
+    """The request's token. In the web app only a cookie counts, and elsewhere only the header."""
+    if BROWSER_TOKEN not in scope:
+        return token(dict(scope["headers"]))
+    browser_token: str | None = scope[BROWSER_TOKEN]
+    if browser_token is None:
+        raise Unauthenticated("This browser is not signed in.")
+    return browser_token
 
 
 def version(headers: Headers) -> str | None:

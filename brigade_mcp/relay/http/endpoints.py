@@ -1,6 +1,7 @@
 """The routes of the API, made from the endpoint table. Each is read and authenticated alike."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from starlette.exceptions import HTTPException
@@ -80,15 +81,19 @@ class _ByMethod:
         await handler(scope, receive, send)
 
 
-def api_routes(node: Node) -> list[Route]:
-    """One route for each path, in the order of the table, which has the busiest first."""
-    handlers = [
+def api_handlers(node: Node) -> list[Handler]:
+    """A handler for each endpoint, in the order of the table, which has the busiest first."""
+    return [
         *(Call(node, endpoint) for endpoint in rules.CALLS),
         *(Stream(node, endpoint) for endpoint in rules.STREAMS),
         *(Poll(node, endpoint) for endpoint in POLLS),
         Join(node, api.JOIN),
         *file_handlers(node),
     ]
+
+
+def routes_of(handlers: Iterable[Handler]) -> list[Route]:
+    """One route for each path."""
     paths: defaultdict[str, _ByMethod] = defaultdict(_ByMethod)
     for handler in handlers:
         paths[handler.endpoint.path].handlers[handler.endpoint.method] = handler

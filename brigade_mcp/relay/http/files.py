@@ -22,7 +22,7 @@ from brigade_mcp.wire.model import Model
 
 
 def file_handlers(node: Node) -> list[Handler]:
-    files = FileTransfers(node.store)
+    files = node.files
     return [
         _FileCall(node, transfers.SPACE, files.space),
         _FileCall(node, transfers.PLAN, files.plan),

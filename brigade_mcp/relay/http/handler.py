@@ -31,9 +31,8 @@ class Handler(ABC):
         # The body comes first, so that a slow upload cannot carry a token past its revocation.
         body = await codec.read_body(receive) if self.has_json_body else None
         if self.endpoint.access != "anyone":
-            headers = dict(scope["headers"])
-            caller = await self.node.identify(codec.token(headers), codec.version(headers))
-            scope[codec.CALLER] = caller
+            version = codec.version(dict(scope["headers"]))
+            scope[codec.CALLER] = await self.node.identify(codec.token_in(scope), version)
         if body is None:
             return codec.parse_query(self.endpoint, scope["query_string"], scope["path_params"])
         return codec.parse_body(self.endpoint, body, scope["path_params"])

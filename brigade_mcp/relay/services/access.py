@@ -3,6 +3,7 @@
 import re
 from typing import Protocol, TypeVar
 
+from brigade_mcp.relay.services import browser_life
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
@@ -43,6 +44,7 @@ def authenticate(tx: Tx, token: str, limits: Limits) -> Caller:
         last_used_at=row.last_used_at,
         version=row.version,
         limits=limits,
+        is_browser=browser_life.is_browser(tx, row.id),
     )
 
 
@@ -102,6 +104,8 @@ def _version_numbers(version: str) -> list[int]:
 
 def record_use(tx: Batch, caller: Caller, version: str | None) -> Caller:
     caller = recheck(tx, caller, "sender")
+    if caller.is_browser:
+        browser_life.renew(tx, caller.token_id)
     version = version or caller.version
     tx.run(
         "UPDATE tokens SET last_used_at = ?, version = ? WHERE id = ?",

@@ -17,3 +17,4 @@ class Caller(NamedTuple):
     last_used_at: float | None
     version: str | None
     limits: Limits
+    is_browser: bool = False

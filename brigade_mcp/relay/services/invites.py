@@ -136,14 +136,14 @@ def join(tx: Batch, limits: Limits, request: Join) -> Me:
     used_by = TOKENS.one(tx, "WHERE id = ?", invite.token_id)
     is_retry = used_by is not None and used_by.hash == digest(request.token)
     if not is_retry:
-        _check_open(tx, invite)
+        check_open(tx, invite)
         _check_meant_for_device(tx, invite, request.held_token_ids)
         check_length("device's name", request.device, limits.summary_chars, "summary_chars")
         _use(tx, invite, request)
     return members.me(tx, access.authenticate(tx, request.token, limits), Empty())
 
 
-def _check_open(tx: Tx, invite: InviteRow) -> None:
+def check_open(tx: Tx, invite: InviteRow) -> None:
     if invite.token_id:
         why = "was already used"
     elif invite.revoked_at:

@@ -1,8 +1,8 @@
-"""Tokens: one for each device of a person, and named, expiring ones for bots."""
+"""Tokens: one for each device or browser of a person, and named, expiring ones for bots."""
 
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import audit, leases, meta, topics
+from brigade_mcp.relay.services import audit, browser_life, leases, meta, topics
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.directory import add_member, find_member
 from brigade_mcp.relay.services.names import checked_name
@@ -33,16 +33,32 @@ class MemberToken(NamedTuple):
     last_used_at: float | None
     version: str | None
     shown_to: str | None
+    kind: str
+    # For a browser, the device with which it ends.
+    device_id: str | None
 
 
 MEMBER_TOKENS = Select(
-    MemberToken, "tokens t JOIN members m ON m.id = t.member_id", member="m.name", role="m.role"
+    MemberToken,
+    "tokens t JOIN members m ON m.id = t.member_id LEFT JOIN browsers b ON b.token_id = t.id",
+    member="m.name",
+    role="m.role",
+    kind=(
+        "CASE WHEN m.role = 'bot' THEN 'bot' "
+        "WHEN b.token_id IS NULL THEN 'device' ELSE 'browser' END"
+    ),
+    device_id="b.device_id",
 )
 
 
 def live_tokens(tx: Tx, team_id: str) -> list[MemberToken]:
     clauses = f"WHERE m.team_id = ? AND {_IS_LIVE} ORDER BY m.name_key, t.created_at"
     return MEMBER_TOKENS.all(tx, clauses, team_id, tx.now)
+
+
+def of_member(tx: Tx, member_id: str) -> list[MemberToken]:
+    """The member's working tokens."""
+    return MEMBER_TOKENS.all(tx, f"WHERE t.member_id = ? AND {_IS_LIVE}", member_id, tx.now)
 
 
 def can_only_send(tx: Tx, member_id: str) -> bool:
@@ -89,7 +105,7 @@ def describe(token: MemberToken) -> TokenInfo:
         token_id=token.id,
         member=token.member,
         name=token.name,
-        kind="bot" if token.role == "bot" else "device",
+        kind=token.kind,
         send_only=bool(token.send_only),
         created_at=token.created_at,
         expires_at=token.expires_at,
@@ -149,6 +165,8 @@ def create(tx: Batch, caller: Caller, request: NewToken) -> IssuedToken:
 
 def rotate(tx: Batch, caller: Caller, request: Rotation) -> IssuedToken:
     old = _find(tx, caller, request.token_id)
+    if old.kind == "browser":
+        raise Unauthorized("A browser's token cannot be rotated. Revoke it, and sign in again.")
     if old.role == "bot":
         # A bot that could renew its own token would never expire.
         if caller.role != "admin":
@@ -171,6 +189,7 @@ def rotate(tx: Batch, caller: Caller, request: Rotation) -> IssuedToken:
     if request.grace_seconds:
         ends = min(tx.now + request.grace_seconds, old.expires_at or float("inf"))
         tx.run("UPDATE tokens SET expires_at = ? WHERE id = ?", ends, old.id)
+        browser_life.hand_over(tx, old.id, token_id)
         tx.wake(topics.access(old.member_id))
     audit.record(tx, caller, "token.rotate", f"{old.id} to {token_id}")
     return _issued(tx, caller, token_id, token)
@@ -178,8 +197,8 @@ def rotate(tx: Batch, caller: Caller, request: Rotation) -> IssuedToken:
 
 def revoke(tx: Batch, caller: Caller, request: TokenRef) -> Empty:
     token = _find(tx, caller, request.token_id)
-    admin_tokens = [each.id for each in live_tokens(tx, caller.team_id) if each.role == "admin"]
-    if admin_tokens == [token.id]:
+    admin_tokens = [each for each in live_tokens(tx, caller.team_id) if each.role == "admin"]
+    if admin_tokens and all(token.id in (each.id, each.device_id) for each in admin_tokens):
         raise Conflict(
             "That is the last token of the last admin. Run `brigade token rotate` instead."
         )
@@ -191,14 +210,16 @@ def revoke(tx: Batch, caller: Caller, request: TokenRef) -> Empty:
             token.member_id,
             token.id,
         )
+        browser_life.hand_over(tx, token.id, caller.token_id)
     end_token(tx, token)
     audit.record(tx, caller, "token.revoke", f"{token.id} of {token.member}")
     return Empty()
 
 
 def end_token(tx: Batch, token: MemberToken) -> None:
-    """Revoke a token, end its streams and sessions, and pass their mail on."""
+    """Revoke a token, end its streams, sessions and browsers, and pass the sessions' mail on."""
     tx.run("UPDATE tokens SET revoked_at = ? WHERE id = ?", tx.now, token.id)
+    browser_life.end_with_device(tx, token.id)
     # Whoever had the token could have made an invite to come back with.
     tx.run(
         "UPDATE invites SET revoked_at = ? WHERE member_id = ? AND token_id IS NULL",

@@ -73,7 +73,7 @@ class SlowReaderMiddleware:
 
     async def _wait_while_allowed(self, scope: Scope, caller: Caller, reader: Reader) -> None:
         """Return once the reader has caught up or gone. Raise if their token stops working."""
-        token = codec.token(dict(scope["headers"]))
+        token = codec.token_in(scope)
         bell = self._node.hub.subscribe(topics.access(caller.member_id))
         reader.on_drained = bell.close
         try:

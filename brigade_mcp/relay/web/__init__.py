@@ -1,0 +1,1 @@
+"""The web app: pages for people, on top of the API's own handlers."""
