@@ -124,9 +124,28 @@ async def _start_sessions(alice_env: dict[str, str], bob_env: dict[str, str]) ->
         await _converse(alice, bob)
 
 
+def _show_web_app(*, no_open: bool) -> None:
+    # `brigade --help` imports this module, and should not wait for the client.
+    from brigade_mcp.cli.demo_team import run_team
+
+    with tempfile.TemporaryDirectory(prefix="brigade-demo-") as folder:
+        alice = _make_home(Path(folder), person="alice", project="library")
+        with _relay(alice):
+            issued = json.loads(_run(alice, "invite", "--device", "--json"))
+            anyio.run(run_team, issued["invite"], no_open)
+    say("Nothing was kept. To run a real team: brigade serve")
+
+
 @click.command()
-def demo() -> None:
+@click.option("--web", is_flag=True, help="Open the web app on a busy team instead, until Ctrl-C.")
+@click.option("--no-open", is_flag=True, help="With --web: print the link, and open no browser.")
+def demo(web: bool, no_open: bool) -> None:
     """Watch two members exchange a message and a reply, on a throwaway relay."""
+    if no_open and not web:
+        raise click.UsageError("--no-open needs --web.")
+    if web:
+        _show_web_app(no_open=no_open)
+        return
     with tempfile.TemporaryDirectory(prefix="brigade-demo-") as folder:
         alice = _make_home(Path(folder), person="alice", project="library")
         bob = _make_home(Path(folder), person="bob", project="webapp")

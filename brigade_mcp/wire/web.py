@@ -53,6 +53,7 @@ class Destination(Model):
     member: str
     invited_by: str | None = None
     signed_in_as: str | None = Field(None, description="Someone else, who is signed in here now.")
+    is_in: bool = Field(False, description="It is used up, and this browser is that member's.")
 
 
 class NewInvitation(NewInvite):

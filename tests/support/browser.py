@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
+from brigade_mcp.wire.address import Invite, RelayAddress
 from tests.support import axe
 from tests.support.processes import missing
 
@@ -73,7 +74,7 @@ def _api_of(who):
 
 
 class Browsers:
-    """Opens pages, each with cookies of its own. It fails at its end if any of them logged an error.
+    """Opens pages, each with its own cookies. It fails at its end if any logged an error.
 
     Chromium logs each violation of the content security policy, and each request that fails.
     """
@@ -131,8 +132,6 @@ class Browsers:
 
     def browser_only(self, admin, name, path="team", *, role="member", url=None, **options):
         """A page of a new member, who has no other device."""
-        from brigade_mcp.wire.address import Invite, RelayAddress
-
         api = _api_of(admin)
         secret = api("POST", "/v1/invites", member=name, role=role)["secret"]
         invite = Invite(RelayAddress(api.url), secret).encode()

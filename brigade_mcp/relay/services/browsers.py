@@ -79,12 +79,22 @@ def _check_open(tx: Tx, link: LinkRow) -> None:
 
 def preview_link(tx: Tx, secret: str, present: Caller | None) -> Destination:
     """`present` is whoever is signed in at the browser now."""
-    _check_open(tx, _link_with(tx, secret))
+    link = _link_with(tx, secret)
     owner = owner_of_link(tx, secret)
     destination = Destination(team=_team_name(tx, owner.team_id), member=owner.name)
+    if _was_used_by(tx, link.used_by, present):
+        destination.is_in = True
+        return destination
+    _check_open(tx, link)
     if present and present.member_id != owner.id:
         destination.signed_in_as = _described(tx, present)
     return destination
+
+
+def _was_used_by(tx: Tx, token_id: str | None, present: Caller | None) -> bool:
+    """People keep the link that let them in, and open it again."""
+    used_by = TOKENS.one(tx, "WHERE id = ?", token_id)
+    return bool(used_by and present and used_by.member_id == present.member_id)
 
 
 def sign_in(tx: Batch, arrival: Arrival, present: Caller | None, *, switch: bool) -> bool:
@@ -148,13 +158,16 @@ def _last_use(token: MemberToken) -> float:
 
 def preview_invite(tx: Tx, secret: str, present: Caller | None) -> Destination:
     invite = invites.with_secret(tx, secret)
-    invites.check_open(tx, invite)
-    _check_meant_for_browser(tx, invite, present)
+    is_in = _was_used_by(tx, invite.token_id, present)
+    if not is_in:
+        invites.check_open(tx, invite)
+        _check_meant_for_browser(tx, invite, present)
     inviter = MEMBERS.one(tx, "WHERE id = ?", invite.created_by)
     return Destination(
         team=_team_name(tx, invite.team_id),
         member=invite.name,
         invited_by=inviter.name if inviter and not invite.member_id else None,
+        is_in=is_in,
     )
 
 

@@ -19,7 +19,7 @@ from brigade_mcp.relay.web.pages import PAGES, Pages, UnknownPage
 async def web_routes(
     node: Node, listener: Listener, write_invitation: links.WriteInvitation
 ) -> list[BaseRoute]:
-    """The routes to give `create_app`. No page is deeper than one level, so all URLs are relative."""
+    """The routes to give `create_app`. All pages are at one level, so URLs can be relative."""
     jar = cookies.CookieJar(await node.store.write(cookies.relay_key))
     guard = Middleware(BrowserGuard, jar=jar, public_address=listener.public)
     api_guard = Middleware(BrowserGuard, jar=jar, public_address=listener.public, is_api=True)
