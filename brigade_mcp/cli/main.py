@@ -18,6 +18,7 @@ _INTERRUPTED = 130
 COMMANDS = {
     "serve": "serve",
     "invite": "invite",
+    "web": "web",
     "setup": "setup",
     "upgrade": "upgrade",
     "uninstall": "uninstall",
