@@ -94,7 +94,8 @@ class Mail(Model):
     summary: str | None = None
     reply_to: str | None = None
     kind: str = Field(
-        "message", description="message, question, ping, pong, or a notice from the relay"
+        "message",
+        description="message, question, ping, pong, a task's offer, or the relay's notice",
     )
     wake: bool = True
     for_person: bool = False
@@ -166,6 +167,9 @@ class StreamEvent(Model):
     overview: Overview | None = Field(None, description="Sent first, and whenever it changes.")
     updates: list[Sent] = Field(
         [], description="This session's open questions that cannot be answered now."
+    )
+    only_roster: bool = Field(
+        False, description="On /v1/changes: only the roster has changed since the last event."
     )
 
 

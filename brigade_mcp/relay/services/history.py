@@ -1,4 +1,4 @@
-"""What was sent and what became of it. A member sees their own mail, and every channel's posts."""
+"""What was sent and what became of it. A member sees their own mail, every post and every task."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from brigade_mcp.relay.services import (
     posts,
     readers,
     receipts,
+    task_marks,
     traits,
 )
 from brigade_mcp.relay.services.context import Caller
@@ -27,7 +28,7 @@ from brigade_mcp.wire.search import HIDDEN_CHANNEL
 
 _PROGRESS = ["refused", "expired", "held", "accepted", "posted", "delivered", "answered"]
 _NO_BOUND = 2**62
-_FOR_ANYONE = traits.POST | traits.PIN
+_FOR_ANYONE = traits.POST | traits.PIN | traits.TASK_ROOT
 
 # A broadcast's receipts can outweigh its text, so a page reads only this many messages at a time.
 _MESSAGES_A_STEP = 32
@@ -119,8 +120,8 @@ def history(tx: Tx, caller: Caller, query: HistoryQuery) -> History:
     else:
         found = _in_traffic(tx, caller, query.member, bounds, count)
     newest_first = sorted(set(found), reverse=True)
-    records = _fitting_records(tx, caller, newest_first[: query.limit], query.unread_bodies)
-    return History(messages=records[::-1], more=len(newest_first) > len(records))
+    page = _fitting_records(tx, caller, newest_first[: query.limit], query.unread_bodies)
+    return History(messages=page[::-1], more=len(newest_first) > len(page))
 
 
 def _in_thread(tx: Tx, caller: Caller, message_id: str, bounds: _Bounds, count: int) -> list[int]:
@@ -128,7 +129,8 @@ def _in_thread(tx: Tx, caller: Caller, message_id: str, bounds: _Bounds, count: 
     thread_id = asked.thread_id or asked.id
     return tx.numbers(
         f"SELECT seq FROM messages m WHERE (id = ? OR thread_id = ?) AND {readers.IS_KNOWN} "
-        f"AND {_IN_BOUNDS.format(seq='seq')} ORDER BY seq DESC LIMIT ?",
+        f"AND kind <> '{task_marks.OFFER}' AND {_IN_BOUNDS.format(seq='seq')} "
+        "ORDER BY seq DESC LIMIT ?",
         thread_id,
         thread_id,
         *readers.values_for(caller),
@@ -181,19 +183,19 @@ def _in_traffic(tx: Tx, caller: Caller, peer: str | None, bounds: _Bounds, count
 def _fitting_records(tx: Tx, caller: Caller, seqs: list[int], unread_bodies: bool) -> list[Record]:
     """The records of the first of these messages that fit in one page. One always does."""
     screen = screen_of(tx, caller.member_id)
-    records: list[Record] = []
+    page: list[Record] = []
     total = 0
     for start in range(0, len(seqs), _MESSAGES_A_STEP):
         step = seqs[start : start + _MESSAGES_A_STEP]
-        for record in _records(tx, caller, screen, step, unread_bodies):
+        for record in records(tx, caller, screen, step, unread_bodies):
             total += len(record.model_dump_json().encode())
-            if records and total > caller.limits.page_bytes:
-                return records
-            records.append(record)
-    return records
+            if page and total > caller.limits.page_bytes:
+                return page
+            page.append(record)
+    return page
 
 
-def _records(
+def records(
     tx: Tx, caller: Caller, screen: Screen, seqs: list[int], unread_bodies: bool
 ) -> Iterator[Record]:
     entries = {entry.seq: entry for entry in ENTRIES.among(tx, "WHERE m.seq IN", seqs)}
@@ -201,10 +203,13 @@ def _records(
     with_text = readers.with_text(tx, screen, authors, unread_bodies=unread_bodies)
     channel_of = posts.channels_of(tx, seqs)
     files_of = files.of_messages(tx, list(with_text))
-    for seq, copies in receipts.of_messages(tx, seqs).items():
+    # Only its sender knows whom else a message went to.
+    own = [seq for seq in seqs if authors[seq] == caller.member_id]
+    others = [seq for seq in seqs if authors[seq] != caller.member_id]
+    copies_of = receipts.of_messages(tx, own) | receipts.of_messages(tx, others, caller.member_id)
+    for seq in seqs:
         entry = entries[seq]
-        if entry.from_member_id != caller.member_id:
-            copies = [copy for copy in copies if copy.member_id == caller.member_id]
+        copies = copies_of[seq]
         record = _without_text(entry, _status(entry, copies))
         if entry.traits & _FOR_ANYONE:
             copies, record.recipients_left_out = posts.bounded(copies)
@@ -220,6 +225,8 @@ def _records(
             record.files = files_of.get(seq, [])
             if entry.traits & traits.PIN:
                 record.pin = pin_delivery.mark_of(tx, seq)
+            if entry.traits & traits.OF_A_TASK:
+                record.task = task_marks.mark_of(tx, seq)
         # A channel's name, and what follows a slash, are a teammate's text too.
         elif seq in channel_of:
             record.to = HIDDEN_CHANNEL
