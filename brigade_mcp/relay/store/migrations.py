@@ -13,6 +13,7 @@ from brigade_mcp.relay.store.schema import (
     m7_tasks,
     m8_edits,
     m9_browsers,
+    m10_read_marks,
 )
 from brigade_mcp.wire.errors import Conflict
 
@@ -27,6 +28,7 @@ MIGRATIONS = [
     m7_tasks.SCRIPT,
     m8_edits.SCRIPT,
     m9_browsers.SCRIPT,
+    m10_read_marks.SCRIPT,
 ]
 
 
