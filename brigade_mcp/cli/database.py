@@ -9,7 +9,7 @@ import anyio
 import click
 
 from brigade_mcp.cli.common import database_option, json_option
-from brigade_mcp.cli.invite import show_invite
+from brigade_mcp.cli.invite import show_invite, web_option
 from brigade_mcp.cli.output import emit, say, table, when
 from brigade_mcp.local.files import default_database
 from brigade_mcp.relay.services import meta, teams
@@ -45,7 +45,7 @@ def _existing_store(database: str | None) -> Iterator[Store]:
 
 
 def _invite(
-    store: Store, team_id: str, issue: Callable[[Batch], IssuedInvite], as_json: bool
+    store: Store, team_id: str, issue: Callable[[Batch], IssuedInvite], as_json: bool, web: bool
 ) -> None:
     address = anyio.run(store.read, partial(meta.get, key=meta.LOCAL_ADDRESS))
     if not address:
@@ -54,7 +54,7 @@ def _invite(
             "Run `brigade serve`."
         )
     issued = anyio.run(store.write, issue, team_id)
-    show_invite(issued, RelayAddress.parse(address), as_json)
+    show_invite(issued, RelayAddress.parse(address), as_json, web=web)
 
 
 @click.command()
@@ -62,13 +62,14 @@ def _invite(
 @click.option(
     "--admin", metavar="NAME", default="admin", show_default=True, help="Its first admin."
 )
+@web_option
 @database_option
 @json_option
-def create(name: str, admin: str, database: str | None, as_json: bool) -> None:
+def create(name: str, admin: str, web: bool, database: str | None, as_json: bool) -> None:
     """Operator: add a team to the relay, and print its admin's invite."""
     with _existing_store(database) as store:
         issue = partial(teams.create, limits=Limits(), name=name, admin=admin)
-        _invite(store, NO_TEAM, issue, as_json)
+        _invite(store, NO_TEAM, issue, as_json, web)
 
 
 @click.command()
@@ -79,10 +80,11 @@ def create(name: str, admin: str, database: str | None, as_json: bool) -> None:
     is_flag=True,
     help="For a member who lost every device: they come back as they were, not as an admin.",
 )
+@web_option
 @database_option
 @json_option
 def recover(
-    name: str, team: str | None, keep_role: bool, database: str | None, as_json: bool
+    name: str, team: str | None, keep_role: bool, web: bool, database: str | None, as_json: bool
 ) -> None:
     """Operator: print an invite for NAME, who becomes an admin unless --keep-role is given."""
     with _existing_store(database) as store:
@@ -90,7 +92,7 @@ def recover(
         issue = partial(
             teams.recover, limits=Limits(), team_id=team_id, name=name, keep_role=keep_role
         )
-        _invite(store, team_id, issue, as_json)
+        _invite(store, team_id, issue, as_json, web)
 
 
 @click.command()

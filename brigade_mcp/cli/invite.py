@@ -23,6 +23,10 @@ from brigade_mcp.wire.address import RelayAddress
 from brigade_mcp.wire.admin import InviteRef, IssuedInvite, Me, NewInvite
 from brigade_mcp.wire.model import Empty
 
+web_option = click.option(
+    "--web", is_flag=True, help="Make a link that joins in a browser, with no install."
+)
+
 
 def show_invite(
     issued: IssuedInvite,
@@ -86,7 +90,7 @@ def _revoke(name_or_id: str, team: str | None, as_json: bool) -> None:
 @click.command()
 @click.argument("name", required=False)
 @click.option("--admin", is_flag=True, help="They join as an admin.")
-@click.option("--web", is_flag=True, help="Make a link that joins in a browser, with no install.")
+@web_option
 @click.option("--expires", type=Duration(), help="Such as 12h. Default: the relay's, 7d.")
 @click.option("--device", is_flag=True, help="Invite another device of your own instead.")
 @click.option("--list", "list_open", is_flag=True, help="List the open invites instead.")

@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Iterable
 
-from brigade_mcp.relay.services.topics import STATUS
+from brigade_mcp.relay.services.topics import STATUS, TEAM_WIDE
 
 # Each stream that wakes reads the database. Hundreds in one turn of the event loop would keep every
 # other request waiting, so those beyond the first few take turns with whatever else is ready.
@@ -15,19 +15,22 @@ _BELLS_A_TURN = 4
 class Bell:
     """What one stream sleeps on. It is as small as it can be, since a node holds thousands."""
 
-    __slots__ = ("_rung", "_sleeper", "_status_is_stale", "closed", "topics")
+    __slots__ = ("_has_own_news", "_rung", "_sleeper", "_status_is_stale", "closed", "topics")
 
     def __init__(self, topics: tuple[str, ...]) -> None:
         self.topics = topics
         self.closed = False
         self._rung = False
         self._status_is_stale = True
+        self._has_own_news = True
         self._sleeper: asyncio.Future[None] | None = None
 
-    def ring(self, *, status: bool = False) -> None:
+    def ring(self, topic: str = "") -> None:
         self._rung = True
-        if status:
+        if topic.startswith(STATUS):
             self._status_is_stale = True
+        if not topic.startswith(TEAM_WIDE):
+            self._has_own_news = True
         self._rouse()
 
     def close(self, _: object = None) -> None:
@@ -42,6 +45,12 @@ class Bell:
         stale = self._status_is_stale
         self._status_is_stale = False
         return stale
+
+    def take_own_news(self) -> bool:
+        """Whether it has rung for more than the team-wide topics since the last call."""
+        has_news = self._has_own_news
+        self._has_own_news = False
+        return has_news
 
     async def wait(self, seconds: float) -> bool:
         """Whether it has rung since the last wait. Any number of rings count as one."""
@@ -58,6 +67,7 @@ class Bell:
         if not rung:
             # A wake-up may have been lost, so each heartbeat reads everything again.
             self._status_is_stale = True
+            self._has_own_news = True
         return rung
 
     def _rouse(self) -> None:
@@ -71,7 +81,7 @@ class Hub:
     def __init__(self) -> None:
         self.closed = False
         self._bells: dict[str, list[Bell]] = {}
-        self._queued: deque[tuple[Bell, bool]] = deque()
+        self._queued: deque[tuple[Bell, str]] = deque()
 
     def subscribe(self, *topics: str) -> Bell:
         bell = Bell(topics)
@@ -96,19 +106,19 @@ class Hub:
             for bell in self._bells.get(topic, ()):
                 if room:
                     room -= 1
-                    bell.ring(status=topic.startswith(STATUS))
+                    bell.ring(topic)
                 else:
-                    self._queue(bell, status=topic.startswith(STATUS))
+                    self._queue(bell, topic)
 
-    def _queue(self, bell: Bell, *, status: bool) -> None:
+    def _queue(self, bell: Bell, topic: str) -> None:
         if not self._queued:
             asyncio.get_running_loop().call_soon(self._ring_queued)
-        self._queued.append((bell, status))
+        self._queued.append((bell, topic))
 
     def _ring_queued(self) -> None:
         for _ in range(min(_BELLS_A_TURN, len(self._queued))):
-            bell, status = self._queued.popleft()
-            bell.ring(status=status)
+            bell, topic = self._queued.popleft()
+            bell.ring(topic)
         if self._queued:
             asyncio.get_running_loop().call_soon(self._ring_queued)
 

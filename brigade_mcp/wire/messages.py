@@ -169,7 +169,9 @@ class StreamEvent(Model):
         [], description="This session's open questions that cannot be answered now."
     )
     only_roster: bool = Field(
-        False, description="On /v1/changes: only the roster has changed since the last event."
+        False,
+        description="On /v1/changes: only what the whole team shares has changed, such as the "
+        "roster or the board, and none of the caller's mail.",
     )
 
 

@@ -33,8 +33,11 @@ UPGRADE_TERMINAL = (
 )
 OFFLINE = "that session is offline; it waits until the session comes back"
 OFFLINE_IN_REPOSITORY = "that session is offline; it waits for the next one in the repository"
-FOR_PERSON = "it waits for the person to read it with `brigade inbox`"
-AT_TERMINAL = "it waits at the recipient's terminal until they run `brigade inbox`"
+FOR_PERSON = "it waits for the person to read it with `brigade inbox`, or in the web app"
+AT_TERMINAL = (
+    "it waits at the recipient's terminal until they run `brigade inbox`, or read it in the web app"
+)
+ONLY_A_BROWSER = "the recipient has only a browser; it waits until they read it in the web app"
 NOTE = "it is a note, which waits for that session's next turn"
 NOT_PUSHED = "that session gets mail only when it reads its inbox"
 NOT_WOKEN = "that session cannot be woken; it gets mail at its next prompt or tool call"

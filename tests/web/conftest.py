@@ -1,6 +1,9 @@
+from contextlib import closing
+
 import pytest
 
 from tests.support.browser import Browsers, Chromium
+from tests.support.team import UNLIMITED, Team
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -20,3 +23,11 @@ def chromium():
 def browsers(chromium):
     with Browsers(chromium) as opened:
         yield opened
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    """One relay for the tests of a module that never stop it."""
+    flags = {**UNLIMITED, "failed_logins_per_minute": 10**6, "log_level": "debug"}
+    with closing(Team(tmp_path_factory.mktemp("team"), **flags)) as team:
+        yield team

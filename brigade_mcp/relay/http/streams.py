@@ -52,7 +52,10 @@ async def _send_until_closed(subscription: Subscription, reader: Reader, send: S
             status_is_old = abs(time.monotonic() - status_read_at) >= heartbeat
             if status_is_old:
                 status_read_at = time.monotonic()
+            has_own_news = subscription.bell.take_own_news() or status_is_old
             event, position, has_more = await subscription.look(position, with_status=status_is_old)
+            if subscription.ticket.session_id is None:
+                event.only_roster = not has_own_news
             await send({"type": "http.response.body", "body": _encode(event), "more_body": True})
             # An idle stream should not keep its last mail in memory.
             del event

@@ -1,8 +1,6 @@
-"""Mail for a person at a browser, which reads as their terminal does but takes less."""
+"""Who reads their mail in a browser alone."""
 
 from brigade_mcp.relay.store.base import Tx
-
-ONLY_A_BROWSER = "the recipient has only a browser; it waits until they read it in the web app"
 
 
 def has_only_browsers(tx: Tx, member_id: str) -> bool:

@@ -17,7 +17,7 @@ from brigade_mcp.wire.web import LINK_SECONDS, Destination, SignInLink
 
 BROWSERS_PER_MEMBER = 20
 
-_NEW_LINK = "Run `brigade web` again, or make a new link under Account in a signed-in browser."
+_NEW_LINK = "Run `brigade web` again, or make a link under Your devices in another browser."
 
 
 class LinkRow(NamedTuple):

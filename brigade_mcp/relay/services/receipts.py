@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import online, repositories, traits
+from brigade_mcp.relay.services import browser_mail, online, repositories, traits
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.directory import TERMINAL
 from brigade_mcp.relay.services.screening import Screen, screen_of
@@ -119,6 +119,9 @@ def reason_of(tx: Tx, receipt: Receipt, limits: Limits) -> str | None:
 
 def why_waiting(tx: Tx, receipt: Receipt) -> str:
     """Why an accepted copy has not been handed over. The first cause that holds is the one told."""
+    is_members_own = receipt.delivery == TERMINAL or receipt.inbox == receipt.member_id
+    if is_members_own and browser_mail.has_only_browsers(tx, receipt.member_id):
+        return reasons.ONLY_A_BROWSER
     if receipt.delivery == TERMINAL and not _is_showable(receipt):
         return reasons.UPGRADE_TERMINAL
     if receipt.for_person:

@@ -3,11 +3,16 @@
 ACCESS = "access:"
 STATUS = "status:"
 HEADCOUNT = "status:online:"
+_ROSTER = "roster:"
+_EDITS = "status:edits:"
+
+# The topics that are the same for a whole team, and that leave each member's mail as it was.
+TEAM_WIDE = (_ROSTER, _EDITS, HEADCOUNT)
 
 
 def roster(team_id: str) -> str:
     """A session of the team has come, gone or changed."""
-    return f"roster:{team_id}"
+    return _ROSTER + team_id
 
 
 def traffic(member_id: str) -> str:
@@ -37,7 +42,7 @@ def session_status(session_id: str) -> str:
 
 def edits(team_id: str) -> str:
     """The team's shared edits or claims have changed."""
-    return f"{STATUS}edits:{team_id}"
+    return _EDITS + team_id
 
 
 def headcount(team_id: str) -> str:

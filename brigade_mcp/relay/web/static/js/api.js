@@ -34,12 +34,12 @@ export function pageUrl(path, query = {}) {
 
 /** The address that starts a message to someone, such as "@bob", "repo:shop" or a session's id. */
 export function writeUrl(to) {
-  return pageUrl("conversations", { to });
+  return pageUrl(`conversations#${new URLSearchParams({ to })}`);
 }
 
 /** The address of the conversation that holds a message. */
 export function threadUrl(messageId) {
-  return pageUrl("conversations", { thread: messageId });
+  return pageUrl(`conversations#${new URLSearchParams({ thread: messageId })}`);
 }
 
 export function apiUrl(path, query) {

@@ -11,8 +11,8 @@ const RETRY_MS = 2_000;
  * Run `load` now and after each change, one run at a time. Returns a function that asks for a run
  * at once, as after a write, and resolves when that has ended.
  *
- * `gapMs` is the least time between two runs. `rosterGapMs` takes its place when only sessions have
- * come, gone or changed, as they do all day in a large team; Infinity ignores those ticks.
+ * `gapMs` is the least time between two runs. `rosterGapMs` takes its place when only sessions,
+ * edits or tasks have changed, as they do all day in a large team; Infinity ignores those ticks.
  * A hidden tab waits until it is looked at, unless `whileHidden` is set.
  */
 export function follow(load, options = {}) {

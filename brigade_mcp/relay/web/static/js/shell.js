@@ -3,7 +3,9 @@
 import { root } from "./api.js";
 import { byId, fill, h, icon } from "./dom.js";
 import { connection, live, reconnect } from "./live.js";
+import "./notifications.js";
 import { signOut } from "./sign-out.js";
+import "./unread.js";
 
 const TONES = { connecting: "", live: "good", lost: "warning", "signed-out": "danger" };
 
@@ -32,7 +34,7 @@ function showConnection() {
 /** A revoked device should not go on showing the team's mail. */
 function clearScreen() {
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  const explanation = "To get back in, run brigade web, or ask an admin for a new link.";
+  const explanation = "The start page says why, and how to get back in.";
   const heading = h("h1", "You are signed out");
   const main = byId("main");
   for (const child of main.children) child.hidden = true;
@@ -42,6 +44,13 @@ function clearScreen() {
   document.title = "Signed out · Brigade";
 }
 
+/** A screen may keep its place after the #, which following the link would replace. */
+function skipToContent(event) {
+  event.preventDefault();
+  byId("main").focus();
+}
+
+byId("skip").addEventListener("click", skipToContent);
 live.addEventListener("state", showConnection);
 byId("sign-out").addEventListener("click", signOut);
 showConnection();

@@ -7,7 +7,7 @@ import { forgetDrafts } from "./drafts.js";
 export function signOut() {
   const wayBack =
     "onlyDevice" in document.body.dataset
-      ? "This is your only device, so you will need a new link from an admin to get back in."
+      ? "This is your only device, so only whoever runs the relay can let you back in."
       : "To get back in, run brigade web, or make a link on another of your devices.";
   return confirmDialog({
     title: "Sign out of this browser?",

@@ -20,6 +20,6 @@ function show({ team, member, signed_in_as: other }) {
 if (secret) {
   approach({ preview: "preview-link", route: "sign-in", secret, show });
 } else {
-  explain("Run brigade web in a terminal, or make a link under Account in a signed-in browser.");
+  explain("Run brigade web in a terminal, or make a link under Your devices in another browser.");
   byId("home").hidden = false;
 }
