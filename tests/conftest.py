@@ -1,5 +1,6 @@
 import os
 import signal
+import subprocess
 from contextlib import ExitStack
 
 import pytest
@@ -44,6 +45,20 @@ def closing():
             return thing
 
         yield register
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    """A certificate for localhost that is its own authority, and its key."""
+    chain = tmp_path / "cert.pem"
+    key = tmp_path / "key.pem"
+    command = [
+        *("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2"),
+        *("-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"),
+        *("-out", chain, "-keyout", key),
+    ]
+    subprocess.run(command, check=True, capture_output=True)
+    return chain, key
 
 
 @pytest.fixture(scope="session")

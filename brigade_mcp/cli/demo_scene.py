@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import anyio
+
 from brigade_mcp.cli.demo_session import DemoSession
 from brigade_mcp.client.relay import RelayClient
 from brigade_mcp.wire import api
@@ -10,9 +12,10 @@ from brigade_mcp.wire.channels import Subscription
 from brigade_mcp.wire.edits import NewClaims, SharedEdits
 from brigade_mcp.wire.ids import digest, new_key
 from brigade_mcp.wire.messages import Ack, Send
-from brigade_mcp.wire.tasks import NewTask, Task, TaskStep
+from brigade_mcp.wire.tasks import NewTask, Task, TasksQuery, TaskStep
 
 _DAY = 86_400
+_PAUSE_SECONDS = 12
 _SHOP_KEY = digest("shop")[:32]
 
 _ANSWER = """Use `Money`. It keeps the amount and its currency together:
@@ -41,12 +44,32 @@ class Scene:
 
 
 async def set_scene(scene: Scene) -> None:
+    """Make what has happened before the visitor arrives."""
     for session in scene.sessions:
         await session.report()
     await _post(scene)
     await _fill_board(scene)
     await _overlap(scene)
     await _converse(scene)
+
+
+async def carry_on(scene: Scene) -> None:
+    """Make a few more things happen while the visitor watches, and then keep a session at work."""
+    bob = scene.bob
+    carol = scene.carol
+    await anyio.sleep(_PAUSE_SECONDS)
+    await carol.change(busy=True, status="Running the refund tests")
+    await anyio.sleep(_PAUSE_SECONDS)
+    await carol.send("Refunds now round half to even. The fix is in review.", to="#release")
+    await carol.change(busy=False, status="Waiting for a review")
+    await anyio.sleep(_PAUSE_SECONDS)
+    held = await bob.client.call(api.TASKS, TasksQuery(status="taken", member="bob"))
+    for task in held.tasks:
+        await bob.client.call(api.FINISH_TASK, _step(bob, task, "Done, in 14 files."))
+    await bob.change(status="Tidying the checkout's tests")
+    while True:
+        await anyio.sleep(_PAUSE_SECONDS)
+        await bob.change(busy=not bob.presence.busy)
 
 
 async def _post(scene: Scene) -> None:

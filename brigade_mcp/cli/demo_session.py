@@ -38,6 +38,10 @@ class DemoSession:
         lease = await self.client.call(api.PRESENCE, self.presence)
         return lease.heartbeat_seconds
 
+    async def change(self, **presence: Any) -> None:
+        self.presence = self.presence.model_copy(update=presence)
+        await self.report()
+
     async def stay_online(self) -> None:
         with suppress(BrigadeError):
             while True:

@@ -4,7 +4,7 @@ from contextlib import AsyncExitStack, aclosing, suppress
 
 import anyio
 
-from brigade_mcp.cli.demo_scene import Scene, set_scene
+from brigade_mcp.cli.demo_scene import Scene, carry_on, set_scene
 from brigade_mcp.cli.demo_session import DemoSession
 from brigade_mcp.cli.output import say
 from brigade_mcp.cli.web import show_link
@@ -61,6 +61,11 @@ async def _live(session: DemoSession) -> None:
                     await session.take(mail)
 
 
+async def _carry_on(scene: Scene) -> None:
+    with suppress(BrigadeError):
+        await carry_on(scene)
+
+
 async def run_team(first_invite: str, no_open: bool) -> None:
     """Fill the relay with a team, open it as its admin, and keep it going until Ctrl-C."""
     invite = Invite.parse(first_invite)
@@ -76,5 +81,6 @@ async def run_team(first_invite: str, no_open: bool) -> None:
                 for session in scene.sessions:
                     tasks.start_soon(session.stay_online)
                     tasks.start_soon(_live, session)
+                tasks.start_soon(_carry_on, scene)
                 await anext(stops)
                 tasks.cancel_scope.cancel()

@@ -17,20 +17,6 @@ from tests.support.proxies import Nginx, Recorder
 from tests.support.team import Relay
 
 
-@pytest.fixture
-def certificate(tmp_path):
-    """A certificate for localhost that is its own authority, and its key."""
-    chain = tmp_path / "cert.pem"
-    key = tmp_path / "key.pem"
-    command = [
-        *("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2"),
-        *("-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"),
-        *("-out", chain, "-keyout", key),
-    ]
-    subprocess.run(command, check=True, capture_output=True)
-    return chain, key
-
-
 def test_another_certificate_is_refused_before_any_secret_is_sent(start_team, closing, certificate):
     team = start_team(scheme="https", tls="self-signed")
     invite = Invite.parse(team.alice.json("invite", "bob")["invite"])

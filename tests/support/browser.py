@@ -7,20 +7,25 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-from brigade_mcp.wire.address import Invite, RelayAddress
+from brigade_mcp.wire.ids import new_key
 from tests.support import axe
 from tests.support.processes import missing
+from tests.support.visitor import new_invite, new_link
 
 # This only keeps a broken test from hanging.
 _PATIENCE_MS = 30_000
 expect.set_options(timeout=_PATIENCE_MS)
+
+# This name leads to loopback, but a browser treats it as any site on plain HTTP. No other resolves.
+PLAIN_HOST = "relay.test"
+_NAMES = f"MAP {PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 
 _ARGUMENTS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-gpu",
     "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    f"--host-resolver-rules={_NAMES}",
 ]
 
 
@@ -127,22 +132,19 @@ class Browsers:
     def signed_in(self, who, path="team", *, url=None, **options):
         """A page of a member's, who is a `Person` or an `Api`. `url` is a proxy's."""
         api = _api_of(who)
-        secret = api("POST", "/v1/web/links")["secret"]
-        return self._enter(url or api.url, "sign-in", secret, path, options)
+        return self._enter(url or api.url, "sign-in", new_link(api), path, options)
 
     def browser_only(self, admin, name, path="team", *, role="member", url=None, **options):
         """A page of a new member, who has no other device."""
         api = _api_of(admin)
-        secret = api("POST", "/v1/invites", member=name, role=role)["secret"]
-        invite = Invite(RelayAddress(api.url), secret).encode()
-        return self._enter(url or api.url, "join", invite, path, options)
+        return self._enter(url or api.url, "join", new_invite(api, name, role), path, options)
 
     def _enter(self, url, door, secret, path, options):
         """Make the call that the door's page would, which saves loading two pages."""
         page = self.blank(**options)
         response = page.request.post(
             f"{url}/{door}",
-            data={"secret": secret, "attempt": "0" * 32},
+            data={"secret": secret, "attempt": new_key()},
             headers={"x-brigade-web": "1"},
         )
         assert response.ok, response.text()
@@ -153,7 +155,7 @@ class Browsers:
 def check_accessibility(page):
     """Fail if axe-core finds a serious or critical violation in the page as it is now."""
     if not axe.SCRIPT.exists():
-        missing("no copy of axe-core: scripts/test fetches one where npm is installed")
+        missing("no copy of axe-core: `scripts/test --all` fetches one where npm is installed")
     page.evaluate(axe.SCRIPT.read_text())
     violations = page.evaluate("axe.run({preload: false}).then((result) => result.violations)")
     serious = [

@@ -178,14 +178,14 @@ class Recorder:
     With a certificate and its key, it does so inside TLS.
     """
 
-    def __init__(self, certificate=None, reply=b""):
+    def __init__(self, certificate=None, reply=b"", port=0):
         self.heard = []
         self._reply = reply
         self._tls = None
         if certificate:
             self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             self._tls.load_cert_chain(*certificate)
-        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._listener = socket.create_server(("127.0.0.1", port))
         self.port = self._listener.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
         threading.Thread(target=self._serve, daemon=True).start()
