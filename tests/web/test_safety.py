@@ -127,10 +127,11 @@ def test_not_even_an_admin_reaches_the_mail_of_others(admin, member, name):
     file_id = upload(member, "plan.txt", private)
     recipient = admin.add(name)
     sent = member.session().send(recipient.session(), private, file_ids=[file_id])
-    thread = {"message_id": sent["message_id"], "thread": sent["message_id"], "unread_bodies": True}
+    thread = {"message_id": sent["message_id"], "unread_bodies": True}
     requests = [
         ("GET", "/api/v1/messages", {"params": thread}),
         ("GET", "/api/v1/conversations", {}),
+        ("GET", "/api/v1/conversations/messages", {"params": thread}),
         ("GET", f"/api/v1/files/{file_id}", {}),
     ]
 

@@ -3,8 +3,8 @@
 import { h } from "./dom.js";
 
 const MINUTE = 60;
-const HOUR = 3_600;
-const DAY = 86_400;
+export const HOUR = 3_600;
+export const DAY = 86_400;
 
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
