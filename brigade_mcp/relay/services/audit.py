@@ -1,5 +1,6 @@
 """The record of administration. It holds names and ids, never a secret or a message."""
 
+from brigade_mcp.relay.services import topics
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
@@ -18,6 +19,8 @@ def record_as(tx: Batch, *, team_id: str, actor: str, action: str, subject: str)
     """Record the act of someone who has no token: the operator, or a person who is joining."""
     row = AuditRow(team_id=team_id, at=tx.now, actor=actor, action=action, subject=subject)
     AUDIT.insert(tx, row)
+    # The web app's lists of members, invites and tokens follow this topic.
+    tx.wake(topics.roster(team_id))
 
 
 def entries(tx: Tx, caller: Caller, query: AuditQuery) -> Audit:

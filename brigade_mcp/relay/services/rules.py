@@ -23,6 +23,7 @@ from brigade_mcp.relay.services import (
     task_adding,
     task_views,
     tasks,
+    timeline,
     tokens,
 )
 from brigade_mcp.relay.services.context import Caller
@@ -30,6 +31,7 @@ from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.interface import Store
 from brigade_mcp.wire import api
+from brigade_mcp.wire.activity import TIMELINE
 from brigade_mcp.wire.api import Endpoint, Q, R
 from brigade_mcp.wire.errors import Conflict
 from brigade_mcp.wire.messages import Send
@@ -101,6 +103,7 @@ _reads(api.INVITES, invites.list_invites)
 _reads(api.TOKENS, tokens.list_tokens)
 _reads(api.AUDIT, audit.entries)
 _reads(api.ACTIVITY, activity.activity)
+_reads(TIMELINE, timeline.timeline)
 _reads(api.TASKS, task_views.list_tasks)
 _reads(api.TASK, task_views.one_task)
 _reads(api.EDITS, edits.differences)
