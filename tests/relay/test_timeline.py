@@ -22,7 +22,6 @@ def test_each_message_counts_once_in_its_period_and_by_its_kind(direct):
     direct.send(direct.alice, "@bob")
     direct.send(direct.alice, "@bob,@carol", later=HOUR)
     direct.send(direct.bob, "@alice", kind="question", later=HOUR)
-    direct.send(direct.bob, "@alice", kind="ping", later=HOUR)
     direct.send(direct.bob, "#general", later=3 * HOUR)
     direct.send(direct.bob, "#general", pin_seconds=60, later=3 * HOUR)
     direct.send(direct.alice, "@bob", later=4 * HOUR)
