@@ -31,7 +31,7 @@ from brigade_mcp.wire.model import Empty
 
 _FOR_ANYONE = traits.POST | traits.PIN | traits.TASK_ROOT
 
-# This is a condition on a message `m`: it belongs in a thread, and not in a channel or on the board.
+# This is a condition on a message `m`: it belongs in a thread, not in a channel or on the board.
 IS_DIRECT = f"m.kind IN ('message', 'question', 'notice') AND (m.traits & {_FOR_ANYONE}) = 0"
 
 _NEWEST_SHOWN = 5

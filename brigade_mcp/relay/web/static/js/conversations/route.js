@@ -1,0 +1,15 @@
+// What the screen shows is named after the # of its address, as in #thread=ID or #channel=general.
+// That part never reaches a server's log.
+
+/** The current address's fields, such as { thread: "msg_…" }. */
+export function currentRoute() {
+  return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+}
+
+export function linkTo(route) {
+  return `#${new URLSearchParams(route)}`;
+}
+
+export function goTo(route) {
+  location.hash = linkTo(route);
+}
