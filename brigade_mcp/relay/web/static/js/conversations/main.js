@@ -65,8 +65,6 @@ function openStart() {
 }
 
 window.addEventListener("hashchange", () => {
-  // The link that skips the navigation changes the address too.
-  if (location.hash === "#main") return;
   show();
   if (!currentView()) focusSidebar();
 });
