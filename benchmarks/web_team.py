@@ -131,8 +131,9 @@ def _open_session(api, number):
         delivery="socket",
         shows=SHOWN,
     )
+    key = digest(repo)[:32]
     paths = [f"src/file{each}.py" for each in dice.sample(range(1000), PATHS_A_SESSION)]
-    api("PUT", f"{session.path}/edits", epoch=1, repo=repo, repo_key=digest(repo), paths=paths)
+    api("PUT", f"{session.path}/edits", epoch=1, repo=repo, repo_key=key, paths=paths)
     return session
 
 

@@ -1,5 +1,7 @@
 """A person's threads, what they have not read, and what reading does to their mail."""
 
+import asyncio
+
 import pytest
 
 from brigade_mcp.relay.services import browsers, conversations, conversations_unread, invites
@@ -94,12 +96,12 @@ def test_pages_of_threads_leave_none_out_however_long_one_thread_is(team, monkey
 def test_looking_changes_nothing_and_reading_takes_nothing_from_a_session(team):
     for_next_session = team.send(team.alice, "@bob", body="for the next")
     post = team.send(team.alice, "#general", body="a post")
-    before = team.write(contents)
+    before = asyncio.run(team.store.read(contents))
     assert team.unread(team.bob).total == 2
     assert team.previews(team.bob) == ["for the next"]
     (message,) = team.shown(team.bob, for_next_session)
     assert (message.body, message.unread, message.awaits_reading) == ("for the next", True, False)
-    assert team.write(contents) == before
+    assert asyncio.run(team.store.read(contents)) == before
 
     team.read(team.bob, for_next_session, post)
     assert team.unread(team.bob).total == 0
