@@ -18,6 +18,7 @@ from benchmarks import (
     startup,
     status_line,
     throughput,
+    web,
 )
 
 SECONDS_EACH = 900
@@ -35,6 +36,8 @@ BENCHMARKS = {
     "channels": channels.measure,
     "search": search.measure,
     "search-postgres": search.measure_postgres,
+    "web": web.measure,
+    "web-postgres": web.measure_postgres,
     "latency-others": latency.measure_others,
     "throughput-others": throughput.measure_others,
     "first-release-latency": first_release.measure_latency,

@@ -12,6 +12,7 @@ from brigade_mcp.relay.node import Node
 from brigade_mcp.relay.web import cookies, entry, links
 from brigade_mcp.relay.web.assets import StaticFiles
 from brigade_mcp.relay.web.browser_api import browser_handlers
+from brigade_mcp.relay.web.conversation_api import conversation_handlers
 from brigade_mcp.relay.web.guard import BrowserGuard
 from brigade_mcp.relay.web.pages import PAGES, Pages, UnknownPage
 
@@ -25,6 +26,7 @@ async def web_routes(
     api_guard = Middleware(BrowserGuard, jar=jar, public_address=listener.public, is_api=True)
     pages = Pages(node, jar, listener.public or listener.local)
     calls = [*browser_handlers(node), *links.browser_handlers(node, listener, write_invitation)]
+    calls += conversation_handlers(node)
 
     routes: list[BaseRoute] = [
         Mount("/api", Router(routes_of(calls), redirect_slashes=False), middleware=[api_guard]),

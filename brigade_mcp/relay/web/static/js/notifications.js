@@ -50,7 +50,8 @@ function showChoice() {
 function announceNewMail() {
   const { newest } = unread.counts;
   // What was waiting when the page opened is not news.
-  const news = announcedUntil === null ? [] : newest.filter((mail) => mail.sent_at > announcedUntil);
+  const news =
+    announcedUntil === null ? [] : newest.filter((mail) => mail.sent_at > announcedUntil);
   announcedUntil = Math.max(announcedUntil ?? 0, ...newest.map((mail) => mail.sent_at));
   if (!isHolder() || !areNotificationsOn()) return;
   for (const mail of news) {

@@ -30,7 +30,9 @@ export async function loadAddresses() {
         named(`@${member}`, `${role === "bot" ? "Bot" : "Person"}, ${online(count)}`),
       ),
     ...[...repos].map(([repo, count]) => named(`repo:${repo}`, `Repository, ${online(count)}`)),
-    ...channels.map(({ name, subscribers }) => named(`#${name}`, `Channel, ${plural(subscribers, "subscriber")}`)),
+    ...channels.map(({ name, subscribers }) =>
+      named(`#${name}`, `Channel, ${plural(subscribers, "subscriber")}`),
+    ),
     named("@all", "Every session that is online"),
   ];
 }
@@ -42,7 +44,12 @@ function describeSession({ session_id: address, member, name, repo, state, block
 
 /** A combobox. `onChange` is called at each change of the address, and `onDone` on Enter. */
 export function addressField({ value, onChange, onDone }) {
-  const list = h("ul.plain.menu.suggestions", { id: newId(), role: "listbox", "aria-label": "Addresses", hidden: true });
+  const list = h("ul.plain.menu.suggestions", {
+    id: newId(),
+    role: "listbox",
+    "aria-label": "Addresses",
+    hidden: true,
+  });
   const hint = h("span.hint", { id: newId() });
   const input = h("input", {
     id: newId(),
@@ -66,7 +73,10 @@ export function addressField({ value, onChange, onDone }) {
   /** In a group, only the last member is being typed. */
   function typed() {
     const start = input.value.lastIndexOf(",") + 1;
-    return { before: input.value.slice(0, start), last: input.value.slice(start).trim().toLowerCase() };
+    return {
+      before: input.value.slice(0, start),
+      last: input.value.slice(start).trim().toLowerCase(),
+    };
   }
 
   function suggest() {
@@ -88,7 +98,12 @@ export function addressField({ value, onChange, onDone }) {
   }
 
   function drawOption(each) {
-    const option = h("li", { id: newId(), role: "option" }, h("b", each.label), h("div.hint.truncate", each.detail));
+    const option = h(
+      "li",
+      { id: newId(), role: "option" },
+      h("b", each.label),
+      h("div.hint.truncate", each.detail),
+    );
     // The field must keep the focus until the click has ended.
     option.addEventListener("mousedown", (event) => event.preventDefault());
     option.addEventListener("click", () => pick(each));
@@ -97,7 +112,9 @@ export function addressField({ value, onChange, onDone }) {
 
   function activate(index) {
     active = index;
-    [...list.children].forEach((option, place) => option.setAttribute("aria-selected", place === index));
+    [...list.children].forEach((option, place) =>
+      option.setAttribute("aria-selected", place === index),
+    );
     if (index < 0) input.removeAttribute("aria-activedescendant");
     else input.setAttribute("aria-activedescendant", list.children[index].id);
     list.children[index]?.scrollIntoView({ block: "nearest" });
@@ -140,7 +157,12 @@ export function addressField({ value, onChange, onDone }) {
 
   changed();
   return {
-    element: h("div.field.address", h("label", { for: input.id }, "To"), h("div.combobox", input, list), hint),
+    element: h(
+      "div.field.address",
+      h("label", { for: input.id }, "To"),
+      h("div.combobox", input, list),
+      hint,
+    ),
     focus: () => input.focus(),
     offer(addresses) {
       known = addresses;

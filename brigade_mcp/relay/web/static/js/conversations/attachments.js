@@ -15,8 +15,17 @@ export function attachments(draft, save) {
   let lastKey = 0;
 
   function draw() {
-    const stored = draft.files.map((file) => ({ ...file, key: file.file_id, note: fileSize(file.bytes) }));
-    const others = [...unfinished].map(({ key, file, note, failed }) => ({ key, name: file.name, note, failed }));
+    const stored = draft.files.map((file) => ({
+      ...file,
+      key: file.file_id,
+      note: fileSize(file.bytes),
+    }));
+    const others = [...unfinished].map(({ key, file, note, failed }) => ({
+      key,
+      name: file.name,
+      note,
+      failed,
+    }));
     syncList(element, [...stored, ...others], (row) => row.key, drawRow);
     element.hidden = !element.children.length;
   }
@@ -92,9 +101,15 @@ async function store(file, signal, show) {
   if (bytes > limit) throw new Error(`Too large: the limit is ${fileSize(limit)}.`);
   const send = (method, url, body) => request(method, url, { body, signal, timeoutMs: UPLOAD_MS });
   // An upload in parts needs the file's hash, and a page without TLS has no crypto.subtle.
-  if (bytes <= PART_BYTES || !crypto.subtle) return send("POST", apiUrl("/v1/files", { name, bytes }), file);
+  if (bytes <= PART_BYTES || !crypto.subtle)
+    return send("POST", apiUrl("/v1/files", { name, bytes }), file);
 
-  let verdict = await post("/v1/uploads", { name, bytes, sha256: await sha256(file), in_parts: true });
+  let verdict = await post("/v1/uploads", {
+    name,
+    bytes,
+    sha256: await sha256(file),
+    in_parts: true,
+  });
   const route = path`/v1/uploads/${verdict.upload_id}`;
   for (let start = 0; !verdict.stored; start += PART_BYTES) {
     show(`${Math.floor((100 * start) / bytes)}%`);

@@ -28,7 +28,9 @@ export function openChannels(_, signal) {
   const note = h("p.muted.small");
   const pane = openPane("Channels", paneBody(list, note));
   pane.retitle("Channels", "Every member can read them. Join one to be given its posts.");
-  pane.tools.append(h("button.button.small", { type: "button", onclick: makeChannel }, icon("plus"), "New channel"));
+  pane.tools.append(
+    h("button.button.small", { type: "button", onclick: makeChannel }, icon("plus"), "New channel"),
+  );
 
   async function load() {
     const { channels, hidden } = await readChannels();
@@ -45,7 +47,12 @@ export function openChannels(_, signal) {
       h(
         "div.grow",
         h("a.prose", { href: linkTo({ channel: name }) }, h("b", `#${name}`)),
-        h("p.muted.small", plural(subscribers, "subscriber"), " · ", lastPostAt ? ["last post ", ago(lastPostAt)] : "no posts"),
+        h(
+          "p.muted.small",
+          plural(subscribers, "subscriber"),
+          " · ",
+          lastPostAt ? ["last post ", ago(lastPostAt)] : "no posts",
+        ),
       ),
       name !== "general" && joinButton(channel, () => Promise.all([refresh(), refreshUnread()])),
     );
@@ -61,11 +68,20 @@ export function joinButton({ name, subscribed }, onDone) {
     await post("/v1/subscriptions", { channel: name, subscribed: !subscribed });
     await onDone();
   });
-  return h("button.button.small", { type: "button", "aria-label": `${verb} #${name}`, onclick }, verb);
+  return h(
+    "button.button.small",
+    { type: "button", "aria-label": `${verb} #${name}`, onclick },
+    verb,
+  );
 }
 
 async function makeChannel() {
-  const name = h("input", { name: "channel", required: true, autocomplete: "off", autocapitalize: "none" });
+  const name = h("input", {
+    name: "channel",
+    required: true,
+    autocomplete: "off",
+    autocapitalize: "none",
+  });
   const made = await openDialog({
     title: "New channel",
     content: field("Name", name, "Letters and digits, with . _ and -, as in release-2."),

@@ -36,16 +36,31 @@ export function composer({ name, onSent, signal, asksFirst = false }) {
   let destinations = [];
   let isSending = false;
 
-  const body = h("textarea", { name: "body", rows: 2, dir: "auto", "aria-label": "Message", value: draft.body });
+  const body = h("textarea", {
+    name: "body",
+    rows: 2,
+    dir: "auto",
+    "aria-label": "Message",
+    value: draft.body,
+  });
   const destination = h("select", { name: "destination", "aria-label": "Reply to" });
   const mode = h("select", { name: "mode", "aria-label": "How it arrives" });
   const picker = h("input", { type: "file", multiple: true, hidden: true });
   const attach = h(
     "button.button.quiet",
-    { type: "button", "aria-label": "Attach files", title: "Attach files", onclick: () => picker.click() },
+    {
+      type: "button",
+      "aria-label": "Attach files",
+      title: "Attach files",
+      onclick: () => picker.click(),
+    },
     icon("attach"),
   );
-  const ask = h("button.button", { value: "question", title: "Send it as a question, which expects an answer" }, "Ask");
+  const ask = h(
+    "button.button",
+    { value: "question", title: "Send it as a question, which expects an answer" },
+    "Ask",
+  );
   const send = h("button.button", { value: "message" }, "Send");
   const quote = h("div.quoting", { hidden: true });
   const problem = h("p.notice.danger", { role: "alert" }, draft.attempt && IN_DOUBT);
@@ -76,12 +91,20 @@ export function composer({ name, onSent, signal, asksFirst = false }) {
   function drawChoices() {
     const option = ({ id, label }) => h("option", { value: id }, label);
     const offer = (select, choices) => {
-      syncList(select, choices.map(({ id, label }) => ({ id, label })), (each) => each.id, option);
+      syncList(
+        select,
+        choices.map(({ id, label }) => ({ id, label })),
+        (each) => each.id,
+        option,
+      );
       const chosen = choices.find((each) => each.id === draft.choices[select.name]) ?? choices[0];
       if (select.value !== chosen.id) select.value = chosen.id;
       select.hidden = choices.length === 1;
     };
-    offer(destination, destinations.map((each) => ({ ...each, label: `To ${each.label}` })));
+    offer(
+      destination,
+      destinations.map((each) => ({ ...each, label: `To ${each.label}` })),
+    );
     offer(mode, modesNow());
     const { label, isChannel } = chosenDestination();
     body.placeholder = label ? `Write to ${label}` : "Write your question or message";
@@ -105,7 +128,11 @@ export function composer({ name, onSent, signal, asksFirst = false }) {
       unpick();
       body.focus();
     };
-    const cancel = h("button.button.quiet.small", { type: "button", "aria-label": "Do not reply to this", onclick }, icon("close"));
+    const cancel = h(
+      "button.button.quiet.small",
+      { type: "button", "aria-label": "Do not reply to this", onclick },
+      icon("close"),
+    );
     return h("div.line", icon("reply"), h("span.grow.truncate", text), cancel);
   }
 
@@ -194,7 +221,9 @@ export function composer({ name, onSent, signal, asksFirst = false }) {
   });
 
   const hasFiles = (event) => event.dataTransfer.types.includes("Files");
-  document.addEventListener("dragover", (event) => hasFiles(event) && event.preventDefault(), { signal });
+  document.addEventListener("dragover", (event) => hasFiles(event) && event.preventDefault(), {
+    signal,
+  });
   document.addEventListener(
     "drop",
     (event) => {

@@ -14,7 +14,10 @@ const SHOWN = 50;
 const POLICIES = {
   accept: ["Accept", "It goes straight to you and your sessions. What is held stays held."],
   hold: ["Hold", "It waits here, and no session sees it until you release it."],
-  refuse: ["Refuse", "It is turned away, with all that is waiting or held, and its senders are told."],
+  refuse: [
+    "Refuse",
+    "It is turned away, with all that is waiting or held, and its senders are told.",
+  ],
 };
 
 const MUTE_WARNING =
@@ -24,7 +27,11 @@ const MUTE_WARNING =
 export function openHeld(_, signal) {
   let shown = [];
   const list = h("div.messages");
-  const nothing = emptyState("hold", "No mail is held", "Choose Hold above to read each message before your sessions do.");
+  const nothing = emptyState(
+    "hold",
+    "No mail is held",
+    "Choose Hold above to read each message before your sessions do.",
+  );
   const rest = h("p.muted.small");
   const forAll = h(
     "div.row",
@@ -32,7 +39,11 @@ export function openHeld(_, signal) {
     button("Release all shown", () => release(shown)),
     button("Discard all shown", () => discard(shown), ".danger"),
   );
-  const policies = h("fieldset.stack.tight", h("legend", h("h3", "New mail")), Object.keys(POLICIES).map(drawPolicy));
+  const policies = h(
+    "fieldset.stack.tight",
+    h("legend", h("h3", "New mail")),
+    Object.keys(POLICIES).map(drawPolicy),
+  );
   const mutes = h("ul.plain.row");
   const noMutes = h("p.muted", "You have muted nobody.");
   nothing.hidden = true;
@@ -42,8 +53,19 @@ export function openHeld(_, signal) {
     "Held mail and muting",
     paneBody(
       policies,
-      h("section.stack", h("div.row.spread", h("h3", "Muted"), button("Mute someone", muteSomeone)), mutes, noMutes),
-      h("section.stack", h("div.row.spread", h("h3", "Held for your review"), forAll), list, nothing, rest),
+      h(
+        "section.stack",
+        h("div.row.spread", h("h3", "Muted"), button("Mute someone", muteSomeone)),
+        mutes,
+        noMutes,
+      ),
+      h(
+        "section.stack",
+        h("div.row.spread", h("h3", "Held for your review"), forAll),
+        list,
+        nothing,
+        rest,
+      ),
     ),
   );
 
@@ -54,7 +76,9 @@ export function openHeld(_, signal) {
     syncList(list, shown, (mail) => mail.message_id, drawHeld);
     nothing.hidden = shown.length > 0;
     forAll.hidden = shown.length < 2;
-    rest.textContent = left ? `${plural(left, "newer message")} will be shown as you deal with these.` : "";
+    rest.textContent = left
+      ? `${plural(left, "newer message")} will be shown as you deal with these.`
+      : "";
     for (const radio of policies.elements) radio.checked = radio.value === controls.inbound;
     syncList(mutes, controls.muted, String, drawMute);
     noMutes.hidden = controls.muted.length > 0;
@@ -69,7 +93,11 @@ export function openHeld(_, signal) {
       // The button may have gone with what it was about.
       if (document.activeElement === document.body) byId("pane-title").focus();
     });
-    return h(`button.button.small${classes}`, { type: "button", "aria-label": name, onclick }, label);
+    return h(
+      `button.button.small${classes}`,
+      { type: "button", "aria-label": name, onclick },
+      label,
+    );
   }
 
   function drawPolicy(policy) {
@@ -84,24 +112,41 @@ export function openHeld(_, signal) {
 
   function drawMute(name) {
     const unmute = () => put(path`/v1/mutes/${name}`, { muted: false });
-    return h("li.attachment", h("span.truncate", name), button("Unmute", unmute, ".quiet", `Unmute ${name}`));
+    return h(
+      "li.attachment",
+      h("span.truncate", name),
+      button("Unmute", unmute, ".quiet", `Unmute ${name}`),
+    );
   }
 
   function drawHeld(mail) {
     const author = authorOf(mail);
-    const place = mail.channel ? `in #${mail.channel}` : mail.group.length > 0 && `with ${mail.group.join(", ")}`;
-    const files = mail.files.map(({ name, bytes }) => h("p.muted.small", icon("file"), ` ${name}, ${fileSize(bytes)}`));
+    const place = mail.channel
+      ? `in #${mail.channel}`
+      : mail.group.length > 0 && `with ${mail.group.join(", ")}`;
+    const files = mail.files.map(({ name, bytes }) =>
+      h("p.muted.small", icon("file"), ` ${name}, ${fileSize(bytes)}`),
+    );
     return h(
       "article.message.held",
       avatarOf(mail),
       h(
         "div.stack.tight.grow",
-        byline(mail, timeElement(mail.sent_at, fullTime(mail.sent_at)), place && h("span.truncate", place)),
+        byline(
+          mail,
+          timeElement(mail.sent_at, fullTime(mail.sent_at)),
+          place && h("span.truncate", place),
+        ),
         textOf(mail),
         files,
         h(
           "div.row",
-          button("Release", () => release([mail]), ".primary", `Release the message from ${author}`),
+          button(
+            "Release",
+            () => release([mail]),
+            ".primary",
+            `Release the message from ${author}`,
+          ),
           button("Discard", () => discard([mail]), ".danger", `Discard the message from ${author}`),
           button(`Mute ${mail.from_member}`, () => confirmMute(mail.from_member), ".quiet"),
         ),
@@ -135,7 +180,12 @@ function discard(mail) {
 function setPolicy(policy) {
   const onSubmit = () => put("/v1/inbound", { policy });
   if (policy !== "refuse") return onSubmit();
-  return confirmDialog({ title: "Refuse all mail?", text: POLICIES.refuse[1], submit: "Refuse", onSubmit });
+  return confirmDialog({
+    title: "Refuse all mail?",
+    text: POLICIES.refuse[1],
+    submit: "Refuse",
+    onSubmit,
+  });
 }
 
 function mute(name) {
@@ -143,13 +193,23 @@ function mute(name) {
 }
 
 export function confirmMute(name) {
-  return confirmDialog({ title: `Mute ${name}?`, text: MUTE_WARNING, submit: "Mute", onSubmit: () => mute(name) });
+  return confirmDialog({
+    title: `Mute ${name}?`,
+    text: MUTE_WARNING,
+    submit: "Mute",
+    onSubmit: () => mute(name),
+  });
 }
 
 async function muteSomeone() {
   const { members } = await get("/v1/members");
   const others = members.map(({ member }) => member).filter((name) => name !== me.member);
-  const names = h("select", { name: "member", required: true }, h("option", { value: "" }, "Choose…"), others.map((name) => h("option", { value: name }, name)));
+  const names = h(
+    "select",
+    { name: "member", required: true },
+    h("option", { value: "" }, "Choose…"),
+    others.map((name) => h("option", { value: name }, name)),
+  );
   await openDialog({
     title: "Mute someone",
     content: field("Member", names, MUTE_WARNING),

@@ -26,7 +26,11 @@ const QUOTE_CHARS = 120;
  * `onChange(messages)` is called after each drawing, and `onError` if the relay refuses.
  */
 export function messageList({ query, at, empty, signal, onChange, onReply, onError }) {
-  const earlier = h("button.button.small.earlier", { type: "button", hidden: true }, "Show earlier");
+  const earlier = h(
+    "button.button.small.earlier",
+    { type: "button", hidden: true },
+    "Show earlier",
+  );
   const list = h("div.messages");
   const note = h("div");
   const log = h(
@@ -34,7 +38,11 @@ export function messageList({ query, at, empty, signal, onChange, onReply, onErr
     { tabindex: 0, role: "region", "aria-label": "Messages" },
     h("div.column", earlier, list, note),
   );
-  const jump = h("button.button.primary.small.jump", { type: "button", hidden: true }, "New messages ↓");
+  const jump = h(
+    "button.button.primary.small.jump",
+    { type: "button", hidden: true },
+    "New messages ↓",
+  );
   const announcer = h("p.visually-hidden", { role: "status" });
   const afterDrawing = reportReading(log, signal);
 

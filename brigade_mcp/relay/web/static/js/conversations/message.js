@@ -50,7 +50,11 @@ export function textOf({ task, summary, body }) {
 }
 
 function hiddenText({ status }) {
-  const review = h("a", { href: linkTo({ held: "" }) }, status === "held" ? "Review it" : "Change that");
+  const review = h(
+    "a",
+    { href: linkTo({ held: "" }) },
+    status === "held" ? "Review it" : "Change that",
+  );
   const why =
     status === "held"
       ? "This is held for your review."
@@ -76,7 +80,8 @@ export function drawMessage(entry, { onReply }) {
     h(
       "div.stack.tight.grow",
       byline(entry, timeElement(entry.sent_at, clock(entry.sent_at)), canReply && reply),
-      quote && h("a.quote.truncate", { href: linkTo({ thread: quote.id, at: quote.id }) }, quote.text),
+      quote &&
+        h("a.quote.truncate", { href: linkTo({ thread: quote.id, at: quote.id }) }, quote.text),
       body === null ? hiddenText(entry) : textOf(entry),
       entry.files.length > 0 && h("div.row", entry.files.map(fileLink)),
       drawStatus(entry.progress),

@@ -14,19 +14,28 @@ export function openNewMessage({ to }, signal) {
   const name = `new:${to}`;
   const addressName = `${name}:address`;
   const writer = composer({ name, onSent, signal, asksFirst: true });
-  const field = addressField({ value: loadDraft(addressName) ?? to, onChange, onDone: writer.focus });
+  const field = addressField({
+    value: loadDraft(addressName) ?? to,
+    onChange,
+    onDone: writer.focus,
+  });
 
   function onChange(address, label) {
     saveDraft(addressName, address && address !== to ? address : null);
     const isChannel = address.startsWith("#");
     const canPin = address === "#general";
-    writer.aim([{ id: "typed", label: label ?? address, fields: { to: address }, isChannel, canPin }]);
+    writer.aim([
+      { id: "typed", label: label ?? address, fields: { to: address }, isChannel, canPin },
+    ]);
   }
 
   function onSent(sent) {
     saveDraft(addressName, null);
     if (sent.not_reached.length) {
-      toast(`It did not reach those with no session online: ${sent.not_reached.join(", ")}.`, "warning");
+      toast(
+        `It did not reach those with no session online: ${sent.not_reached.join(", ")}.`,
+        "warning",
+      );
     }
     goTo(sent.channel ? { channel: sent.channel } : { thread: sent.message_id });
   }

@@ -11,7 +11,11 @@ export function openPane(title, ...content) {
   const heading = h("h2.truncate", { id: "pane-title", tabindex: -1 });
   const subtitle = h("p.muted.small.truncate");
   const tools = h("div.row.end.tight");
-  const back = h("a.button.quiet.back", { href: "#", "aria-label": "Back to the list" }, icon("back"));
+  const back = h(
+    "a.button.quiet.back",
+    { href: "#", "aria-label": "Back to the list" },
+    icon("back"),
+  );
   fill(byId("pane"), h("div.pane-head", back, h("div.grow", heading, subtitle), tools), content);
 
   function retitle(text, more = "") {

@@ -15,7 +15,12 @@ export function openSearch({ search: query }, signal) {
   const note = h("div", { role: "status" });
   const more = h("button.button.small.earlier", { type: "button", hidden: true });
   const pane = openPane("Search", paneBody(list, note, more));
-  const wanted = new Set(query.toLowerCase().split(WORDS).filter((part) => WORDS.test(part)));
+  const wanted = new Set(
+    query
+      .toLowerCase()
+      .split(WORDS)
+      .filter((part) => WORDS.test(part)),
+  );
   let cursor = null;
 
   async function load() {
@@ -44,7 +49,9 @@ export function openSearch({ search: query }, signal) {
 
 function drawMatch(match, wanted) {
   const { message_id: id, from_member: sender, to, sent_at: sentAt } = match;
-  const excerpt = match.excerpt.split(WORDS).map((part) => (wanted.has(part.toLowerCase()) ? h("mark", part) : part));
+  const excerpt = match.excerpt
+    .split(WORDS)
+    .map((part) => (wanted.has(part.toLowerCase()) ? h("mark", part) : part));
   const isSessionId = /^(ses|cli)_[0-9a-f]{16}$/.test(to);
   const place = isSessionId ? sender !== me.member && "to you" : `to ${to}`;
   return h(
@@ -52,7 +59,12 @@ function drawMatch(match, wanted) {
     h(
       "a.match",
       { href: linkTo({ thread: id, at: id }) },
-      h("div.byline", h("b", sender), place && h("span.truncate", place), timeElement(sentAt, fullTime(sentAt))),
+      h(
+        "div.byline",
+        h("b", sender),
+        place && h("span.truncate", place),
+        timeElement(sentAt, fullTime(sentAt)),
+      ),
       h("p.prose", { dir: "auto" }, excerpt),
     ),
   );

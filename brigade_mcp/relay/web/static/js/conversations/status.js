@@ -97,7 +97,9 @@ function folded({ id, copies, leftOut }, list) {
   for (const { status } of copies) counts.set(status, (counts.get(status) ?? 0) + 1);
   const tally = [...counts].map(([status, count]) => `${count} ${status}`).join(", ");
   const total = plural(copies.length + leftOut, "recipient");
-  const summary = leftOut ? `${total}. Of the first ${copies.length}: ${tally}` : `${total}: ${tally}`;
+  const summary = leftOut
+    ? `${total}. Of the first ${copies.length}: ${tally}`
+    : `${total}: ${tally}`;
   const ontoggle = ({ target }) => (target.open ? opened.add(id) : opened.delete(id));
   return h("details.copies", { open: opened.has(id), ontoggle }, h("summary", summary), list);
 }

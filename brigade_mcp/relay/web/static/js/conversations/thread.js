@@ -63,7 +63,10 @@ export function openThread({ thread: messageId, at }, signal) {
   function aim() {
     const chosen = messages.find((message) => message.message_id === picked);
     const parent = chosen ?? usualParent(messages);
-    writer.aim(parent ? destinationsOf(parent, messages) : [], chosen && { text: startOf(chosen), unpick });
+    writer.aim(
+      parent ? destinationsOf(parent, messages) : [],
+      chosen && { text: startOf(chosen), unpick },
+    );
   }
 
   function unpick() {
@@ -79,8 +82,14 @@ export function openThread({ thread: messageId, at }, signal) {
 
   function drawTools() {
     const others = othersIn(messages).filter((name) => !name.startsWith("repo:"));
-    const rows = others.length === 1 ? [{ name: others[0], isMuted: muted.includes(others[0]) }] : [];
-    syncList(pane.tools, rows, () => "mute", (row) => muteButton(row, refreshMutes));
+    const rows =
+      others.length === 1 ? [{ name: others[0], isMuted: muted.includes(others[0]) }] : [];
+    syncList(
+      pane.tools,
+      rows,
+      () => "mute",
+      (row) => muteButton(row, refreshMutes),
+    );
   }
 
   async function loadMutes() {
@@ -129,7 +138,8 @@ export function openChannel({ channel: name, at }, signal) {
   const posting = { id: "post", label: `#${name}`, fields: { to: `#${name}` }, isChannel: true };
   const writer = composer({ name: `channel:${name}`, onSent, signal });
   const hasJoined = () => Object.hasOwn(unread.counts?.channels ?? {}, name);
-  const explanation = "Every member can read a post. Subscribers' sessions get it as a note, which wakes none.";
+  const explanation =
+    "Every member can read a post. Subscribers' sessions get it as a note, which wakes none.";
 
   const list = messageList({
     query: { channel: name },
@@ -163,12 +173,23 @@ export function openChannel({ channel: name, at }, signal) {
   function drawMembership() {
     if (!unread.counts) return;
     const isIn = hasJoined();
-    pane.retitle(`#${name}`, isIn ? "Every member can read this channel" : "You have not joined this channel");
+    pane.retitle(
+      `#${name}`,
+      isIn ? "Every member can read this channel" : "You have not joined this channel",
+    );
     const rows = name === "general" ? [] : [{ name, subscribed: isIn }];
-    syncList(pane.tools, rows, () => "join", (row) => joinButton(row, refreshUnread));
+    syncList(
+      pane.tools,
+      rows,
+      () => "join",
+      (row) => joinButton(row, refreshUnread),
+    );
   }
 
-  const timer = setInterval(() => !hasJoined() && !document.hidden && list.refresh(), VISITOR_REFRESH_MS);
+  const timer = setInterval(
+    () => !hasJoined() && !document.hidden && list.refresh(),
+    VISITOR_REFRESH_MS,
+  );
   signal.addEventListener("abort", () => clearInterval(timer));
   unread.addEventListener("change", drawMembership, { signal });
   drawMembership();
