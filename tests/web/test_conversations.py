@@ -18,13 +18,13 @@ from tests.web.chatting import box, confirm, go, message, place, ready, texts, w
 
 MARKUP = "<img src=x onerror=alert(1)><b id=injected>"
 
-# This stands in for the operating system, which a headless browser cannot reach.
-RECORD_NOTIFICATIONS = """
-window.raised = [];
-window.Notification = class extends Notification {
-  constructor(...given) { super(...given); raised.push(this); }
-};
-"""
+# A headless browser shows no notification, so each is recorded as it is made.
+RECORD_NOTIFICATIONS = """() => {
+  window.raised = [];
+  window.Notification = class extends Notification {
+    constructor(...given) { super(...given); raised.push(this); }
+  };
+}"""
 
 
 @pytest.fixture
@@ -158,7 +158,7 @@ def test_a_file_goes_up_in_parts_through_nginx_and_comes_down_whole(
 def test_unread_mail_is_counted_and_announced_and_no_session_loses_any(session, browsers):
     hal = session("hal")
     ivy = session("ivy")
-    page = browsers.signed_in(ivy.api, "board", permissions=["notifications"])
+    page = ready(browsers.signed_in(ivy.api, "conversations", permissions=["notifications"]))
     page.evaluate(RECORD_NOTIFICATIONS)
     page.locator("#account").click()
     page.get_by_role("button", name="Turn on notifications").click()
