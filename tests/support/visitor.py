@@ -1,13 +1,22 @@
 """The requests that the web app's pages make, with no browser. They are quick to test with."""
 
+from functools import cache
+
 import httpx
 
 from brigade_mcp.wire.address import Invite, RelayAddress
 from brigade_mcp.wire.ids import new_key
-from tests.support.team import Refused, http
+from tests.support.team import Refused
 
 FROM_OWN_PAGE = {"x-brigade-web": "1", "sec-fetch-site": "same-origin"}
 FIREFOX = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
+
+
+@cache
+def _client():
+    """It is not the client of `Api`, which would keep the cookies and send them."""
+    limits = httpx.Limits(max_keepalive_connections=0)
+    return httpx.Client(trust_env=False, verify=False, timeout=30, limits=limits)
 
 
 class Visitor:
@@ -33,8 +42,9 @@ class Visitor:
     def raw(self, method, path, headers=FROM_OWN_PAGE, **options):
         cookie = {"cookie": self.cookie} if self.cookie else {}
         headers = {"user-agent": FIREFOX, **cookie, **headers}
-        # A request that is built apart gets none of the cookies that the shared client has seen.
-        response = http().send(httpx.Request(method, self.url + path, headers=headers, **options))
+        # A request that is built apart gets none of the cookies that the client has seen.
+        request = httpx.Request(method, self.url + path, headers=headers, **options)
+        response = _client().send(request)
         if "set-cookie" in response.headers:
             self.cookie = response.headers["set-cookie"].partition(";")[0]
         return response
