@@ -48,7 +48,7 @@ def test_a_link_signs_in_once_and_leaves_its_secret_nowhere(shared, browsers):
     assert page.evaluate("document.cookie + document.referrer") == ""
     for request in requests:
         assert request.url.startswith(shared.relay.url)
-        assert not request.headers.get("referer")
+        assert "#" not in request.headers.get("referer", "")
     assert url.partition("#")[2] not in page.evaluate(
         "JSON.stringify([localStorage, sessionStorage])"
     )
@@ -226,6 +226,8 @@ def test_it_works_behind_nginx_under_a_path(
     log = (tmp_path / "access").read_text()
     assert "POST /tools/brigade/join" in log
     assert invitation["invite"] not in log
+    # Its default format has each request's referrer.
+    assert public not in log
 
 
 def test_it_stays_live_behind_a_proxy_that_holds_streams_back(

@@ -38,6 +38,12 @@ function fail(error, retry) {
   }
 }
 
+/** The secret leaves the address first, so that the next page has no trace of it. */
+function goIn() {
+  history.replaceState(null, "", location.pathname);
+  location.replace(root);
+}
+
 // An attempt that got no answer is kept for this tab, as it alone can repeat the request.
 const attemptName = (secret) => `attempt:${secret.slice(-12)}`;
 
@@ -53,7 +59,7 @@ export async function enter(route, secret, more = {}) {
     return;
   }
   sessionStorage.removeItem(attemptName(secret));
-  location.replace(root);
+  goIn();
 }
 
 /** Find out whom the secret is for, and pass that to `show`. This uses nothing up. */
@@ -69,6 +75,6 @@ export async function approach({ preview, route, secret, show }) {
     fail(error, () => approach({ preview, route, secret, show }));
     return;
   }
-  if (destination.is_in) location.replace(root);
+  if (destination.is_in) goIn();
   else show(destination);
 }
