@@ -9,13 +9,24 @@ from brigade_mcp.relay.services.directory import members_of
 from brigade_mcp.relay.services.screening import screen_of
 from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.edit_tables import CLAIMS, EDIT_SETS, ClaimRow, EditSetRow
-from brigade_mcp.wire.edits import Claim, Editor, Edits, EditSet, EditsQuery, Overlap, Overlaps
+from brigade_mcp.wire.edits import (
+    Claim,
+    Editor,
+    Edits,
+    EditSet,
+    EditsQuery,
+    Overlap,
+    Overlaps,
+    OverlapsQuery,
+)
 from brigade_mcp.wire.ids import digest
-from brigade_mcp.wire.model import Empty, Model
+from brigade_mcp.wire.model import Model
 from brigade_mcp.wire.paths import path_key
 
 _OVERLAPS_LISTED = 100
 _EDITORS_LISTED = 20
+# A session parses each page on the event loop that also answers its hooks.
+_PAGE_BYTES = 100_000
 _PATHS_OF_SETS = "edit_sets e JOIN edit_paths p ON p.set_id = e.id"
 
 
@@ -116,11 +127,12 @@ def differences(tx: Tx, caller: Caller, query: EditsQuery) -> Edits:
         claim_versions={},
         claims_gone=sorted(query.known_claims.keys() - claim_versions.keys()),
         now=tx.now,
+        paths_per_session=caller.limits.paths_per_session,
     )
     new_claims = sorted(claim_versions.items() - query.known_claims.items())
     new_sets = [row for row in sets if query.known.get(row.session_id) != row.version]
     names = member_names(tx, caller) if new_claims or new_sets else {}
-    page = _Page(caller.limits.page_bytes)
+    page = _Page(min(caller.limits.page_bytes, _PAGE_BYTES))
 
     for session_id, version in new_claims:
         rows = CLAIMS.all(tx, f"WHERE {sql} AND session_id = ? ORDER BY id", *values, session_id)
@@ -138,8 +150,8 @@ def differences(tx: Tx, caller: Caller, query: EditsQuery) -> Edits:
     return reply
 
 
-def overlaps(tx: Tx, caller: Caller, _: Empty) -> Overlaps:
-    sql, values = shown(tx, caller, None)
+def overlaps(tx: Tx, caller: Caller, query: OverlapsQuery) -> Overlaps:
+    sql, values = shown(tx, caller, query.repo_key)
     hashes = tx.numbers(
         f"SELECT p.path_hash FROM {_PATHS_OF_SETS} WHERE {sql} "
         "GROUP BY p.path_hash HAVING count(*) > 1 ORDER BY max(p.since) DESC, min(p.path_key)",

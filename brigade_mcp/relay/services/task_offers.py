@@ -50,7 +50,7 @@ def refresh(tx: Batch, team_id: str) -> None:
         if worker and worker.suits(task) and not worker.session.tasks_held:
             engaged.add(task.offered_to)
         else:
-            withdraw(tx, task)
+            withdraw_untaken(tx, task)
     free = [each for each in workers.values() if each.is_free and each.session.id not in engaged]
     if free:
         _match(tx, team_id, free)
@@ -101,6 +101,13 @@ def withdraw(tx: Batch, task: TaskRow) -> TaskRow:
     TASKS.update(tx, task, after)
     task_board.announce(tx, task.team_id)
     return after
+
+
+def withdraw_untaken(tx: Batch, task: TaskRow) -> None:
+    """End an offer that came to nothing. It may have been all that the assignee was sent."""
+    withdraw(tx, task)
+    if task.assignee_id and not task_mail.has_noted_assignment(tx, task):
+        task_mail.note_assignment(tx, task)
 
 
 def record_pass(tx: Batch, task: TaskRow, session_id: str) -> None:
@@ -157,5 +164,5 @@ def move_on(tx: Batch, limits: Limits, team_id: str) -> None:
         # A model that has seen the offer is not woken for it again.
         if copy and copy.status in _SEEN:
             record_pass(tx, task, copy.inbox)
-        withdraw(tx, task)
+        withdraw_untaken(tx, task)
     refresh(tx, team_id)
