@@ -57,6 +57,8 @@ def count_fitting(rows: Iterable[object], room: int) -> int:
 def mail_in_result(mail: Mail) -> dict[str, Any]:
     """A message as a tool's result shows it."""
     row = mail.model_dump(include=_SHOWN_FIELDS)
+    if mail.from_bot:
+        row["from_bot"] = True
     if details.has_details(mail):
         row |= details.as_fields(mail)
     return row

@@ -94,6 +94,7 @@ class Mail(Model):
     from_session_id: str
     from_member: str
     from_name: str
+    from_bot: bool = Field(False, description="The sender is a bot, and not a person.")
     body: str
     summary: str | None = None
     reply_to: str | None = None

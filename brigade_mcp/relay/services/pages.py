@@ -22,6 +22,7 @@ class StoredMail(NamedTuple):
     id: str
     from_session_id: str
     from_member: str
+    from_role: str
     from_name: str
     body: bytes
     summary: bytes | None
@@ -39,6 +40,7 @@ MAIL = Select(
     StoredMail,
     "messages m JOIN deliveries d ON d.seq = m.seq JOIN members p ON p.id = m.from_member_id",
     from_member="p.name",
+    from_role="p.role",
     status="d.status",
     member_id="d.member_id",
 )
@@ -64,6 +66,8 @@ def as_mail(tx: Tx, stored: StoredMail) -> Mail:
         from_session_id=stored.from_session_id,
         from_member=stored.from_member,
         from_name=stored.from_name,
+        # A notice is stored under the member whom it is about.
+        from_bot=stored.from_role == "bot" and stored.kind != "notice",
         body=stored.body.decode(),
         summary=stored.summary.decode() if stored.summary else None,
         reply_to=stored.reply_to,

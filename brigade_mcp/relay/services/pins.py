@@ -45,6 +45,7 @@ PINS_AS_MAIL = Select(
     pages.StoredMail,
     "messages m JOIN members p ON p.id = m.from_member_id",
     from_member="p.name",
+    from_role="p.role",
     status="'delivered'",
     member_id="p.id",
 )
