@@ -23,6 +23,7 @@ __all__ = [
     "LoopDetected",
     "Match",
     "Matches",
+    "Me",
     "Message",
     "NoAnswer",
     "NotFound",
@@ -47,6 +48,8 @@ __all__ = [
     "Unauthorized",
     "Unavailable",
     "Unfinished",
+    "Waiting",
+    "WaitingMail",
     "__version__",
 ]
 
@@ -60,6 +63,8 @@ _MODULES = (
     "brigade_mcp.wire.search",
     "brigade_mcp.wire.tasks",
     "brigade_mcp.wire.edits",
+    "brigade_mcp.wire.admin",
+    "brigade_mcp.wire.away",
     "brigade_mcp.client.files",
     "brigade_mcp.client.message",
     "brigade_mcp.client.task_calls",

@@ -2,6 +2,8 @@ from brigade_mcp.client.files import SavedFile
 from brigade_mcp.client.message import Message, NoAnswer, Pong
 from brigade_mcp.client.task_calls import Unfinished
 from brigade_mcp.client.team import Team
+from brigade_mcp.wire.admin import Me
+from brigade_mcp.wire.away import Waiting, WaitingMail
 from brigade_mcp.wire.channels import Channel, Channels
 from brigade_mcp.wire.edits import Claim, Claimed, Overlap, Overlaps
 from brigade_mcp.wire.errors import (
@@ -38,6 +40,7 @@ __all__ = [
     "LoopDetected",
     "Match",
     "Matches",
+    "Me",
     "Message",
     "NoAnswer",
     "NotFound",
@@ -62,5 +65,7 @@ __all__ = [
     "Unauthorized",
     "Unavailable",
     "Unfinished",
+    "Waiting",
+    "WaitingMail",
     "__version__",
 ]

@@ -43,6 +43,7 @@ COMMANDS = {
     "release": "control",
     "mute": "control",
     "unmute": "control",
+    "away-notices": "away_notices",
     "project": "project",
     "member": "member",
     "audit": "member",
@@ -53,6 +54,7 @@ COMMANDS = {
     "restore": "database",
     "doctor": "doctor",
     "bridge": "bridge",
+    "gateway": "gateway",
     "statusline": "statusline",
     "notifications": "notifications",
 }
@@ -68,7 +70,7 @@ class _LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module = import_module(f"brigade_mcp.cli.{COMMANDS[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name)
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
         return command
 
 

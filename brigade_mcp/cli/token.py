@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from typing import get_args
 
 import click
 
@@ -9,9 +10,9 @@ from brigade_mcp.cli.common import Duration, call, joined, json_option, team_opt
 from brigade_mcp.cli.output import emit, say, table, when
 from brigade_mcp.client import membership
 from brigade_mcp.client.relay import RelayClient
-from brigade_mcp.wire import api
+from brigade_mcp.wire import api, features
 from brigade_mcp.wire.address import RelayAddress
-from brigade_mcp.wire.admin import IssuedToken, NewToken, Rotation, TokenRef
+from brigade_mcp.wire.admin import Gateway, IssuedToken, NewToken, Rotation, TokenInfo, TokenRef
 from brigade_mcp.wire.errors import BrigadeError, InvalidInput
 from brigade_mcp.wire.model import Empty
 from brigade_mcp.wire.text import fold
@@ -62,7 +63,9 @@ async def _show(issued: IssuedToken, client: RelayClient, *, as_json: bool) -> N
     say(f"{heading} It is shown only once:", err=True)
     say(f"BRIGADE_URL={address}")
     say(f"BRIGADE_TOKEN={issued.token}")
-    if curl:
+    if issued.gateway:
+        say(f"With those set, run `brigade gateway {issued.gateway} --config FILE`.", err=True)
+    elif curl:
         say(f"With those set, this sends you a note:\n{curl}", err=True)
 
 
@@ -79,6 +82,12 @@ async def _id_of(client: RelayClient, wanted: str) -> str:
     return named[0] if named else fold(wanted)
 
 
+def _kind(info: TokenInfo) -> str:
+    if info.gateway:
+        return f"{info.gateway} gateway"
+    return "send-only" if info.send_only else info.kind
+
+
 @token.command("list")
 @team_option
 @json_option
@@ -93,7 +102,7 @@ def list_tokens(team: str | None, as_json: bool) -> None:
             each.token_id,
             each.member,
             each.name,
-            "send-only" if each.send_only else each.kind,
+            _kind(each),
             when(each.last_used_at),
             when(each.expires_at),
         )
@@ -106,13 +115,28 @@ def list_tokens(team: str | None, as_json: bool) -> None:
 @click.argument("name")
 @click.option("--expires", type=Duration(), default="90d", show_default=True)
 @click.option("--send-only", is_flag=True, help="It can send, and can read nothing.")
+@click.option(
+    "--gateway",
+    type=click.Choice(get_args(Gateway)),
+    help="Give it the rights that this `brigade gateway` needs.",
+)
 @team_option
 @json_option
-def create(name: str, expires: int, send_only: bool, team: str | None, as_json: bool) -> None:
+def create(
+    name: str,
+    expires: int,
+    send_only: bool,
+    gateway: Gateway | None,
+    team: str | None,
+    as_json: bool,
+) -> None:
     """Create a token for CI or a bot, which sends as NAME."""
-    request = NewToken(name=name, send_only=send_only, expires_seconds=expires)
+    request = NewToken(name=name, send_only=send_only, gateway=gateway, expires_seconds=expires)
 
     async def work(client: RelayClient) -> None:
+        if gateway:
+            me = await client.call(api.ME, Empty())
+            features.require(features.GATEWAYS, me.features)
         issued = await client.call(api.NEW_TOKEN, request)
         await _show(issued, client, as_json=as_json)
 

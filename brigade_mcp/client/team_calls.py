@@ -4,12 +4,19 @@ import os
 from collections.abc import Sequence
 
 from brigade_mcp.client import pages
-from brigade_mcp.client.arguments import Moment, checking_arguments, unix_time
+from brigade_mcp.client.arguments import (
+    Duration,
+    Moment,
+    checking_arguments,
+    unix_time,
+    whole_seconds,
+)
 from brigade_mcp.client.files import Progress, SavedFile, download, upload_all
 from brigade_mcp.client.relay import RelayClient
 from brigade_mcp.wire import api, features
 from brigade_mcp.wire.admin import Me
 from brigade_mcp.wire.aliases import Alias
+from brigade_mcp.wire.away import Waiting, WaitingQuery
 from brigade_mcp.wire.channels import Channel, Channels, Subscription
 from brigade_mcp.wire.errors import InvalidInput
 from brigade_mcp.wire.files import FileInfo
@@ -30,6 +37,11 @@ class TeamCalls:
         self._client = client
         self._attended = attended
         self._me: Me | None = None
+
+    async def whoami(self) -> Me:
+        """Ask the relay whose token this is."""
+        self._me = None
+        return await self._whoami()
 
     async def sessions(self, *, include_offline: bool = False) -> list[Session]:
         """The roster: online sessions first, then the most recently active."""
@@ -178,6 +190,17 @@ class TeamCalls:
     async def remove_alias(self, alias: str, *, member: str | None = None) -> None:
         """Take an alias away, which frees it for another member."""
         await self._set_alias(alias, member=member, remove=True)
+
+    async def waiting_for(self, member: str, *, away_for: Duration = "10m") -> Waiting:
+        """Who waits for a person who is away, and where. It needs a notify gateway's token.
+
+        A person is away if none of their online sessions has been active for `away_for`.
+        """
+        with checking_arguments():
+            seconds = whole_seconds(away_for, name="away_for") or 0
+            query = WaitingQuery(member=member, away_seconds=seconds)
+        await self._require(features.GATEWAYS)
+        return await self._client.call(api.WAITING, query)
 
     async def _subscribe(self, name: str, *, subscribed: bool) -> Channel:
         with checking_arguments():

@@ -20,6 +20,8 @@ def _wanted_extras(arguments: list[str]) -> set[str]:
         words = [os.environ.get("BRIGADE_DATABASE", ""), *arguments[1:]]
         if any("postgresql://" in word or "postgres://" in word for word in words):
             extras.add("postgres")
+    if arguments[:2] == ["gateway", "notify"]:
+        extras.add(arguments[1])
     return extras
 
 

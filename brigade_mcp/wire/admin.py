@@ -7,6 +7,8 @@ from pydantic import Field
 from brigade_mcp.wire.model import Model, Seconds, Token, Word
 
 Role = Literal["admin", "member"]
+# A `notify` token may ask what waits for each person, and can read no mail.
+Gateway = Literal["notify"]
 
 
 class Me(Model):
@@ -25,6 +27,8 @@ class Me(Model):
     features: list[str] = Field([], description="What this relay can do beyond the first release.")
     admins: list[str] = Field([], description="Whom to ask when something is wrong.")
     body_bytes: int | None = Field(None, description="The largest body that this relay takes.")
+    gateway: str | None = Field(None, description="The gateway that this token was made for.")
+    away_notices: bool = Field(True, description="The member may be told of mail that waits.")
 
 
 class Join(Model):
@@ -125,6 +129,7 @@ class NewToken(Model):
 
     name: Word = Field(description="The bot's name, as recipients will see it.")
     send_only: bool = False
+    gateway: Gateway | None = Field(None, description="Give it the rights of this gateway.")
     expires_seconds: Seconds = 90 * 86_400
 
 
@@ -136,6 +141,7 @@ class TokenInfo(Model):
     name: str
     kind: str = Field(description="device, browser or bot")
     send_only: bool
+    gateway: str | None = None
     created_at: float
     expires_at: float | None
     last_used_at: float | None

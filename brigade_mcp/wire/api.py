@@ -11,6 +11,7 @@ from typing import Generic, Literal, TypeVar
 from brigade_mcp.wire import (
     admin,
     aliases,
+    away,
     channels,
     edits,
     messages,
@@ -313,6 +314,24 @@ ALIAS = Endpoint(
     request=aliases.Alias,
     reply=Empty,
     summary="Give a member an alias, or take it away",
+)
+
+WAITING = Endpoint(
+    method="GET",
+    path="/v1/members/{member}/waiting",
+    access="sender",
+    request=away.WaitingQuery,
+    reply=away.Waiting,
+    summary="Who waits for a person who is away. It is for a notify gateway's token.",
+)
+
+AWAY_NOTICES = Endpoint(
+    method="PUT",
+    path="/v1/away-notices",
+    access="member",
+    request=away.AwayNotices,
+    reply=Empty,
+    summary="Turn one's own away notices on or off",
 )
 
 CHANNELS = Endpoint(

@@ -16,6 +16,7 @@ DISCARD = "discard"
 EDITS = "edits"
 FILES = "files"
 FOR_PERSON = "for_person"
+GATEWAYS = "gateways"
 GROUPS = "groups"
 INSTALLER = "installer"
 KEEP_UNREAD = "keep_unread"
@@ -36,6 +37,7 @@ ALL = (
     EDITS,
     FILES,
     FOR_PERSON,
+    GATEWAYS,
     GROUPS,
     INSTALLER,
     KEEP_UNREAD,

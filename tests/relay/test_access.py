@@ -24,6 +24,8 @@ TABLE = {
     "POST /v1/changes/poll": "401 401 403 200 200 200",
     "POST /v1/sessions/{session_id}/poll": "401 401 403 404 200 403",
     "PUT /v1/inbound": "401 401 403 200 200 200",
+    "PUT /v1/away-notices": "401 401 403 200 200 200",
+    "GET /v1/members/{member}/waiting": "401 401 403 403 403 403",
     "PUT /v1/mutes/{member}": "401 401 403 404 400 200",
     "GET /v1/held": "401 401 403 200 200 200",
     "POST /v1/held/release": "401 401 403 200 200 200",

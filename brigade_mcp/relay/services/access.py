@@ -45,6 +45,7 @@ def authenticate(tx: Tx, token: str, limits: Limits) -> Caller:
         version=row.version,
         limits=limits,
         is_browser=browser_life.is_browser(tx, row.id),
+        gateway=row.gateway,
     )
 
 

@@ -18,3 +18,4 @@ class Caller(NamedTuple):
     version: str | None
     limits: Limits
     is_browser: bool = False
+    gateway: str | None = None

@@ -21,7 +21,7 @@ from brigade_mcp.relay.services.screening import screen_of
 from brigade_mcp.relay.services.tokens import MemberToken
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
-from brigade_mcp.relay.store.tables import TEAMS, MemberRow
+from brigade_mcp.relay.store.tables import MEMBERS, TEAMS, MemberRow
 from brigade_mcp.wire import features, reasons
 from brigade_mcp.wire.admin import Me, MemberInfo, Members, NewRole, Removal, Removed
 from brigade_mcp.wire.errors import Conflict
@@ -49,6 +49,8 @@ def me(tx: Tx, caller: Caller, _: Empty) -> Me:
         features=list(features.ALL),
         admins=_admins(tx, caller.team_id),
         body_bytes=caller.limits.body_bytes,
+        gateway=caller.gateway,
+        away_notices=bool(MEMBERS.only(tx, "WHERE id = ?", caller.member_id).away_notices),
     )
 
 

@@ -8,6 +8,7 @@ from brigade_mcp.relay.services import (
     activity,
     aliases,
     audit,
+    away,
     channels,
     claims,
     control,
@@ -69,6 +70,7 @@ _writes(api.DEPART, sessions.depart)
 _writes(api.INBOUND, control.set_inbound)
 _writes(api.MUTE, control.mute)
 _writes(api.RELEASE, control.release)
+_writes(api.AWAY_NOTICES, away.set_notices)
 _writes(api.SUBSCRIBE, pins.subscribe)
 _writes(api.UNPIN, pins.unpin)
 _writes(api.LEAVE, members.leave)
@@ -100,6 +102,7 @@ _reads(api.CHANNELS, channels.list_channels)
 _reads(api.PINS, pins.list_pins)
 _reads(api.SESSION_PINS, pins.had_by_session)
 _reads(api.ME, members.me)
+_reads(api.WAITING, away.waiting)
 _reads(api.MEMBERS, members.list_members)
 _reads(api.INVITES, invites.list_invites)
 _reads(api.TOKENS, tokens.list_tokens)

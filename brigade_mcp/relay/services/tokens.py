@@ -27,6 +27,7 @@ class MemberToken(NamedTuple):
     role: str
     name: str
     send_only: int
+    gateway: str | None
     created_at: float
     lifetime: float | None
     expires_at: float | None
@@ -77,6 +78,7 @@ def add_token(
     member_id: str,
     name: str,
     send_only: bool = False,
+    gateway: str | None = None,
     lifetime: float | None = None,
     shown_to: str | None = None,
     replaces: str | None = None,
@@ -95,6 +97,7 @@ def add_token(
         expires_at=tx.now + lifetime if lifetime else None,
         shown_to=shown_to,
         replaces=replaces,
+        gateway=gateway,
     )
     TOKENS.insert(tx, row)
     return row.id
@@ -107,6 +110,7 @@ def describe(token: MemberToken) -> TokenInfo:
         name=token.name,
         kind=token.kind,
         send_only=bool(token.send_only),
+        gateway=token.gateway,
         created_at=token.created_at,
         expires_at=token.expires_at,
         last_used_at=token.last_used_at,
@@ -141,21 +145,25 @@ def create(tx: Batch, caller: Caller, request: NewToken) -> IssuedToken:
     A second token for a bot does read that bot's mail, so the audit log says when one is made.
     """
     name = checked_name(request.name, caller.limits)
+    send_only = request.send_only or request.gateway == "notify"
     existing = find_member(tx, caller.team_id, name)
     if existing and existing.role == "bot":
         member_id = existing.id
-        powers = "send as it" if request.send_only else "send as it and read its mail"
+        powers = "send as it" if send_only else "send as it and read its mail"
         remark = f" (an existing bot: this token can {powers})"
     else:
         member_id = add_member(tx, caller.team_id, name, "bot")
         remark = ""
+    if request.gateway:
+        remark += f", for the {request.gateway} gateway"
     token = new_token()
     token_id = add_token(
         tx,
         token,
         member_id=member_id,
         name=name,
-        send_only=request.send_only,
+        send_only=send_only,
+        gateway=request.gateway,
         lifetime=request.expires_seconds,
         shown_to=caller.member_id,
     )
@@ -182,6 +190,7 @@ def rotate(tx: Batch, caller: Caller, request: Rotation) -> IssuedToken:
         member_id=old.member_id,
         name=old.name,
         send_only=bool(old.send_only),
+        gateway=old.gateway,
         lifetime=old.lifetime,
         shown_to=caller.member_id if old.role == "bot" else None,
         replaces=old.id,

@@ -14,6 +14,7 @@ from brigade_mcp.relay.store.schema import (
     m8_edits,
     m9_browsers,
     m10_read_marks,
+    m11_gateways,
 )
 from brigade_mcp.wire.errors import Conflict
 
@@ -29,6 +30,7 @@ MIGRATIONS = [
     m8_edits.SCRIPT,
     m9_browsers.SCRIPT,
     m10_read_marks.SCRIPT,
+    m11_gateways.SCRIPT,
 ]
 
 

@@ -30,6 +30,7 @@ class MemberRow(NamedTuple):
     removed_at: float | None = None
     window_at: float = 0.0
     window_sends: int = 0
+    away_notices: int = 1
 
 
 class MuteRow(NamedTuple):
@@ -64,6 +65,7 @@ class TokenRow(NamedTuple):
     last_used_at: float | None = None
     revoked_at: float | None = None
     version: str | None = None
+    gateway: str | None = None
 
 
 class InviteRow(NamedTuple):
