@@ -11,6 +11,7 @@ read the names from `__init__.pyi`.
 __version__ = "0.2.0"
 
 __all__ = [
+    "Author",
     "BrigadeError",
     "Channel",
     "Channels",

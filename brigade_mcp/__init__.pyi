@@ -19,7 +19,7 @@ from brigade_mcp.wire.errors import (
     Unavailable,
 )
 from brigade_mcp.wire.files import FileInfo
-from brigade_mcp.wire.messages import History, Recipient, Record, Sent
+from brigade_mcp.wire.messages import Author, History, Recipient, Record, Sent
 from brigade_mcp.wire.pins import Pin, PinMark, Pins
 from brigade_mcp.wire.search import Match, Matches
 from brigade_mcp.wire.sessions import Session
@@ -28,6 +28,7 @@ from brigade_mcp.wire.tasks import Task, TaskMark, Tasks
 __version__: str
 
 __all__ = [
+    "Author",
     "BrigadeError",
     "Channel",
     "Channels",

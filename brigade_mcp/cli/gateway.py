@@ -1,6 +1,8 @@
 """`brigade gateway`. It gives each gateway its team, its state file, its log and its stop."""
 
+import json
 import logging
+import os
 import time
 from collections.abc import Awaitable, Callable
 from importlib.util import find_spec
@@ -96,7 +98,9 @@ def gateway() -> None:
 
 @gateway.command()
 @click.option("--config", "path", type=_CONFIG_FILE, required=True, help="A TOML file.")
-@click.option("--test", "member", metavar="MEMBER", help="Send this member a trial notice, and end.")
+@click.option(
+    "--test", "member", metavar="MEMBER", help="Send this member a trial notice, and end."
+)
 def notify(path: Path, member: str | None) -> None:
     """Tell people, by mail, ntfy, Slack, Teams or a webhook, of what waits while they are away."""
     _require_extra("notify", "apprise")
@@ -109,3 +113,27 @@ def notify(path: Path, member: str | None) -> None:
             say(line)
         return
     _serve("notify", lambda team, state_file: notifier.run(team, config, state_file))
+
+
+@gateway.command()
+@click.option("--config", "path", type=_CONFIG_FILE, help="A TOML file.")
+@click.option("--manifest", is_flag=True, help="Print the manifest for Slack's app, and end.")
+def slack(path: Path | None, manifest: bool) -> None:
+    """Let people ask sessions from Slack, and link channels.
+
+    It reads its tokens for Slack from SLACK_BOT_TOKEN and SLACK_APP_TOKEN.
+    """
+    from brigade_mcp.gateways.slack.config import Config, read_config, read_tokens
+    from brigade_mcp.gateways.slack.manifest import manifest_for
+
+    if manifest:
+        click.echo(json.dumps(manifest_for(read_config(path) if path else Config()), indent=2))
+        return
+    if path is None:
+        raise click.UsageError("Give --config FILE, or --manifest to start by making Slack's app.")
+    config = read_config(path)
+    tokens = read_tokens(os.environ)
+    _require_extra("slack", "slack_sdk", "aiohttp")
+    from brigade_mcp.gateways.slack.running import run
+
+    _serve("slack", lambda team, state_file: run(team, config, tokens, state_file))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from brigade_mcp.cli.output import counted, table, when
 from brigade_mcp.cli.progress import size_text
 from brigade_mcp.wire.files import FileInfo
-from brigade_mcp.wire.messages import Mail, Recipient, Record
+from brigade_mcp.wire.messages import Author, Mail, Recipient, Record
 from brigade_mcp.wire.pins import Pin, PinMark
 from brigade_mcp.wire.search import HIDDEN_CHANNEL, Match
 from brigade_mcp.wire.sessions import Session
@@ -78,11 +78,18 @@ def _task_news(mark: TaskMark) -> str:
     return f"{mark.task_id} {_TASK_EVENTS.get(mark.event, mark.event)}"
 
 
+def _by_way_of(author: Author, gateway: str) -> str:
+    kind = "bot" if author.is_bot else "user"
+    return f'{author.service} {kind} "{author.name}" by way of {gateway}'
+
+
 def _origin(mail: Mail) -> str:
     if mail.kind == "notice":
         about = f", {_task_news(mail.task)}" if mail.task else ""
         return f"notice from the relay{about}"
     sender = f"{mail.from_member} ({mail.from_session_id})"
+    if mail.author:
+        sender = _by_way_of(mail.author, sender)
     if mail.pin:
         parts = [f"pin from {sender}", _pinned(mail.pin)]
     elif mail.channel:
@@ -164,7 +171,8 @@ def record_heading(record: Record) -> str:
     news = _task_news(record.task) if record.task else None
     where = "; ".join(filter(None, [_audience(record), ", ".join(fates), news]))
     arrow = "-> in person," if record.for_person else "->"
-    return _heading(record.message_id, record.sent_at, f"{record.from_member} {arrow} {where}")
+    sender = _by_way_of(record.author, record.from_member) if record.author else record.from_member
+    return _heading(record.message_id, record.sent_at, f"{sender} {arrow} {where}")
 
 
 def record_text(record: Record, *, folded: bool = False) -> str:

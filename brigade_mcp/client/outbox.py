@@ -29,6 +29,8 @@ def _features_of_fields(request: Send) -> list[str]:
         needed.append(features.PINS)
     if request.file_ids:
         needed.append(features.FILES)
+    if request.author:
+        needed.append(features.GATEWAYS)
     return needed
 
 

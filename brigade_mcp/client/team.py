@@ -25,7 +25,7 @@ from brigade_mcp.wire import features
 from brigade_mcp.wire.errors import BrigadeError, InvalidInput
 from brigade_mcp.wire.files import FileInfo
 from brigade_mcp.wire.ids import normal_id, terminal_id
-from brigade_mcp.wire.messages import Send, Sent
+from brigade_mcp.wire.messages import Author, Send, Sent
 from brigade_mcp.wire.sessions import AsSession
 
 _GOODBYE_SECONDS = 5
@@ -108,6 +108,8 @@ class Team(TaskCalls, ClaimCalls):
         files: Sequence[FilePath | FileInfo] = (),
         progress: Progress | None = None,
         key: str | None = None,
+        question: bool = False,
+        author: Author | None = None,
     ) -> Sent:
         """Send a message. It is on the relay's disk when this returns.
 
@@ -124,6 +126,8 @@ class Team(TaskCalls, ClaimCalls):
             files: The files to attach: paths, or what `upload` gave.
             progress: Called with a file's name, the bytes uploaded so far, and its size.
             key: An idempotency key. However often it is used, one message is sent.
+            question: Say that an answer is awaited, as `ask` does, but return at once.
+            author: Who outside the team wrote it. This needs a slack gateway's token.
         """
         fields: dict[str, Any] = {
             "from_session_id": await self._acting_session_id(),
@@ -135,6 +139,8 @@ class Team(TaskCalls, ClaimCalls):
             "for_person": for_person,
             "pin_seconds": whole_seconds(pin_for, name="pin_for"),
             "idempotency_key": key,
+            "kind": "question" if question else "message",
+            "author": author,
         }
         if files:
             # A message that would be refused must not have its files uploaded first.

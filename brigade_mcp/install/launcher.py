@@ -20,7 +20,7 @@ def _wanted_extras(arguments: list[str]) -> set[str]:
         words = [os.environ.get("BRIGADE_DATABASE", ""), *arguments[1:]]
         if any("postgresql://" in word or "postgres://" in word for word in words):
             extras.add("postgres")
-    if arguments[:2] == ["gateway", "notify"]:
+    if arguments[:2] in (["gateway", "notify"], ["gateway", "slack"]):
         extras.add(arguments[1])
     return extras
 

@@ -61,6 +61,8 @@ def size(mail: Mail) -> int:
 
 def _about_sender(mail: Mail) -> str:
     member = _plain(mail.from_member)
+    if mail.author:
+        return f"It came from {mail.author.service}, by way of the team's gateway {member}."
     if mail.from_bot:
         return f"Sent by the team's bot {member}, a program and not a person."
     return f"Sent by team member {member} from another person's session."
@@ -110,6 +112,8 @@ def render(mails: Sequence[Mail], marker: str, wording: Wording) -> str:
     name = "relay"
     if first.kind != "notice":
         name = _plain(f"{first.from_member}/{mails[-1].from_name}")
+    if any(mail.author != first.author for mail in mails):
+        name = _plain(first.from_member)
 
     tag = wording.frame_tag
     lines = [f'<{tag} from="{DID}{_plain(first.from_session_id)}" from-name="{name}">']

@@ -23,7 +23,7 @@ from brigade_mcp.wire.sessions import Session
 # One broadcast's recipients must not crowd out every other message.
 _RECIPIENTS_ROOM = 3000
 _MATCHES_A_PAGE = 100
-_SHOWN_IF_SET = ("channel", "pin", "task", "files", "recipients_left_out")
+_SHOWN_IF_SET = ("author", "channel", "pin", "task", "files", "recipients_left_out")
 
 _TOO_LONG = "Too long for this result; `brigade history` shows it."
 _OVER_INTAKE = "Over this session's intake limit for now; `brigade history` shows it."
@@ -71,6 +71,7 @@ class _Page:
             reason = self._why_text_is_omitted(record, row, incoming_chars)
             if reason:
                 row |= {"body": None, "summary": None, "body_omitted": reason}
+                row.pop("author", None)
                 row.pop("files", None)
                 row.pop("pin", None)
                 if reason in (KEPT_OUT, _FOR_PERSON):

@@ -8,7 +8,8 @@ from brigade_mcp.wire.model import Model, Seconds, Token, Word
 
 Role = Literal["admin", "member"]
 # A `notify` token may ask what waits for each person, and can read no mail.
-Gateway = Literal["notify"]
+# A `slack` token may say who outside the team wrote a message.
+Gateway = Literal["notify", "slack"]
 
 
 class Me(Model):

@@ -21,6 +21,14 @@ Outcome = Literal["delivered", "posted", "held", "waiting"]
 Obstacle = Literal["request_full", "hourly_limit", "too_long", "unconfirmed", "host_setting"]
 
 
+class Author(Model):
+    """Someone outside the team, whose message a gateway passes on."""
+
+    service: str = Field(pattern=r"^[A-Za-z0-9]{1,20}$", description="Such as Slack.")
+    name: str = Field(pattern=r"^[^\x00-\x1f]{1,64}$", description="Their name and id there.")
+    is_bot: bool = Field(False, description="Only a person's message resets the loop guard.")
+
+
 class Send(Model):
     """A message to send. A retry with the same idempotency key sends nothing new."""
 
@@ -54,6 +62,7 @@ class Send(Model):
     file_ids: list[Word] = Field(
         default_factory=list, max_length=1000, description="Files that the sender uploaded."
     )
+    author: Author | None = Field(None, description="Only for a slack gateway's token.")
 
 
 class Recipient(Model):
@@ -95,6 +104,7 @@ class Mail(Model):
     from_member: str
     from_name: str
     from_bot: bool = Field(False, description="The sender is a bot, and not a person.")
+    author: Author | None = Field(None, description="Who wrote it, if a gateway passed it on.")
     body: str
     summary: str | None = None
     reply_to: str | None = None
@@ -206,6 +216,7 @@ class Record(Model):
     thread_id: str
     from_session_id: str
     from_member: str
+    author: Author | None = None
     to: str
     body: str | None
     summary: str | None

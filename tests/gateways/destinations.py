@@ -22,7 +22,7 @@ class Ntfy:
         if not ntfy_program.PROGRAM.exists():
             missing("no copy of ntfy: `scripts/test --all` fetches one with micromamba")
         self._address = f"127.0.0.1:{free_port()}"
-        self.url = f"ntfy://{self._address}/secret-topic?mode=private"
+        self.url = f"ntfy://{self._address}/secret-topic?mode=private&cto=60&rto=60"
         env = clean_env(folder)
         config = folder / "server.yml"
         config.write_text(f'listen-http: "{self._address}"\nvisitor-request-limit-burst: 100000\n')
@@ -95,7 +95,7 @@ class Webhook(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", free_port()), _WebhookHandler)
-        self.url = f"json://bob:hunter2@127.0.0.1:{self.server_port}/secret-path"
+        self.url = f"json://bob:hunter2@127.0.0.1:{self.server_port}/secret-path?cto=60&rto=60"
         self.notices = []
         self.status = 200
         self.may_answer = threading.Event()

@@ -3,6 +3,7 @@
 import subprocess
 from pathlib import Path
 
+from tests.gateways.slack_server import APP_TOKEN, BOT_TOKEN
 from tests.support.processes import BRIGADE, stop, wait_for
 
 
@@ -62,3 +63,9 @@ class Gateway:
     def close(self):
         if self.process:
             stop(self.process)
+
+
+def slack_gateway(team, slack, settings):
+    """A Slack gateway that is pointed at the stand-in, and has yet to be started."""
+    config = f'api_url = "{slack.url}"\n{settings}'
+    return Gateway(team, "slack", config, SLACK_BOT_TOKEN=BOT_TOKEN, SLACK_APP_TOKEN=APP_TOKEN)

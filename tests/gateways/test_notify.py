@@ -156,7 +156,7 @@ def test_a_notice_is_short_and_no_name_in_it_is_markup():
     assert notice.body.splitlines()[10] == "and 25 more"
 
 
-def test_the_state_file_keeps_out_a_second_gateway_and_one_that_is_too_old(tmp_path):
+def test_the_state_file_refuses_a_second_gateway_a_newer_format_and_damage(tmp_path):
     path = tmp_path / "state.db"
     with contextlib.closing(Told(path)), refused("conflict", "already running"):
         Told(path)

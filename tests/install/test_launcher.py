@@ -120,6 +120,17 @@ def test_a_build_works_where_locks_behave_as_on_nfs(tiny, tmp_path, monkeypatch)
 
 
 @pytest.mark.slow
+def test_a_gateways_extra_is_installed_when_it_is_first_run(tiny):
+    project = TINY_PROJECT + 'slack = ["lacking"]\nnotify = ["tiny"]\n'
+    (tiny / "pyproject.toml").write_text(project)
+    env = offline_env(tiny, PYTHON)
+    succeed(env, tiny / "bin/brigade", "gateway", "notify")
+    (stamp,) = Path(env["HOME"]).glob(f".cache/brigade/*/{environment.STAMP}")
+    assert stamp.read_text().split()[2:] == ["notify"]
+    assert "lacking" in run(env, tiny / "bin/brigade", "gateway", "slack").stderr
+
+
+@pytest.mark.slow
 def test_a_python_with_no_pip_at_all_is_told_what_to_install(tiny, tmp_path):
     env = offline_env(tiny, python_without_pip(tmp_path / "python"))
     assert "Install python3-venv, python3-pip or uv" in run(env, tiny / "bin/brigade").stderr

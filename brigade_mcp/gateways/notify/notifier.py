@@ -107,7 +107,9 @@ async def run(team: Team, config: Config, state_file: Path) -> None:
 def send_trial(config: Config, member: str) -> Iterator[str]:
     """Send a trial notice to each of a member's destinations, and yield a line for each success."""
     if member not in config.destinations:
-        raise InvalidInput(f"--test takes a name under [members]: {', '.join(config.destinations)}.")
+        raise InvalidInput(
+            f"--test takes a name under [members]: {', '.join(config.destinations)}."
+        )
     failed = []
     for destination in config.destinations[member]:
         if destination.send(TRIAL):

@@ -33,7 +33,7 @@ class Unread(NamedTuple):
     kind: str
     traits: int
     from_member: str
-    stage: str
+    stage: str | None
     created_at: float
     addressed_repo: str | None
     session_repo: str | None

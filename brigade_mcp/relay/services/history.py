@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from brigade_mcp.relay.services import (
+    authors,
     channels,
     files,
     pages,
@@ -58,6 +59,7 @@ class Entry(NamedTuple):
     from_session_id: str
     from_member_id: str
     from_member: str
+    from_name: str
     address: str
     body: bytes
     summary: bytes | None
@@ -199,13 +201,13 @@ def records(
     tx: Tx, caller: Caller, screen: Screen, seqs: list[int], unread_bodies: bool
 ) -> Iterator[Record]:
     entries = {entry.seq: entry for entry in ENTRIES.among(tx, "WHERE m.seq IN", seqs)}
-    authors = {seq: entry.from_member_id for seq, entry in entries.items()}
-    with_text = readers.with_text(tx, screen, authors, unread_bodies=unread_bodies)
+    senders = {seq: entry.from_member_id for seq, entry in entries.items()}
+    with_text = readers.with_text(tx, screen, senders, unread_bodies=unread_bodies)
     channel_of = posts.channels_of(tx, seqs)
     files_of = files.of_messages(tx, list(with_text))
     # Only its sender knows whom else a message went to.
-    own = [seq for seq in seqs if authors[seq] == caller.member_id]
-    others = [seq for seq in seqs if authors[seq] != caller.member_id]
+    own = [seq for seq in seqs if senders[seq] == caller.member_id]
+    others = [seq for seq in seqs if senders[seq] != caller.member_id]
     copies_of = receipts.of_messages(tx, own) | receipts.of_messages(tx, others, caller.member_id)
     for seq in seqs:
         entry = entries[seq]
@@ -221,6 +223,7 @@ def records(
         elif seq in with_text:
             record.body = entry.body.decode()
             record.summary = entry.summary.decode() if entry.summary else None
+            record.author = authors.of_message(entry.from_name, entry.traits)
             record.channel = channel_of.get(seq)
             record.files = files_of.get(seq, [])
             if entry.traits & traits.PIN:

@@ -2,7 +2,7 @@
 
 import zlib
 
-from brigade_mcp.relay.services import files, guards, topics, traits
+from brigade_mcp.relay.services import authors, files, guards, topics, traits
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.deliveries import WRITTEN
 from brigade_mcp.relay.services.history import Envelope
@@ -33,7 +33,7 @@ def _check_request(request: Send, body: bytes, limits: Limits) -> None:
     if request.reply_all and not request.reply_to:
         raise InvalidInput("reply_all needs reply_to, the id of the message to answer.")
     if request.kind not in WRITTEN:
-        for field in ("for_person", "reply_all", "pin_seconds", "file_ids"):
+        for field in ("for_person", "reply_all", "pin_seconds", "file_ids", "author"):
             if getattr(request, field):
                 raise InvalidInput(
                     f"A {request.kind} is between two sessions, so it takes no {field}."
@@ -84,6 +84,11 @@ class Outgoing:
         self.files: list[FileInfo] = []
         parent_id = ids.normal_id(request.reply_to) if request.reply_to else ""
         self._content_hash = _hash(self.sender, parent_id, request.body, *request.file_ids)
+        if request.author:
+            authors.check_may_name(caller)
+            self.traits |= authors.trait_of(request.author)
+            # Two people who both write "Yes" have not sent the same message.
+            self._content_hash = _hash(str(self._content_hash), authors.as_name(request.author))
         self.fingerprint = _fingerprint(request, self._content_hash)
 
     def also_repeats(self, rest: str) -> None:
@@ -129,7 +134,7 @@ class Outgoing:
             id=self.id,
             from_session_id=self.sender,
             from_member_id=self.caller.member_id,
-            from_name=session.name,
+            from_name=authors.as_name(request.author) if request.author else session.name,
             address=address,
             kind=request.kind,
             wake=int(may_wake and request.wake and not request.for_person),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import details, posts
+from brigade_mcp.relay.services import authors, details, posts
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.select import Select
 from brigade_mcp.wire.errors import InvalidInput
@@ -78,6 +78,7 @@ def as_mail(tx: Tx, stored: StoredMail) -> Mail:
         sent_at=stored.created_at,
     )
     if stored.traits:
+        mail.author = authors.of_message(stored.from_name, stored.traits)
         details.add_to_mail(tx, mail, stored.seq, stored.traits)
     return mail
 

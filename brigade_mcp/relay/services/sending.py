@@ -59,6 +59,8 @@ class Draft(Outgoing):
     def __init__(self, caller: Caller, request: Send) -> None:
         super().__init__(caller, request)
         self._is_prompted = request.prompted and request.kind in WRITTEN and caller.role != "bot"
+        if request.author:
+            self._is_prompted = not request.author.is_bot
 
     def prefetch(self, tx: Batch) -> None:
         """Say what `send` will read, assuming that the address is a session's id."""

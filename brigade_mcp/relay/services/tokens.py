@@ -11,7 +11,7 @@ from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.select import Select
 from brigade_mcp.relay.store.tables import TOKENS, TokenRow
 from brigade_mcp.wire.admin import IssuedToken, NewToken, Rotation, TokenInfo, TokenRef, Tokens
-from brigade_mcp.wire.errors import Conflict, NotFound, Unauthorized
+from brigade_mcp.wire.errors import Conflict, InvalidInput, NotFound, Unauthorized
 from brigade_mcp.wire.ids import digest, new_id, new_token, normal_id
 from brigade_mcp.wire.model import Empty
 
@@ -145,6 +145,8 @@ def create(tx: Batch, caller: Caller, request: NewToken) -> IssuedToken:
     A second token for a bot does read that bot's mail, so the audit log says when one is made.
     """
     name = checked_name(request.name, caller.limits)
+    if request.send_only and request.gateway == "slack":
+        raise InvalidInput("The slack gateway must read its answers, so it cannot be send-only.")
     send_only = request.send_only or request.gateway == "notify"
     existing = find_member(tx, caller.team_id, name)
     if existing and existing.role == "bot":

@@ -19,6 +19,9 @@ TASK = 16
 TASK_NEWS = 32
 # The message that holds a task's body and files. It has no copies, and every member may read it.
 TASK_ROOT = 64
+# A gateway passed it on, from a person or from a bot outside the team.
+OUTSIDE_PERSON = 128
+OUTSIDE_BOT = 256
 OF_A_TASK = TASK | TASK_NEWS | TASK_ROOT
 
 # Any client can show a group's mail: it is a whole message from its sender, like mail to @all.
