@@ -13,6 +13,9 @@ notice in #general. carol posted in #release. All but the pin is in the full-tex
 v8 is a database alone, with four tasks of alice's. One is done, and has a file and a late result.
 bob holds the second, and is assigned the third, which waits for it. The fourth is offered to carol.
 alice and bob have changed the same path, and bob has a claim.
+
+v11 has a token for each gateway, a question to bob from a Slack user, and carol's away notices off.
+tests/gateways reads the two gateways' own state files, which are beside it.
 """
 
 import asyncio
@@ -299,7 +302,22 @@ def test_version_8_of_the_database_opens_whole(upgraded):
     assert excerpts(store, "carol", "backfill") == ["Backfill"]
 
 
-@pytest.mark.parametrize("version", [1, 2, 6, 8])
+@both_stores
+def test_version_11_of_the_database_opens_whole(upgraded):
+    def check(tx):
+        (question,) = history.history(tx, caller(tx, "slack"), HistoryQuery()).messages
+        assert (question.author.service, question.author.name) == ("Slack", "Dana (U012AB3CD)")
+        assert tx.texts("SELECT gateway FROM tokens WHERE gateway = name ORDER BY 1") == [
+            "notify",
+            "slack",
+        ]
+        assert members.me(tx, caller(tx, "bob"), Empty()).away_notices
+        assert not members.me(tx, caller(tx, "carol"), Empty()).away_notices
+
+    run(upgraded(11), check)
+
+
+@pytest.mark.parametrize("version", [1, 2, 6, 8, 11])
 def test_a_migrated_database_has_the_schema_of_a_new_one(version, tmp_path):
     def schema(path):
         SqliteStore(path).close()
