@@ -3,6 +3,7 @@
 import contextlib
 import json
 import sqlite3
+import subprocess
 
 import pytest
 
@@ -96,6 +97,8 @@ def test_a_stop_in_the_middle_of_a_notice_waits_for_it_and_records_it(team, clos
     gateway = Gateway(team, "notify", settings(bob=[webhook])).start()
     wait_for(lambda: webhook.notices)
     gateway.process.terminate()
+    with pytest.raises(subprocess.TimeoutExpired):
+        gateway.process.wait(0.5)
     webhook.may_answer.set()
     assert gateway.process.wait(60) == 0
     assert "Told destination 1 of bob" in gateway.log

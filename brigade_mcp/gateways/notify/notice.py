@@ -47,5 +47,5 @@ def write_notice(mail: Sequence[WaitingMail], *, left_out: int, web_url: str | N
     lines.append("")
     if web_url:
         lines.append(f"Read and answer: {web_url.rstrip('/')}/conversations")
-    lines.append("To stop these notices, run: brigade away-notices off")
+    lines.append("To stop these notices, use your account page or run: brigade away-notices off")
     return Notice(title=f"Waiting for you in Brigade: {amounts}", body="\n".join(lines))

@@ -23,6 +23,10 @@ _NEEDS_THE_PERSON = (
     f"AND (m.kind = 'question' OR m.for_person = 1 OR (m.traits & {traits.TASK}) <> 0 "
     "OR (m.wake = 1 AND d.movable = 1))"
 )
+# Mail that the person has read in the web app may go on waiting for a session of theirs.
+_IS_NEW = (
+    "NOT EXISTS (SELECT 1 FROM mail_marks k WHERE k.member_id = d.member_id AND k.seq = d.seq)"
+)
 
 
 class Unread(NamedTuple):
@@ -72,7 +76,7 @@ def waiting(tx: Tx, caller: Caller, query: WaitingQuery) -> Waiting:
     if not member.away_notices or _is_there(tx, member.id, query.away_seconds):
         return Waiting(member=member.name, web_url=web_url)
 
-    clauses = f"WHERE {_NEEDS_THE_PERSON} AND {IN_MEMBERS_INBOXES}"
+    clauses = f"WHERE {_NEEDS_THE_PERSON} AND {_IS_NEW} AND {IN_MEMBERS_INBOXES}"
     # A broadcast has a copy for each of the member's sessions.
     by_seq = {copy.seq: copy for copy in UNREAD.all(tx, clauses, member.id, member.id)}
     newest = [by_seq[seq] for seq in sorted(by_seq)[-_MAIL_SHOWN:]]

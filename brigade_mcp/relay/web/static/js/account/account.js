@@ -9,6 +9,7 @@ import { byId, emptyState } from "../dom.js";
 import { markReady, recordTable } from "../records.js";
 import { follow } from "../refresh.js";
 import { clock } from "../time.js";
+import "./away-notices.js";
 
 const NO_ALIAS = "You have none. An alias, such as your git email, is another address for you.";
 

@@ -10,12 +10,18 @@ import { drawStatus, isPerson } from "./status.js";
 /** Who wrote a message: "bob" for the person, and "bob/shop" for one of his sessions. */
 export function authorOf(message) {
   if (message.kind === "notice") return "Brigade";
+  if (message.author) return outsider(message.author);
   const session = sessionOf(message);
   return session ? `${message.from_member}/${session}` : message.from_member;
 }
 
-function sessionOf({ kind, from_session_id: sessionId, from_name: name }) {
-  if (kind === "notice" || isPerson(sessionId)) return null;
+/** Someone outside the team, whose message a gateway passed on. */
+function outsider({ service, name, is_bot: isBot }) {
+  return `${service} ${isBot ? "bot" : "user"} ${name}`;
+}
+
+function sessionOf({ kind, author, from_session_id: sessionId, from_name: name }) {
+  if (kind === "notice" || author || isPerson(sessionId)) return null;
   return name ?? sessionId;
 }
 
@@ -27,6 +33,7 @@ export function byline(message, time, ...more) {
     "div.byline",
     h("b", kind === "notice" ? "Brigade" : message.from_member),
     session && h("span.session.truncate", `session ${session}`),
+    message.author && h("span.session.truncate", `for ${outsider(message.author)}`),
     time,
     kind !== "message" && badge(kind, kind === "question" ? "info" : null),
     message.for_person && badge("for the person", "accent"),
