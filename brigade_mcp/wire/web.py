@@ -90,6 +90,7 @@ def browser_notes(address: RelayAddress) -> list[str]:
             "The browser will show a certificate warning, as no authority vouches for this relay. "
             "To avoid it, give the relay a certificate from an authority (`brigade serve "
             "--tls-cert FILE --public-url URL`), or put it behind a reverse proxy that has one. "
+            "Members who have joined must then run `brigade team set-url URL --unpin`. "
             "Someone who has installed Brigade gets no warning with `brigade web`."
         )
     if address.is_local:

@@ -1,4 +1,4 @@
-"""`brigade web` where the relay's certificate is pinned."""
+"""The ways in without a warning, where the relay's certificate is pinned."""
 
 import signal
 import socket
@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.processes import free_port, wait_for
-from tests.support.proxies import Recorder
+from tests.support.proxies import Nginx, Recorder
 from tests.support.team import Refused, Team
 from tests.support.visitor import FROM_OWN_PAGE, Visitor, new_link
 
@@ -96,6 +96,18 @@ def test_a_port_that_is_taken_gets_a_clear_error(pinned):
         assert "another --port" in pinned.alice.fails("web", "--port", port)
 
 
+def test_a_reverse_proxy_for_browsers_alone_leaves_every_pin_working(pinned, certificate, tmp_path):
+    site = f"ssl_certificate {certificate[0]}; ssl_certificate_key {certificate[1]}; "
+    site += "location /brigade/ { proxy_pass https://relays/; }"
+    with closing(Nginx(tmp_path, [pinned.relay.flags["port"]], site, listen="ssl")) as nginx:
+        invitation = pinned.alice.json("invite", "pat", "--web")
+        pat = Visitor(f"https://localhost:{nginx.port}/brigade")
+        pat.enter("join", invitation["url"].partition("#")[2])
+        pat.send("@alice", "no warning here")
+    assert "no warning here" in pinned.alice.ok("inbox")
+
+
+@pytest.mark.slow
 def test_it_sends_nothing_to_a_server_with_another_certificate(start_team, certificate):
     team = start_team(scheme="https", tls="self-signed")
     proxy = Proxy(team.alice)

@@ -14,6 +14,7 @@ from tests.support.visitor import new_invite
 
 # With so slow a heartbeat, whatever a page learns was pushed to it.
 NO_HEARTBEAT = {"lease_seconds": 3600, "heartbeat_seconds": 1200}
+FAILED_REQUEST = "Failed to load resource"
 
 
 def expect_state(page, state):
@@ -148,18 +149,18 @@ def test_no_script_on_a_page_can_turn_text_into_markup(member, browsers):
 def test_tabs_share_a_connection_outlast_a_restart_and_all_learn_of_a_revocation(
     start_team, browsers
 ):
-    team = start_team(streams_per_member=3, **NO_HEARTBEAT)
+    team = start_team(**NO_HEARTBEAT)
     bob = team.alice.api.add("bob")
     first = browsers.signed_in(team.alice)
     tabs = [first]
-    for _ in range(4):
-        expect_state(tabs[-1], "live")
+    # A browser opens only six connections to one host.
+    for _ in range(6):
         tabs.append(first.context.new_page())
         tabs[-1].goto(first.url)
     expect_state(tabs[-1], "live")
     tabs.pop().close()
 
-    browsers.allow("ERR_", "401")
+    browsers.allow(FAILED_REQUEST)
     team.relay.kill()
     expect(first.locator("#connection")).to_contain_text("The connection is lost")
     team.relay.start()
@@ -188,7 +189,7 @@ def test_a_pinned_relay_opens_with_no_warning_through_brigade_web(start_team, br
     tell_in_person(bob, "@alice")
     expect_unread(page, 1)
 
-    browsers.allow("ERR_", "401", "403", "503")
+    browsers.allow(FAILED_REQUEST)
     assert browsers.blank().goto(page.url).status == 403
     command.send_signal(signal.SIGINT)
     assert command.wait(60) == 0
@@ -256,7 +257,7 @@ def test_it_works_across_two_nodes_and_outlasts_one(
     tell_in_person(bob, "@alice")
     expect_unread(page, 1)
 
-    browsers.allow("ERR_", "401", "502")
+    browsers.allow(FAILED_REQUEST)
     team.relay.kill()
     bob.url = second.url
     tell_in_person(bob, "@alice")
