@@ -149,6 +149,16 @@ def test_a_channel_counts_the_posts_after_the_last_that_was_read(team):
     assert team.unread(team.bob).total == 0
 
 
+def test_a_pin_that_is_still_held_is_not_counted(team):
+    team.session(team.bob, shows=SHOWN)
+    team.call(api.INBOUND, team.bob, policy="hold")
+    team.send(team.alice, "#general", pin_seconds=60)
+    team.call(api.INBOUND, team.bob, policy="accept")
+    assert team.unread(team.bob).total == 0
+    team.call(api.RELEASE, team.bob)
+    assert team.unread(team.bob).total == 1
+
+
 def test_a_channels_count_is_bounded(team):
     for _ in range(MOST_POSTS_COUNTED + 1):
         team.send(team.alice, "#general")

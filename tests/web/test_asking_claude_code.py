@@ -37,7 +37,7 @@ def test_a_browser_only_member_sees_a_real_sessions_answer_with_no_reload(team, 
     box(page).fill(first)
     page.get_by_role("button", name="Ask", exact=True).click()
     expect(texts(page)).to_have_text([first, ANSWERS[first]], timeout=90_000)
-    expect(message(page, first)).to_contain_text(f"answered to bob/{session['name']}")
+    expect(message(page, first)).to_contain_text(f"answered by bob/{session['name']}")
     expect(message(page, ANSWERS[first])).to_contain_text("delivered to you")
 
     box(page).fill(second)

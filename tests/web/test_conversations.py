@@ -61,7 +61,7 @@ def test_by_keyboard_alone_a_question_is_asked_followed_and_answered_with_code(s
         if new.evaluate("(link) => link === document.activeElement"):
             break
     keys.press("Enter")
-    expect(page.get_by_role("combobox", name="To")).to_be_focused()
+    expect(page.get_by_role("combobox", name="To", exact=True)).to_be_focused()
     keys.type("ben/pay")
     expect(page.get_by_role("listbox").get_by_role("option")).to_have_count(1)
     keys.press("ArrowDown")
@@ -70,7 +70,7 @@ def test_by_keyboard_alone_a_question_is_asked_followed_and_answered_with_code(s
     keys.press("Enter")
 
     asked = message(page, "What replaces cents?")
-    expect(asked).to_contain_text(f"accepted to ben/payments: {reasons.NOT_TAKEN}")
+    expect(asked).to_contain_text(f"accepted for ben/payments: {reasons.NOT_TAKEN}")
     (question,) = inbox(ben)
     assert question["kind"] == "question"
     ben.ack(question["message_id"])
@@ -81,7 +81,7 @@ def test_by_keyboard_alone_a_question_is_asked_followed_and_answered_with_code(s
     code = "total = Money(\n    amount=1999,\n)"
     answer = ben.send(None, f"This:\n```python\n{code}\n```", reply_to=question["message_id"])
     expect(page.locator(".message pre")).to_have_text(code)
-    expect(asked).to_contain_text("answered to ben/payments")
+    expect(asked).to_contain_text("answered by ben/payments")
     expect(asked.locator(".waiting")).to_have_count(0)
     wait_for(lambda: ben.api.status(answer["message_id"]) == "delivered")
 
@@ -93,8 +93,7 @@ def test_by_keyboard_alone_a_question_is_asked_followed_and_answered_with_code(s
     keys.press("Escape")
     expect(page.locator("#threads a")).to_be_focused()
     page.get_by_role("button", name="Copy").press("Enter")
-    expect(page.get_by_role("button", name="Copied")).to_be_visible()
-    assert page.evaluate("navigator.clipboard.readText()") == code
+    wait_for(lambda: page.evaluate("navigator.clipboard.readText()") == code)
 
 
 def test_every_kind_of_address_is_reached_and_a_refusal_keeps_the_draft(session, visitor, browsers):
@@ -128,6 +127,27 @@ def test_every_kind_of_address_is_reached_and_a_refusal_keeps_the_draft(session,
     write(page, f"the key is brg_{'0' * 64}")
     expect(page.get_by_role("alert")).to_contain_text("looks like a Brigade token")
     assert len(inbox(cat)) == 6
+
+
+def test_a_private_reply_stays_private_through_a_reload_and_new_mail(session, visitor):
+    pia = session("pia")
+    quin = session("quin")
+    quin.api("POST", "/v1/subscriptions", channel="design")
+    page = visitor("rex", place(channel="design"))
+    pia.send("#design", "Any thoughts?")
+    page.get_by_role("button", name="Reply to pia/shop").click()
+    page.get_by_role("combobox", name="Reply to").select_option(label="To only pia/shop")
+    box(page).fill("Between us: no.")
+    page.reload()
+    box(ready(page)).press("Enter")
+    expect(page.get_by_role("heading", name="Thread in #design")).to_be_visible()
+    box(page).fill("Still no.")
+    quin.send("@rex", "Me too?", reply_to=inbox(quin)[0]["message_id"])
+    expect(message(page, "Me too?")).to_be_visible()
+    box(page).press("Enter")
+    expect(message(page, "Still no.")).to_be_visible()
+    assert [mail["body"] for mail in inbox(pia)] == ["Between us: no.", "Still no."]
+    assert "no." not in str(inbox(quin))
 
 
 def test_a_file_goes_up_in_parts_through_nginx_and_comes_down_whole(
@@ -175,8 +195,18 @@ def test_unread_mail_is_counted_and_announced_and_no_session_loses_any(session, 
 
     page.evaluate("raised[0].dispatchEvent(new Event('click'))")
     expect(message(page, "Lunch?")).to_contain_text("delivered to you")
+
+    # What comes while the person is in another window has not been read, though it is on screen.
+    page.evaluate("() => { document.hasFocus = () => false; }")
+    away = hal.send("@ivy", "Or dinner?", for_person=True, reply_to=personal["message_id"])
+    wait_for(lambda: page.evaluate("raised.length") == 2)
+    expect(message(page, "Or dinner?")).to_contain_text("accepted for you")
+    assert hal.api.status(away["message_id"]) == "accepted"
+    page.evaluate("() => { delete document.hasFocus; dispatchEvent(new Event('focus')); }")
+    expect(message(page, "Or dinner?")).to_contain_text("delivered to you")
+
     page.get_by_role("link", name="for the session").click()
-    expect(message(page, "for the session")).to_contain_text("accepted to your session shop")
+    expect(message(page, "for the session")).to_contain_text("accepted for your session shop")
     page.get_by_role("link", name="general 1 unread").click()
     expect(page.locator("#unread-total")).to_be_hidden()
     assert [mail["body"] for mail in inbox(ivy)] == ["a post", "for the session"]
@@ -187,7 +217,7 @@ def test_held_mail_is_released_or_discarded_and_its_sender_muted(session, visito
     jon = session("jon")
     page = visitor("kim", place(held=""))
     with page.expect_response("**/v1/inbound"):
-        page.get_by_role("radio", name="Hold").check()
+        page.get_by_role("radio", name="Hold").click()
     wanted, unwanted, last = (jon.send("@kim", text)["message_id"] for text in ("A1", "B2", "C3"))
     expect(page.locator("#held-count")).to_have_text("3 held")
     expect(page.locator("#threads a")).to_have_count(0)
@@ -268,7 +298,7 @@ def test_markup_in_every_field_is_shown_as_text(session, visitor, browsers):
     shows("name", "repo", "status")
     go(page, held="")
     with page.expect_response("**/v1/inbound"):
-        page.get_by_role("radio", name="Hold").check()
+        page.get_by_role("radio", name="Hold").click()
     ned.send("@oli", f"held{MARKUP}", summary=f"summary{MARKUP}")
     shows("name", "held", "summary")
     browsers.allow("status of 404")
@@ -336,13 +366,14 @@ def test_no_view_has_a_serious_fault_of_accessibility_or_scrolls_sideways(sessio
 
     long = f"See https://example.com/{'x' * 200}\n```\n{'wide ' * 80}\n```"
     question = writer.send(f"@{name}", long, kind="question")
-    writer.send("#general", "Freeze.", pin_seconds=3600)
+    pin = writer.send("#general", "Freeze.", pin_seconds=3600)
     check(".thread-row.unread")
     go(page, thread=question["message_id"])
     write(page, "And then?", "Ask")
     check(".waiting")
     go(page, channel="general")
     check(".message .badge.warning")
+    writer.api("DELETE", f"/v1/pins/{pin['message_id']}")
     go(page, to="")
     page.get_by_role("combobox", name="To", exact=True).fill("writer")
     check("[role=option]")
@@ -352,6 +383,6 @@ def test_no_view_has_a_serious_fault_of_accessibility_or_scrolls_sideways(sessio
     check(".divided a")
     go(page, held="")
     with page.expect_response("**/v1/inbound"):
-        page.get_by_role("radio", name="Hold").check()
+        page.get_by_role("radio", name="Hold").click()
     writer.send(f"@{name}", long)
     check(".message.held")

@@ -44,9 +44,10 @@ _WAITS_FOR_PERSON = "d.stage IS NOT NULL AND d.stage = 'ready' AND d.inbox IN (?
 
 # A pin has a copy for each session, and so none for someone who has only a browser.
 _WAS_GIVEN = (
-    "(EXISTS (SELECT 1 FROM deliveries d WHERE d.member_id = p.id AND d.seq = o.seq "
-    "AND d.status NOT IN ('held', 'refused')) OR (p.inbound = 'accept' "
-    "AND EXISTS (SELECT 1 FROM pins n WHERE n.seq = o.seq AND n.ended_at IS NULL)))"
+    "coalesce((SELECT min(CASE WHEN d.status IN ('held', 'refused') THEN 0 ELSE 1 END) "
+    "FROM deliveries d WHERE d.member_id = p.id AND d.seq = o.seq), "
+    "(SELECT 1 FROM pins n WHERE n.seq = o.seq AND n.ended_at IS NULL "
+    "AND p.inbound = 'accept')) = 1"
 )
 
 

@@ -11,9 +11,9 @@ const DAY = 86_400;
 
 // The ways in which a message can arrive. The first of each list is the usual one.
 const MAIL_MODES = [
-  { id: "mail", label: "Now: wakes an idle session", fields: {} },
-  { id: "note", label: "As a note: at its next turn", fields: { wake: false } },
-  { id: "person", label: "To the person: no model reads it", fields: { for_person: true } },
+  { id: "mail", label: "Deliver now", fields: {} },
+  { id: "note", label: "Leave as a note", fields: { wake: false } },
+  { id: "person", label: "For the person only", fields: { for_person: true } },
 ];
 const POST_MODES = [{ id: "post", label: "As a post", fields: {} }];
 const PIN_MODES = [
@@ -22,6 +22,9 @@ const PIN_MODES = [
   { id: "week", label: "Pinned for a week", fields: { pin_seconds: 7 * DAY } },
 ];
 
+const MODES_HELP =
+  "Delivering now wakes an idle session. A note waits for its next turn. " +
+  "Mail for the person notifies them, and no model reads it.";
 const IN_DOUBT =
   "The relay did not answer. Your draft is kept: send it again, and it will arrive only once.";
 
@@ -30,15 +33,16 @@ const IN_DOUBT =
  * It is hidden until `aim` gives it somewhere to send to.
  */
 export function composer({ name, onSent, signal, asksFirst = false }) {
-  const draft = { body: "", files: [], attempt: null, choices: {}, ...loadDraft(name) };
+  const draft = { body: "", files: [], attempt: null, reply: null, choices: {} };
+  Object.assign(draft, loadDraft(name));
   const save = () => saveDraft(name, draft.body || draft.files.length ? draft : null);
   const files = attachments(draft, save);
-  let destinations = [];
+  let usual = [];
   let isSending = false;
 
   const body = h("textarea", {
     name: "body",
-    rows: 2,
+    rows: isTouch ? 1 : 2,
     dir: "auto",
     "aria-label": "Message",
     value: draft.body,
@@ -79,7 +83,8 @@ export function composer({ name, onSent, signal, asksFirst = false }) {
   );
   const element = h("div.composer-frame", { hidden: true }, form);
 
-  const chosenDestination = () => destinations.find((each) => each.id === destination.value);
+  const destinations = () => draft.reply?.destinations ?? usual;
+  const chosenDestination = () => destinations().find((each) => each.id === destination.value);
   const usualButton = () => (asksFirst && !ask.hidden ? ask : send);
 
   function modesNow() {
@@ -103,9 +108,10 @@ export function composer({ name, onSent, signal, asksFirst = false }) {
     };
     offer(
       destination,
-      destinations.map((each) => ({ ...each, label: `To ${each.label}` })),
+      destinations().map((each) => ({ ...each, label: `To ${each.label}` })),
     );
     offer(mode, modesNow());
+    mode.title = modesNow() === MAIL_MODES ? MODES_HELP : "";
     const { label, isChannel } = chosenDestination();
     body.placeholder = label ? `Write to ${label}` : "Write your question or message";
     ask.hidden = Boolean(isChannel);
@@ -114,18 +120,39 @@ export function composer({ name, onSent, signal, asksFirst = false }) {
     keys.textContent = `Enter ${verb}. Shift+Enter starts a new line. Put code between lines of \`\`\`.`;
   }
 
-  /** Offer these destinations. `quoted` names the message that the person chose to answer. */
-  function aim(offered, quoted) {
-    destinations = offered;
-    element.hidden = !offered.length;
-    if (offered.length) drawChoices();
+  function draw() {
+    const quoted = draft.reply?.quoted;
+    element.hidden = !destinations().length;
+    if (!element.hidden) drawChoices();
     quote.hidden = !quoted;
-    syncList(quote, quoted ? [quoted.text] : [], String, (text) => drawQuote(text, quoted.unpick));
+    syncList(quote, quoted ? [quoted] : [], String, drawQuote);
   }
 
-  function drawQuote(text, unpick) {
+  /** Say where a message can go, unless the person picks one to reply to. */
+  function aim(offered) {
+    usual = offered;
+    draw();
+  }
+
+  /** Answer the message that the person has picked, which starts with the `quoted` text. */
+  function replyTo(offered, quoted) {
+    draft.reply = { destinations: offered, quoted };
+    save();
+    draw();
+    body.focus();
+  }
+
+  /** Once a reply is begun, neither new mail nor a reload may change whom it is for. */
+  function holdAim() {
+    const isBegun = Boolean(draft.body) && Boolean(usual[0]?.fields.reply_to);
+    if (isBegun) draft.reply ??= { destinations: usual };
+    else if (!draft.reply?.quoted) draft.reply = null;
+  }
+
+  function drawQuote(text) {
     const onclick = () => {
-      unpick();
+      draft.reply = null;
+      changed();
       body.focus();
     };
     const cancel = h(
@@ -155,14 +182,21 @@ export function composer({ name, onSent, signal, asksFirst = false }) {
 
     // The person may have typed on while it was on its way.
     if (body.value.startsWith(text)) body.value = body.value.slice(text.length);
-    draft.body = body.value;
     draft.files = draft.files.filter((file) => !sentFiles.includes(file));
+    if (!body.value) draft.reply = null;
     // A pin is made once. The other choices last, so that a private exchange stays private.
     if (way.pin_seconds) delete draft.choices.mode;
-    save();
+    changed();
     files.draw();
-    resize();
     if (!signal.aborted) onSent(sent);
+  }
+
+  function changed() {
+    draft.body = body.value;
+    holdAim();
+    save();
+    draw();
+    resize();
   }
 
   function resize() {
@@ -188,11 +222,7 @@ export function composer({ name, onSent, signal, asksFirst = false }) {
     }
   });
 
-  body.addEventListener("input", () => {
-    draft.body = body.value;
-    save();
-    resize();
-  });
+  body.addEventListener("input", changed);
 
   body.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -238,6 +268,7 @@ export function composer({ name, onSent, signal, asksFirst = false }) {
   return {
     element,
     aim,
+    replyTo,
     focus: () => body.focus(),
     /** Take the focus on opening, unless the person has moved it or would get a keyboard. */
     offerFocus() {

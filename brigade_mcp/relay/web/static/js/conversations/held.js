@@ -5,8 +5,8 @@ import { action, confirmDialog, field, openDialog, toast } from "../dialogs.js";
 import { byId, emptyState, h, icon, plural, syncList } from "../dom.js";
 import { follow } from "../refresh.js";
 import { fileSize } from "../text.js";
-import { fullTime, timeElement } from "../time.js";
-import { authorOf, avatarOf, byline, textOf } from "./message.js";
+import { timeElement } from "../time.js";
+import { authorOf, avatarOf, byline, dateAndClock, textOf } from "./message.js";
 import { openPane, paneBody } from "./pane.js";
 
 const SHOWN = 50;
@@ -107,7 +107,11 @@ export function openHeld(_, signal) {
       await refresh();
     };
     const radio = h("input", { type: "radio", name: "policy", value: policy, onchange });
-    return h("label.choice", radio, h("span", h("b", label), " ", h("span.muted", explanation)));
+    return h(
+      "label.choice",
+      radio,
+      h("span", h("b", `${label}.`), " ", h("span.muted", explanation)),
+    );
   }
 
   function drawMute(name) {
@@ -134,7 +138,7 @@ export function openHeld(_, signal) {
         "div.stack.tight.grow",
         byline(
           mail,
-          timeElement(mail.sent_at, fullTime(mail.sent_at)),
+          timeElement(mail.sent_at, dateAndClock(mail.sent_at)),
           place && h("span.truncate", place),
         ),
         textOf(mail),

@@ -3,9 +3,13 @@
 import { me, pageUrl } from "../api.js";
 import { avatar, badge, h, icon } from "../dom.js";
 import { fileLink, richText } from "../text.js";
-import { clock, fullTime, timeElement } from "../time.js";
+import { clock, date, timeElement } from "../time.js";
 import { linkTo } from "./route.js";
 import { drawStatus, isPerson } from "./status.js";
+
+export function dateAndClock(seconds) {
+  return `${date(seconds)}, ${clock(seconds)}`;
+}
 
 /** Who wrote a message: "bob" for the person, and "bob/shop" for one of his sessions. */
 export function authorOf(message) {
@@ -16,7 +20,8 @@ export function authorOf(message) {
 
 function sessionOf({ kind, from_session_id: sessionId, from_name: name }) {
   if (kind === "notice" || isPerson(sessionId)) return null;
-  return name ?? sessionId;
+  // A session's name is hidden with its text.
+  return name;
 }
 
 /** The line above a message: who wrote it, when, and what sets it apart. */
@@ -30,7 +35,7 @@ export function byline(message, time, ...more) {
     time,
     kind !== "message" && badge(kind, kind === "question" ? "info" : null),
     message.for_person && badge("for the person", "accent"),
-    pin && badge([icon("pin"), `${pin.scope}, until ${fullTime(pin.expires_at)}`], "warning"),
+    pin && badge([icon("pin"), `${pin.scope}, until ${dateAndClock(pin.expires_at)}`], "warning"),
     more,
   );
 }

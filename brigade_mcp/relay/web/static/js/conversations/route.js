@@ -10,6 +10,8 @@ export function linkTo(route) {
   return `#${new URLSearchParams(route)}`;
 }
 
+/** Show a view. If it is shown already, as with a search that is repeated, it starts afresh. */
 export function goTo(route) {
-  location.hash = linkTo(route);
+  if (location.hash === linkTo(route)) window.dispatchEvent(new Event("hashchange"));
+  else location.hash = linkTo(route);
 }

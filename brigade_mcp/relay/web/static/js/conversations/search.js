@@ -3,7 +3,8 @@
 import { me, post } from "../api.js";
 import { action } from "../dialogs.js";
 import { emptyState, fill, h } from "../dom.js";
-import { fullTime, timeElement } from "../time.js";
+import { timeElement } from "../time.js";
+import { dateAndClock } from "./message.js";
 import { openPane, paneBody } from "./pane.js";
 import { linkTo } from "./route.js";
 
@@ -42,7 +43,7 @@ export function openSearch({ search: query }, signal) {
     else fill(note, emptyState("search", "Nothing was found", page.note ?? HELP));
   }
 
-  pane.retitle("Search", `Your mail, your sessions' and every channel, for: ${query}`);
+  pane.retitle(`Search: ${query}`, "Your mail, your sessions' and every channel");
   more.addEventListener("click", action(load));
   return load();
 }
@@ -63,7 +64,7 @@ function drawMatch(match, wanted) {
         "div.byline",
         h("b", sender),
         place && h("span.truncate", place),
-        timeElement(sentAt, fullTime(sentAt)),
+        timeElement(sentAt, dateAndClock(sentAt)),
       ),
       h("p.prose", { dir: "auto" }, excerpt),
     ),

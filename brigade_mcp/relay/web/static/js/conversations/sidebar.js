@@ -25,7 +25,7 @@ let lastOpened = null;
 /** Highlight the entry for what the pane shows, which is given as a route. */
 export function markCurrent(route) {
   current = route;
-  byId("search").elements.search.value = route.search ?? "";
+  if ("search" in route) byId("search").elements.search.value = route.search;
   byId("held-link").ariaCurrent = "held" in route ? "true" : null;
   draw();
   lastOpened = byId("sidebar").querySelector("a[aria-current]")?.hash ?? lastOpened;

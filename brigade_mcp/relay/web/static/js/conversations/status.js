@@ -20,6 +20,7 @@ const MEANINGS = {
   refused: "It will not be delivered.",
   expired: "It was not read in time.",
 };
+const PREPOSITIONS = { posted: "to", delivered: "to", answered: "by", refused: "by" };
 const PROBLEMS = ["held", "refused", "expired"];
 const COPIES_LISTED = 3;
 
@@ -53,6 +54,8 @@ export function statusOf(message, { hasAnswer }) {
   const isForAnyone = Boolean(message.channel || message.pin);
   // A post is there to be read, whatever became of the note that the reader's session was sent.
   const copies = isForAnyone && !isOwn ? [] : message.recipients;
+  // The reader needs no reason for what they hold, or for what is delivered as they see it.
+  const isPlain = message.awaits_reading || (message.body === null && message.status === "held");
   const isOpen =
     isOwn &&
     message.kind === "question" &&
@@ -64,8 +67,7 @@ export function statusOf(message, { hasAnswer }) {
     copies: copies.map((copy) => ({
       who: whoHas(copy),
       status: copy.status,
-      // The reader's own copy is delivered as soon as they see it.
-      reason: message.awaits_reading && copy.member === me.member ? null : copy.reason,
+      reason: copy.member === me.member && isPlain ? null : copy.reason,
     })),
     leftOut: isOwn ? message.recipients_left_out : 0,
     isFolded: isForAnyone || copies.length > COPIES_LISTED,
@@ -89,7 +91,12 @@ export function drawStatus(status) {
 }
 
 function drawCopy({ who, status, reason }) {
-  return h("li", statusBadge(status), ` to ${who}`, reason && `: ${reason}`);
+  return h(
+    "li",
+    statusBadge(status),
+    ` ${PREPOSITIONS[status] ?? "for"} ${who}`,
+    reason && `: ${reason}`,
+  );
 }
 
 function folded({ id, copies, leftOut }, list) {

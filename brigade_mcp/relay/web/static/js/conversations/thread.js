@@ -11,7 +11,7 @@ import { composer } from "./composer.js";
 import { confirmMute } from "./held.js";
 import { messageList, startOf } from "./message-list.js";
 import { openPane } from "./pane.js";
-import { destinationsOf, usualParent } from "./replies.js";
+import { destinationsOf, isForGroup, usualParent } from "./replies.js";
 import { goTo } from "./route.js";
 import { markCurrent } from "./sidebar.js";
 
@@ -22,7 +22,6 @@ const VISITOR_REFRESH_MS = 2_000;
 
 export function openThread({ thread: messageId, at }, signal) {
   let messages = [];
-  let picked = null;
   let muted = me.muted;
   // A link may name any message of the thread, but its draft must have one name.
   let writer = null;
@@ -33,11 +32,7 @@ export function openThread({ thread: messageId, at }, signal) {
     at,
     signal,
     onChange,
-    onReply(id) {
-      picked = id;
-      aim();
-      writer.focus();
-    },
+    onReply: (id) => replyTo(writer, id, messages),
     onError: () => pane.retitle("No such thread"),
   });
   const pane = openPane("Thread", list.element, place);
@@ -56,26 +51,12 @@ export function openThread({ thread: messageId, at }, signal) {
     const isWhole = first.message_id === first.thread_id;
     pane.retitle(titleOf(messages), isWhole && first.body !== null ? startOf(first) : "");
     drawTools();
-    aim();
+    const parent = usualParent(messages);
+    writer.aim(parent ? destinationsOf(parent, messages) : []);
     if (isFirstDrawing) writer.offerFocus();
   }
 
-  function aim() {
-    const chosen = messages.find((message) => message.message_id === picked);
-    const parent = chosen ?? usualParent(messages);
-    writer.aim(
-      parent ? destinationsOf(parent, messages) : [],
-      chosen && { text: startOf(chosen), unpick },
-    );
-  }
-
-  function unpick() {
-    picked = null;
-    aim();
-  }
-
   function onSent() {
-    unpick();
     list.scrollToEnd();
     list.refresh();
   }
@@ -102,14 +83,19 @@ export function openThread({ thread: messageId, at }, signal) {
   return list.refresh();
 }
 
+function replyTo(writer, id, messages) {
+  const parent = messages.find((message) => message.message_id === id);
+  writer.replyTo(destinationsOf(parent, messages), startOf(parent));
+}
+
 function othersIn(messages) {
   const names = messages
     .filter((message) => message.kind !== "notice")
-    .flatMap(({ from_member: sender, recipients, to }) => [
-      sender,
-      ...recipients.map((copy) => copy.member),
+    .flatMap((message) => [
+      message.from_member,
+      ...message.recipients.map((copy) => copy.member),
       // A recipient is shown only their own copy, but a group's address names the others.
-      ...(to.includes(",@") ? to.slice(1).split(",@") : []),
+      ...(isForGroup(message) ? message.to.slice(1).split(",@") : []),
     ]);
   return [...new Set(names)].filter((name) => name !== me.member);
 }
@@ -149,21 +135,12 @@ export function openChannel({ channel: name, at }, signal) {
     onChange(found) {
       messages = found;
     },
-    onReply(id) {
-      const parent = messages.find((message) => message.message_id === id);
-      writer.aim(destinationsOf(parent, []), { text: startOf(parent), unpick });
-      writer.focus();
-    },
+    onReply: (id) => replyTo(writer, id, messages),
     onError: () => writer.aim([]),
   });
   const pane = openPane(`#${name}`, list.element, writer.element);
 
-  function unpick() {
-    writer.aim([{ ...posting, canPin: name === "general" }]);
-  }
-
   function onSent(sent) {
-    unpick();
     list.scrollToEnd();
     // A private reply is not shown in the channel.
     if (sent.channel) list.refresh();
@@ -193,7 +170,7 @@ export function openChannel({ channel: name, at }, signal) {
   signal.addEventListener("abort", () => clearInterval(timer));
   unread.addEventListener("change", drawMembership, { signal });
   drawMembership();
-  unpick();
+  writer.aim([{ ...posting, canPin: name === "general" }]);
   writer.offerFocus();
   return list.refresh();
 }
