@@ -13,6 +13,10 @@ notice in #general. carol posted in #release. All but the pin is in the full-tex
 v8 is a database alone, with four tasks of alice's. One is done, and has a file and a late result.
 bob holds the second, and is assigned the third, which waits for it. The fourth is offered to carol.
 alice and bob have changed the same path, and bob has a claim.
+
+v10 is a database alone. alice has a browser that her device signed in, and a link that is unused.
+pat has only a browser, and has read one of two posts in #release. alice has seen pat's message,
+which still waits for her next session. The cookie and the link are throwaways that no relay knows.
 """
 
 import asyncio
@@ -22,9 +26,13 @@ import sqlite3
 from pathlib import Path
 
 import pytest
+from starlette.requests import HTTPConnection
 
 from brigade_mcp.relay.services import (
+    access,
+    browsers,
     claims,
+    conversations_unread,
     edit_views,
     file_access,
     history,
@@ -38,6 +46,7 @@ from brigade_mcp.relay.services import (
     sending,
     task_views,
     tasks,
+    tokens,
 )
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store import copying, migrations
@@ -45,6 +54,7 @@ from brigade_mcp.relay.store import postgres as postgres_store
 from brigade_mcp.relay.store.opening import open_store
 from brigade_mcp.relay.store.sqlite import SqliteStore
 from brigade_mcp.relay.store.tables import DELIVERIES, INVITES, MEMBERS, SESSIONS, TOKENS
+from brigade_mcp.relay.web import cookies
 from brigade_mcp.wire.admin import Removal
 from brigade_mcp.wire.edits import ClaimsQuery, OverlapsQuery
 from brigade_mcp.wire.ids import message_id, terminal_id
@@ -58,6 +68,8 @@ from tests.support.team import Person, Relay
 SAMPLES = Path(__file__).parent
 V1_ALICES = "ses_bb7c103ce5501bc3"
 V1_BOBS = "ses_30cba5c2375c34ca"
+V10_PATS = b"brigade_59b8ba04=brg_64528a7f398e4dee33e1dc69b6e5699ff00f9d0ebf1b9ff81cddd7270a72cb69"
+V10_LINK = "brg_1cee6814afc8f3b422e30edea820de050581fe96a91d340501a0874f45857beb"
 
 both_stores = pytest.mark.parametrize("kind", ["sqlite", "postgres"])
 
@@ -187,9 +199,9 @@ def test_migration_2_revokes_what_a_race_left_to_a_removed_member(upgraded):
         UPDATE invites SET token_id = NULL WHERE name = 'bob';
         """,
     )
-    tokens = run(store, lambda tx: TOKENS.all(tx, "ORDER BY created_at"))
+    rows = run(store, lambda tx: TOKENS.all(tx, "ORDER BY created_at"))
     invites = run(store, lambda tx: INVITES.all(tx, "ORDER BY name"))
-    assert [token.revoked_at for token in tokens] == [5, None]
+    assert [token.revoked_at for token in rows] == [5, None]
     assert [invite.revoked_at for invite in invites] == [None, 5]
 
 
@@ -299,7 +311,26 @@ def test_version_8_of_the_database_opens_whole(upgraded):
     assert excerpts(store, "carol", "backfill") == ["Backfill"]
 
 
-@pytest.mark.parametrize("version", [1, 2, 6, 8])
+@both_stores
+def test_version_10_of_the_database_opens_whole_and_its_browsers_stay_signed_in(upgraded):
+    def check(tx):
+        request = HTTPConnection({"type": "http", "headers": [(b"cookie", V10_PATS)]})
+        token = cookies.CookieJar(cookies.relay_key(tx)).token_in(request)
+        pat = access.authenticate(tx, token, Limits())
+        assert (pat.member, pat.is_browser) == ("pat", True)
+        assert conversations_unread.unread(tx, pat, Empty()).channels["release"] == 1
+
+        owner = browsers.owner_of_link(tx, V10_LINK)
+        assert browsers.preview_link(tx, V10_LINK, None).member == "alice"
+        by_kind = {each.kind: each for each in tokens.of_member(tx, owner.id)}
+        assert by_kind["browser"].device_id == by_kind["device"].id
+        alice = pat._replace(member_id=owner.id, member="alice", token_id=by_kind["browser"].id)
+        assert conversations_unread.unread(tx, alice, Empty()).total == 0
+
+    run(upgraded(10), check)
+
+
+@pytest.mark.parametrize("version", [1, 2, 6, 8, 10])
 def test_a_migrated_database_has_the_schema_of_a_new_one(version, tmp_path):
     def schema(path):
         SqliteStore(path).close()
