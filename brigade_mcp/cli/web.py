@@ -74,8 +74,8 @@ async def _run_proxy(client: RelayClient, port: int, show: Callable[[str], None]
     "--port",
     type=click.IntRange(0, 65535),
     default=0,
-    help="The loopback proxy's port. With the same one each time, the browser remembers that it "
-    "may notify you. Default: a free one.",
+    help="The loopback proxy's port. With the same one each time, the browser keeps your drafts "
+    "and your choice of notifications. Default: a free one.",
 )
 @team_option
 @json_option

@@ -1,8 +1,9 @@
 // What a person has typed and not yet sent. It is kept in this browser until they sign out.
 
-import { me, root } from "./api.js";
+import { me } from "./api.js";
 
-const PREFIX = `brigade:${root.pathname}:${me.member_id}:`;
+// The path is no part of this, as each run of the loopback proxy has a new one.
+const PREFIX = `brigade:${me.member_id}:`;
 
 // Where storage is full or forbidden, a draft still lasts as long as the page.
 const unsaved = new Map();
