@@ -40,7 +40,10 @@ def test_a_task_is_added_assigned_and_closed_by_keyboard_alone(team, browsers):
         raise AssertionError(f"Tab does not reach {control}")
 
     tab_to(page.get_by_role("button", name="Add a task"))
-    keys.type("Rename cents\tIn all of the cart.\t\tshop\n")
+    for text in ("Rename cents", "In all of the cart.", ""):
+        keys.type(text)
+        keys.press("Tab")
+    keys.type("shop\n")
     expect(titles(page, "Open")).to_have_text(["Rename cents"])
     (task,) = alice("GET", "/v1/tasks")["tasks"]
     assert (task["repo"], task["assignee"]) == ("shop", None)

@@ -22,7 +22,7 @@ from tests.support.screens import (
     share_edits,
     step,
 )
-from tests.support.team import Api, Team
+from tests.support.team import Api, Refused, Team
 
 # A member's name cannot hold markup. This is the most awkward that it can be.
 BOB = "o'" + "w" * 60
@@ -55,19 +55,18 @@ def fill(alice):
     pin(bob, markup("pin"), to=f"repo:{markup('repo')}")
     bobs.send("@alice")
 
-    file_id = bob.raw("POST", "/v1/files", params={"name": "<b>&amp;.txt"}, content=b"x").json()[
-        "file_id"
-    ]
-    alice.done = add_task(
+    upload = bob.raw("POST", "/v1/files", params={"name": "<b>&amp;.txt"}, content=b"x")
+    file_id = upload.json()["file_id"]
+    done = add_task(
         bob, markup("title"), body=markup("body"), to=f"repo:{markup('repo')}", file_ids=[file_id]
     )
-    step(alice, alice.done, "take")
-    step(alice, alice.done, "release")
-    with pytest.raises(Exception, match="no longer hold"):
-        step(alice, alice.done, "done", text=markup("late"))
-    step(bob, alice.done, "take")
-    step(bob, alice.done, "done", text=markup("result"))
-    add_task(bob, markup("open") + "w" * 100, to=f"@{BOB}/{markup('place')}")
+    step(alice, done, "take")
+    step(alice, done, "release")
+    with pytest.raises(Refused, match="no longer hold"):
+        step(alice, done, "done", text=markup("late"))
+    step(bob, done, "take")
+    step(bob, done, "done", text=markup("result"))
+    add_task(bob, markup("open") + "w" * 100, to=f"@{BOB}/{markup('place')}", after=[done])
     wait_for(lambda: alice("GET", "/v1/activity")["stuck"])
 
 
@@ -107,9 +106,13 @@ def test_board(alice, visit):
     page = visit("board")
     check(page, "title", "repo", "open", "place")
     check_dialog(page, "Add a task")
-    page.goto(f"{alice.url}/board#task={alice.done}")
+    (task,) = alice("GET", "/v1/tasks", status="done")["tasks"]
+    page.goto(f"{alice.url}/board#task={task['task_id']}")
     check(page, "title", "body", "repo", "result", "late", within="dialog[open]")
     expect(dialog_of(page)).to_contain_text("&amp;.txt")
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name=markup("open")).click()
+    check(page, "open", "place", "title", within="dialog[open]")
 
 
 def test_admin(visit):

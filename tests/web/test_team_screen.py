@@ -29,7 +29,7 @@ def test_sessions_come_change_and_go_by_person_and_by_repository(alice, browsers
     page = ready(browsers.signed_in(alice))
     expect(page.get_by_text("No session is online")).to_be_visible()
     bob = alice.add("bob")
-    expect(page.get_by_role("region", name="No session online")).to_contain_text("bob")
+    expect(page.get_by_role("region", name="Without a session")).to_contain_text("bob")
 
     shop = bob.session("shop", repo="shop", branch="cart", status="Adding totals", busy=True)
     bob.session("docs", repo="docs")

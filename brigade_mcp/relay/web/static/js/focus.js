@@ -17,9 +17,11 @@ document.addEventListener("focusin", ({ target }) => {
 });
 
 function restore() {
-  if (document.activeElement !== document.body) return;
+  const focused = document.activeElement;
+  // A dialog that has just closed keeps the focus until the page is next drawn.
+  if (focused !== document.body && !focused.closest("dialog:not([open])")) return;
   const place = document.querySelector("dialog[open]") ? inDialog : inPage;
-  if (!place?.top?.isConnected || place.control.checkVisibility()) return;
+  if (!place?.top?.isConnected || place.control.isConnected) return;
   const { control, section, top } = place;
   const twins = top.querySelectorAll(`[data-key="${CSS.escape(control.dataset.key ?? "")}"]`);
   const candidates = [...twins, section?.querySelector("h2"), top.querySelector("h1, h2")];
@@ -29,3 +31,4 @@ function restore() {
 }
 
 new MutationObserver(restore).observe(document.body, { childList: true, subtree: true });
+document.addEventListener("close", restore, { capture: true });

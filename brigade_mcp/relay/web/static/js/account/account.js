@@ -2,7 +2,7 @@
 
 import { editAliases } from "../admin/aliases.js";
 import { inviteTable, showSecret } from "../admin/invites.js";
-import { ADDED, KIND, LAST_USED, deviceName, revokeButton } from "../admin/tokens.js";
+import { ADDED, KIND, LAST_USED, deviceName, readTokens, revokeButton } from "../admin/tokens.js";
 import { get, me, post } from "../api.js";
 import { action } from "../dialogs.js";
 import { byId, emptyState } from "../dom.js";
@@ -29,8 +29,8 @@ const showDevices = recordTable(byId("device-table"), {
 });
 
 async function load() {
-  const [{ tokens }, { invites }, { members }] = await Promise.all([
-    get("/v1/tokens"),
+  const [tokens, { invites }, { members }] = await Promise.all([
+    readTokens(),
     get("/v1/invites"),
     get("/v1/members"),
   ]);

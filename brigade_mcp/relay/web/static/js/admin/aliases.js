@@ -13,7 +13,7 @@ export function editAliases({ member, aliases }, refresh) {
   const list = h("ul.plain.divided");
   const input = wordInput("alias", { required: true, autofocus: true });
   const problem = h("p.notice.danger", { role: "alert" });
-  const addButton = h("button.button.primary", "Add alias");
+  const addButton = h("div.row", h("button.button.primary", "Add alias"));
 
   async function change(alias, remove) {
     problem.textContent = "";
@@ -40,10 +40,7 @@ export function editAliases({ member, aliases }, refresh) {
   draw(aliases);
   return openDialog({
     title: `Aliases of ${member}`,
-    content: [list, field("New alias", input, HINT), problem],
-    onOpen(form) {
-      form.lastChild.append(addButton);
-      form.addEventListener("submit", () => change(input.value, false));
-    },
+    content: [list, field("New alias", input, HINT), addButton, problem],
+    onOpen: (form) => form.addEventListener("submit", () => change(input.value, false)),
   });
 }

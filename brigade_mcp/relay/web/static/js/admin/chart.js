@@ -1,6 +1,6 @@
 // Messages over time as stacked bars, with the same numbers in a table.
 
-import { fill, h, plural } from "../dom.js";
+import { emptyState, fill, h, plural } from "../dom.js";
 import { drawIfChanged } from "../records.js";
 import { DAY, date } from "../time.js";
 
@@ -41,6 +41,9 @@ function nameOf(start, seconds) {
 
 function drawPicture(periods) {
   const totals = periods.map(totalOf);
+  if (sum(totals) === 0) {
+    return emptyState("clock", "Nothing was sent in this time", "Each message is counted here.");
+  }
   const top = roundUp(Math.max(...totals));
   const scale = [top, top / 2, 0].map((count) => h("span", number(count)));
   return h(
@@ -58,7 +61,7 @@ function drawPicture(periods) {
 
 /** The top of the scale: a round number, whose half is a whole one. */
 function roundUp(highest) {
-  const magnitude = 10 ** Math.floor(Math.log10(Math.max(highest, 1)));
+  const magnitude = 10 ** Math.floor(Math.log10(highest));
   const steps = magnitude === 1 ? [2, 4, 6, 8, 10] : [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10];
   return steps.map((step) => Math.round(step * magnitude)).find((top) => top >= highest);
 }
@@ -70,7 +73,6 @@ function legendEntry(kind, periods) {
 
 function describe(periods, totals) {
   const highest = Math.max(...totals);
-  if (highest === 0) return "Nothing was sent in this time.";
   const busiest = periods[totals.indexOf(highest)].name;
   return `${plural(sum(totals), "message")} in all. The most was ${number(highest)}, at ${busiest}.`;
 }

@@ -3,6 +3,7 @@
 import { get } from "../api.js";
 import { badge, byId, emptyState, h, plural } from "../dom.js";
 import { recordTable } from "../records.js";
+import { richText } from "../text.js";
 import { ago } from "../time.js";
 
 export function stuckTab() {
@@ -12,7 +13,7 @@ export function stuckTab() {
       { title: "From and to", cell: parties },
       { title: "Sent", cell: (mail) => ago(mail.sent_at) },
       { title: "Status", cell: ({ status }) => badge(status, status === "held" ? "warning" : "info") },
-      { title: "Why", kind: "wide", cell: (mail) => mail.reason },
+      { title: "Why", kind: "wide", cell: (mail) => richText(mail.reason) },
     ],
     keyOf: (mail) => mail.key,
     empty() {

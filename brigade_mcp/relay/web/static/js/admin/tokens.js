@@ -58,7 +58,7 @@ export function tokensTab(refresh) {
   byId("add-bot").addEventListener("click", () => addBot(refresh));
 
   return async () => {
-    const { tokens } = await get("/v1/tokens");
+    const tokens = await readTokens();
     showBots(tokens.filter((token) => token.kind === "bot"));
     showDevices(tokens.filter((token) => token.kind !== "bot"));
   };
@@ -103,7 +103,7 @@ async function revoke(token) {
   const isOwn = token.kind === "device" && token.member === me.member;
   const revoked = await confirmDialog({
     title: `Revoke ${nameOf(token)}?`,
-    text: [EFFECTS[token.kind], isOwn && " That may include this one.", await lockOutWarning(token)],
+    text: [EFFECTS[token.kind], isOwn && " That may include this one.", lockOutWarning(token)],
     submit: "Revoke",
     onSubmit: () => del(path`/v1/tokens/${token.token_id}`),
   });
@@ -112,19 +112,20 @@ async function revoke(token) {
 }
 
 /** An admin cannot make a device for someone else, so losing the last one is hard to mend. */
-async function lockOutWarning(token) {
-  if (token.kind === "bot") return null;
-  const { tokens } = await get("/v1/tokens").catch(() => ({ tokens: null }));
-  const others = tokens?.filter((each) => {
-    return each.member === token.member && each.token_id !== token.token_id;
-  });
+function lockOutWarning({ kind, member, otherKinds }) {
   // A computer's browsers may all end with it.
-  const isSpare = (each) => token.kind === "browser" || each.kind === "device";
-  if (!others || others.some(isSpare)) return null;
-  const certainty = others.length ? "may be left with no device" : "has no other device";
-  return h(
-    "b",
-    ` ${token.member} ${certainty}. Only the relay's operator can then let them back in `,
-    "with their history.",
-  );
+  const hasSpare = kind === "browser" ? otherKinds.length > 0 : otherKinds.includes("device");
+  if (kind === "bot" || hasSpare) return null;
+  const outlook = otherKinds.length ? "may be left with no device" : "has no other device";
+  return h("b", ` ${member} ${outlook}. Only the relay's operator can then let them back in.`);
+}
+
+/** The tokens that the caller may see. Each also lists the kinds of its member's other tokens. */
+export async function readTokens() {
+  const { tokens } = await get("/v1/tokens");
+  const byMember = Map.groupBy(tokens, (token) => token.member);
+  return tokens.map((token) => {
+    const others = byMember.get(token.member).filter((each) => each !== token);
+    return { ...token, otherKinds: others.map((each) => each.kind) };
+  });
 }

@@ -26,6 +26,9 @@ const dialog = h(
 );
 let following = null;
 
+// The titles of the tasks that the shown one waits for. They are read once each time it is opened.
+const titles = new Map();
+
 /** Show the task that the page's address names, now and whenever the address changes. */
 export function followAddress(refreshBoard) {
   const showNamed = () => {
@@ -57,15 +60,30 @@ function open(taskId, refreshBoard) {
 
   async function load() {
     const task = await get(path`/v1/tasks/${taskId}`);
+    const needs = await Promise.all(task.after.map(titled));
     if (signal.aborted) return;
     heading.textContent = task.title;
-    drawIfChanged(content, task, () => describe(task, afterStep));
+    drawIfChanged(content, { ...task, needs }, (whole) => describe(whole, afterStep));
   }
 
+  titles.clear();
   showText("Task", "Loading…");
   const onError = (error) => showText("This task cannot be shown", error.message);
   const refresh = follow(load, { gapMs: 500, rosterGapMs: 500, signal, onError });
   if (!dialog.open) dialog.showModal();
+}
+
+/** A task that another waits for. One that has been deleted has only its id. */
+async function titled(taskId) {
+  if (!titles.has(taskId)) {
+    try {
+      titles.set(taskId, (await get(path`/v1/tasks/${taskId}`)).title);
+    } catch (error) {
+      if (error.code !== "not_found") throw error;
+      titles.set(taskId, taskId);
+    }
+  }
+  return { taskId, title: titles.get(taskId) };
 }
 
 function describe(task, afterStep) {
@@ -75,7 +93,8 @@ function describe(task, afterStep) {
   return h(
     "div.stack",
     h("div.row", badge(label, tone), flags(task)),
-    task.reason && h("p.notice", sentence(task.reason)),
+    // The facts say by title what it waits for, which the reason would repeat by id.
+    task.reason && task.waiting_for.length === 0 && h("p.notice", sentence(task.reason)),
     task.hidden && h("p.notice", hidden),
     task.body && task.body !== task.title ? richText(task.body) : null,
     task.files.length > 0 && h("div.row", task.files.map(fileLink)),
@@ -105,9 +124,9 @@ function lateResults(task) {
 }
 
 function facts(task) {
-  const earlier = task.after.map((taskId) => {
-    const state = task.waiting_for.includes(taskId) && " (not done yet)";
-    return h("div", taskLink(taskId, taskId, { class: "mono", "data-key": taskId }), state);
+  const earlier = task.needs.map(({ taskId, title }) => {
+    const state = task.waiting_for.includes(taskId) && [" ", badge("Not done yet")];
+    return h("div", taskLink(taskId, title, { "data-key": taskId }), state);
   });
   const rows = [
     ["Added by", [task.author, ", ", ago(task.created_at)]],

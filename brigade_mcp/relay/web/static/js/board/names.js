@@ -51,7 +51,7 @@ async function loadNames() {
 function draw() {
   const others = members.filter((name) => name !== me.member);
   const repoNames = [...repos].sort(byName);
-  drawFilter("member", [["", "Everyone's tasks"], [me.member, "My tasks"], ...others.map(asOption)]);
+  drawFilter("member", [["", "Everyone"], [me.member, "My tasks"], ...others.map(asOption)]);
   drawFilter("repo", [["", "All repositories"], ...repoNames.map(asOption)]);
   drawOptions(byId("member-names"), members.map(asOption));
   drawOptions(byId("repo-names"), repoNames.map(asOption));

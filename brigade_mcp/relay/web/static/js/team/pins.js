@@ -56,7 +56,8 @@ function pinItem(pin, refresh) {
 }
 
 function reach({ seen_by: names }) {
-  return [" · ", h("span", { title: names.join(", ") }, `reached ${plural(names.length, "member")}`)];
+  const text = `reached ${plural(names.length, "member")}`;
+  return names.length > 0 && [" · ", h("span", { title: names.join(", ") }, text)];
 }
 
 function liftPin(pin) {

@@ -140,16 +140,18 @@ function whereabouts({ member, name, repo, branch, hidden, takes_tasks: takesTas
 }
 
 function drawAway(members) {
-  const rows = awayPager.take(members).map(({ member, last_used_at: seen }) => ({ member, seen }));
+  const rows = awayPager.take(members).map((each) => {
+    return { member: each.member, seen: each.last_used_at ?? each.joined_at };
+  });
   syncList(byId("away-list"), rows, (row) => row.member, awayRow);
   byId("away").hidden = members.length === 0;
 }
 
 function awayRow({ member, seen }) {
-  const isMe = member === me.member;
-  const lastSeen = seen ? ["Seen ", ago(seen)] : "Not seen yet";
-  const words = h("span.stack", h("b.truncate", member), h("span.small.muted", isMe ? "You" : lastSeen));
-  const link = { href: writeUrl(`@${member}`), title: `Message ${member}`, "data-key": `@${member}` };
+  const detail = h("span.small.muted", member === me.member ? "You" : ["Seen ", ago(seen)]);
+  const words = h("span.stack", h("b.truncate", member), detail);
+  const to = `@${member}`;
+  const link = { href: writeUrl(to), title: `Message ${member}`, "data-key": to };
   return h("li", h("a", link, avatar(member), words));
 }
 
