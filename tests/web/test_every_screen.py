@@ -109,7 +109,7 @@ def test_board(alice, visit):
     (task,) = alice("GET", "/v1/tasks", status="done")["tasks"]
     page.goto(f"{alice.url}/board#task={task['task_id']}")
     check(page, "title", "body", "repo", "result", "late", within="dialog[open]")
-    expect(dialog_of(page)).to_contain_text("&amp;.txt")
+    expect(dialog_of(page)).to_contain_text("_b__amp_.txt")
     page.keyboard.press("Escape")
     page.get_by_role("link", name=markup("open")).click()
     check(page, "open", "place", "title", within="dialog[open]")

@@ -22,7 +22,7 @@ const dismiss = h("button.button.quiet", { type: "button", "aria-label": "Back t
 const dialog = h(
   "dialog.task-detail",
   { "aria-labelledby": heading.id },
-  h("div.stack", h("header.row", heading, fill(dismiss, icon("close"))), content),
+  h("div.stack", h("div.row.task-head", heading, fill(dismiss, icon("close"))), content),
 );
 let following = null;
 
