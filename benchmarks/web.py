@@ -12,9 +12,9 @@ from tests.support.browser import Browsers, Chromium
 
 MEMBERS = 500
 MESSAGES = 100_000
-LOADS = 9
+LOADS = 7
 SENDS = 30
-# The page's work on one message, such as marking it read, ends well within this pause.
+# The browser's work on one step, such as marking a message read, ends within this pause.
 PAUSE_MS = 400
 
 LONG_THREAD = web_team.message_id(1)
@@ -62,6 +62,7 @@ def _spread(milliseconds):
 def _load(page, url):
     """The time from the start of a navigation until the screen's data is on it."""
     page.goto("about:blank")
+    page.wait_for_timeout(PAUSE_MS)
     page.goto(url, wait_until="commit")
     return page.evaluate("usable.then((at) => at - performance.timeOrigin)")
 
@@ -91,9 +92,9 @@ def measure(setup="sqlite", members=MEMBERS, messages=MESSAGES):
             sender.send("@alice", text, reply_to=LONG_THREAD, for_person=True)
 
         with Chromium() as chromium, Browsers(chromium) as browsers:
-            page = browsers.signed_in(team.alice, "healthz")
+            page = browsers.signed_in(team.alice, "account")
             page.add_init_script(WATCH)
-            # The first load of each screen fetches scripts that are in no cache yet.
+            # The first load of a screen also fetches those of its scripts that are new.
             usable = {
                 name: _spread([_load(page, f"{url}/{path}") for _ in range(LOADS)])
                 for name, path in SCREENS.items()
