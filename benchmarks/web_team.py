@@ -147,8 +147,10 @@ def _add_recent_work(sessions):
         task = author("POST", "/v1/tasks", idempotency_key=new_key(), title=f"Task {number}")
         for step in ("take", "done")[: number % 3]:
             author("POST", f"/v1/tasks/{task['task_id']}/{step}", idempotency_key=new_key())
-    for _ in range(POSTS):
-        dice.choice(others).send("#general", _text(dice))
+    for number in range(POSTS):
+        # Her own posts cost more to show, as she is told what became of their copies.
+        author = dice.choice(others) if number % 10 else alice
+        author.send("#general", _text(dice))
     for _ in range(WAITING):
         dice.choice(others).send("@alice", _text(dice), for_person=True)
         dice.choice(others).send(alice, _text(dice))

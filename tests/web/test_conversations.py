@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from brigade_mcp.wire import reasons
 from brigade_mcp.wire.features import SHOWN
 from brigade_mcp.wire.ids import new_key
+from brigade_mcp.wire.limits import Limits
 from tests.support.browser import check_accessibility
 from tests.support.processes import free_port, wait_for
 from tests.support.proxies import Nginx
@@ -173,6 +174,28 @@ def test_a_file_goes_up_in_parts_through_nginx_and_comes_down_whole(
     with page.expect_download() as download:
         page.get_by_role("link", name="page.html").click()
     assert Path(download.value.path()).read_text() == MARKUP
+
+
+def test_a_file_that_was_not_uploaded_holds_the_message_back(session, visitor, browsers, tmp_path):
+    browsers.allow("net::ERR_FAILED")
+    sam = session("sam")
+    page = visitor("tia", place(to="@sam"))
+    huge = tmp_path / "huge.bin"
+    huge.touch()
+    os.truncate(huge, Limits().file_bytes + 1)
+    small = tmp_path / "small.txt"
+    small.write_text("small")
+    page.route("**/v1/files?*", lambda route: route.abort(), times=1)
+    page.locator("input[type=file]").set_input_files([huge, small])
+    write(page, "Here.")
+    expect(page.get_by_text("Not sent. huge.bin is not uploaded.")).to_be_visible()
+    expect(page.get_by_text("Too large: the limit is 25.0 MiB.")).to_be_visible()
+    page.get_by_role("button", name="Remove huge.bin").click()
+    page.get_by_role("button", name="Upload small.txt again").click()
+    box(page).press("Enter")
+    expect(texts(page)).to_have_text(["Here."])
+    (mail,) = inbox(sam)
+    assert [file["name"] for file in mail["files"]] == ["small.txt"]
 
 
 def test_unread_mail_is_counted_and_announced_and_no_session_loses_any(session, browsers):

@@ -26,8 +26,8 @@ def without_held_text(caller: Caller, record: Record) -> Record:
     is_held = any(copy.reason == reasons.HELD for copy in record.recipients)
     if record.from_member == caller.member or not is_held:
         return record
-    hidden = {"body": None, "summary": None, "files": [], "task": None, "to": f"@{caller.member}"}
-    return record.model_copy(update=hidden)
+    hidden = {"body": None, "summary": None, "task": None, "to": f"@{caller.member}"}
+    return record.model_copy(update={**hidden, "files": []})
 
 
 def preview(record: Record) -> str | None:
