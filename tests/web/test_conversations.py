@@ -302,11 +302,13 @@ def test_markup_in_every_field_is_shown_as_text(session, visitor, browsers):
 
     body = f"body{MARKUP} `code{MARKUP}` [a](javascript:alert(1))\n```tongue{MARKUP}\nblock{MARKUP}"
     sent = ned.send("@oli", body, summary=f"summary{MARKUP}")
-    ned.send("@oli", "between", reply_to=sent["message_id"])
-    ned.send("@oli", "quoting", reply_to=sent["message_id"])
+    second = ned.send("@oli", "second", reply_to=sent["message_id"])
+    ned.send("@oli", "third", reply_to=second["message_id"])
+    ned.send("@oli", "with a quote of the first", reply_to=sent["message_id"])
     expect(page.locator("#threads")).to_contain_text(f"summary{MARKUP}")
     page.locator("#threads a").click()
     shows("name", "summary", "body", "code", "tongue", "block")
+    expect(page.locator(".quote")).to_contain_text(f"summary{MARKUP}")
     write(page, f"mine{MARKUP}")
     shows("mine")
 

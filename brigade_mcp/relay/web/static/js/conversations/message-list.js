@@ -191,9 +191,9 @@ function entriesOf(messages, firstUnread) {
   return entries;
 }
 
-/** What a message replies to, unless that is the one just above it. */
+/** What a message replies to, unless the one just above it makes that plain. */
 function quoteOf({ reply_to: id, body }, previous, byId) {
-  if (!id || id === previous?.message_id || body === null) return null;
+  if (!id || body === null || [previous?.message_id, previous?.reply_to].includes(id)) return null;
   const parent = byId.get(id);
   const text = parent ? `${authorOf(parent)}: ${startOf(parent)}` : "an earlier message";
   return { id, text: `In reply to ${text}` };

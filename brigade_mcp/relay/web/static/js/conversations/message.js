@@ -1,6 +1,6 @@
 // One message, as a thread, a channel and the review of held mail show it.
 
-import { me, pageUrl } from "../api.js";
+import { pageUrl } from "../api.js";
 import { avatar, badge, h, icon } from "../dom.js";
 import { fileLink, richText } from "../text.js";
 import { clock, date, timeElement } from "../time.js";
@@ -49,7 +49,7 @@ export function textOf({ task, summary, body }) {
   const href = task && pageUrl("board", { task: task.task_id });
   return [
     task && h("p.prose", icon("board"), ` Task ${task.event}: `, h("a", { href }, task.title)),
-    summary && h("p.prose", h("b", summary)),
+    summary && summary !== task?.title && h("p.prose", h("b", summary)),
     richText(body),
   ];
 }
@@ -75,12 +75,11 @@ export function drawMessage(entry, { onReply }) {
     "button.button.quiet.small.reply",
     { type: "button", "aria-label": `Reply to ${authorOf(entry)}`, onclick: () => onReply(id) },
     icon("reply"),
-    "Reply",
+    h("span", "Reply"),
   );
-  const isOwn = entry.from_member === me.member && isPerson(entry.from_session_id);
   return h(
     "article.message",
-    { "data-id": id, class: isOwn && "own" },
+    { "data-id": id },
     avatarOf(entry),
     h(
       "div.stack.tight.grow",

@@ -91,11 +91,13 @@ export function drawStatus(status) {
 }
 
 function drawCopy({ who, status, reason }) {
+  // The relay writes a command between backticks.
+  const words = reason?.split("`").map((part, place) => (place % 2 ? h("code", part) : part));
   return h(
     "li",
     statusBadge(status),
     ` ${PREPOSITIONS[status] ?? "for"} ${who}`,
-    reason && `: ${reason}`,
+    words && [": ", words],
   );
 }
 

@@ -48,8 +48,8 @@ export function openThread({ thread: messageId, at }, signal) {
       markCurrent({ thread: first.thread_id });
       setThreadInView(first.thread_id);
     }
-    const isWhole = first.message_id === first.thread_id;
-    pane.retitle(titleOf(messages), isWhole && first.body !== null ? startOf(first) : "");
+    const hasSubject = first.message_id === first.thread_id && first.body !== null && !first.task;
+    pane.retitle(titleOf(messages), hasSubject ? startOf(first) : "");
     drawTools();
     const parent = usualParent(messages);
     writer.aim(parent ? destinationsOf(parent, messages) : []);
@@ -116,7 +116,12 @@ function muteButton({ name, isMuted }, onDone) {
     else await confirmMute(name);
     await onDone();
   });
-  return h("button.button.small", { type: "button", onclick }, isMuted ? "Unmute" : "Mute");
+  const verb = isMuted ? "Unmute" : "Mute";
+  return h(
+    "button.button.small",
+    { type: "button", "aria-label": `${verb} ${name}`, onclick },
+    verb,
+  );
 }
 
 export function openChannel({ channel: name, at }, signal) {
