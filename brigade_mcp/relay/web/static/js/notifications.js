@@ -1,13 +1,13 @@
 // The browser's notifications, for mail that is meant for the person and that no session will get.
 
-import { me, root, threadUrl } from "./api.js";
+import { me, threadUrl } from "./api.js";
 import { action, toast } from "./dialogs.js";
 import { byId } from "./dom.js";
 import { isHolder } from "./live.js";
 import { unread } from "./unread.js";
 
 // A page cannot give a permission back, so the person's choice is kept apart from it.
-const WANTED = `brigade:${root.pathname}:notify:${me.member_id}`;
+const WANTED = `brigade:notify:${me.member_id}`;
 
 const isPossible = "Notification" in window && window.isSecureContext;
 
