@@ -67,6 +67,7 @@ TABLE = {
     "POST /v1/aliases": "401 401 403 404 200 200",
     "GET /v1/audit": "401 401 403 200 403 200",
     "GET /v1/activity": "401 401 403 200 403 200",
+    "GET /v1/activity/timeline": "401 401 403 200 403 200",
     "DELETE /v1/me": "401 401 403 409 200 409",
 }
 

@@ -256,7 +256,7 @@ def test_with_no_web_there_is_no_page_and_the_commands_say_why(start_team):
     team = start_team(prefix=no_web)
     assert "web app" not in team.relay.log.read_text()
     visitor = Visitor(team.relay.url)
-    for path in ("", "team", "join", "static/js/api.js", "api/v1/me"):
+    for path in ("", "team", "join", "static/any/js/api.js", "api/v1/me"):
         assert visitor.page(path).json()["error"]["code"] == "not_found"
     assert "--no-web" in team.alice.fails("web")
     assert "--no-web" in team.alice.fails("invite", "pat", "--web")

@@ -205,12 +205,14 @@ def test_every_page_has_a_strict_policy_and_nothing_inline(shared, admin):
 
 def test_only_the_apps_own_files_are_served_as_static(shared):
     visitor = Visitor(shared.relay.url)
-    script = visitor.raw("GET", "/static/js/api.js")
+    folder = re.search(r"static/\w+", visitor.page("").text)[0]
+    script = visitor.raw("GET", f"/{folder}/js/api.js")
     assert script.headers["content-type"].startswith("text/javascript")
-    again = visitor.raw("GET", "/static/js/api.js", {"if-none-match": script.headers["etag"]})
-    assert again.status_code == 304
+    assert "immutable" in script.headers["cache-control"]
+    of_another_version = visitor.raw("GET", "/static/other/js/api.js")
+    assert of_another_version.headers["cache-control"] == "no-store"
     for path in ("", "js", "%2e%2e/app.py", "%2e%2e/templates/shell.html", "%00"):
-        assert visitor.raw("GET", f"/static/{path}").status_code == 404
+        assert visitor.raw("GET", f"/{folder}/{path}").status_code == 404
 
 
 @pytest.mark.parametrize("file_name", ["page.html", "drawing.svg", "script.js"])

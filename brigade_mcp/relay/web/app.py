@@ -24,13 +24,14 @@ async def web_routes(
     jar = cookies.CookieJar(await node.store.write(cookies.relay_key))
     guard = Middleware(BrowserGuard, jar=jar, public_address=listener.public)
     api_guard = Middleware(BrowserGuard, jar=jar, public_address=listener.public, is_api=True)
-    pages = Pages(node, jar, listener.public or listener.local)
+    files = StaticFiles()
+    pages = Pages(node, jar, listener.public or listener.local, static_folder=files.folder)
     calls = [*browser_handlers(node), *links.browser_handlers(node, listener, write_invitation)]
     calls += conversation_handlers(node)
 
     routes: list[BaseRoute] = [
         Mount("/api", Router(routes_of(calls), redirect_slashes=False), middleware=[api_guard]),
-        Route("/static/{name:path}", StaticFiles().serve, middleware=[guard]),
+        Route(files.ROUTE, files.serve, middleware=[guard]),
         Route("/", pages.home, middleware=[guard]),
         *(Route(f"/{name}", pages.page(name), middleware=[guard]) for name in PAGES),
         *(

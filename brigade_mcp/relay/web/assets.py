@@ -22,23 +22,34 @@ def read_folder(name: str, suffixes: Collection[str]) -> dict[str, bytes]:
 
 
 class StaticFiles:
-    """Serves scripts, styles and icons from memory. No request names a path on the disk."""
+    """Serves scripts, styles and icons from memory. No request names a path on the disk.
+
+    Their folder is named by a hash of them all. So a browser can keep them for good, and yet
+    never runs a script from before an upgrade.
+    """
+
+    ROUTE = "/static/{stamp}/{name:path}"
 
     def __init__(self) -> None:
         self._files = read_folder("static", _MEDIA_TYPES)
-        self._tags = {
-            name: f'"{hashlib.sha256(content).hexdigest()[:16]}"'
-            for name, content in self._files.items()
-        }
+        content = hashlib.sha256()
+        for name, data in sorted(self._files.items()):
+            content.update(f"{name}\0{len(data)}\0".encode() + data)
+        self._stamp = content.hexdigest()[:12]
+
+    @property
+    def folder(self) -> str:
+        """Where the files are, from a page."""
+        return f"static/{self._stamp}"
 
     async def serve(self, request: Request) -> Response:
         name = request.path_params["name"]
         if name not in self._files:
             raise HTTPException(404)
-        # The browser asks each time, so that it never runs a script from before an upgrade.
-        headers = {"etag": self._tags[name], "cache-control": "no-cache"}
-        if self._tags[name] in request.headers.get("if-none-match", ""):
-            return Response(status_code=304, headers=headers)
+        # During an upgrade, a page may come from a node of another version.
+        is_own = request.path_params["stamp"] == self._stamp
         return Response(
-            self._files[name], media_type=_MEDIA_TYPES[Path(name).suffix], headers=headers
+            self._files[name],
+            media_type=_MEDIA_TYPES[Path(name).suffix],
+            headers={"cache-control": "max-age=31536000, immutable" if is_own else "no-store"},
         )

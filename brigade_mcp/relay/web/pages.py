@@ -59,7 +59,9 @@ class UnknownPage(Route):
 class Pages:
     """Renders each page for whoever the cookie names."""
 
-    def __init__(self, node: Node, jar: CookieJar, address: RelayAddress) -> None:
+    def __init__(
+        self, node: Node, jar: CookieJar, address: RelayAddress, *, static_folder: str
+    ) -> None:
         self._node = node
         self._jar = jar
         self._address = address
@@ -71,6 +73,7 @@ class Pages:
             trim_blocks=True,
             lstrip_blocks=True,
         )
+        self._templates.globals["static"] = static_folder
 
     async def home(self, request: Request) -> Response:
         try:

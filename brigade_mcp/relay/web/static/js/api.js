@@ -1,7 +1,7 @@
 // Calls the relay's API as the signed-in member. The token is in a cookie that no script can read.
 
-/** The app's top, whatever path prefix it is served under. */
-export const root = new URL("../../", import.meta.url);
+/** The app's top, whatever path prefix it is served under. This file is in static/HASH/js. */
+export const root = new URL("../../../", import.meta.url);
 
 /** Who is signed in, as GET /v1/me said when the page was made. It is null when signed out. */
 export const me = JSON.parse(document.body.dataset.me ?? "null");
