@@ -17,6 +17,7 @@ __all__ = [
     "Channels",
     "Claim",
     "Claimed",
+    "Claims",
     "Conflict",
     "FileInfo",
     "History",

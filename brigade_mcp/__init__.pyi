@@ -5,7 +5,7 @@ from brigade_mcp.client.team import Team
 from brigade_mcp.wire.admin import Me
 from brigade_mcp.wire.away import Waiting, WaitingMail
 from brigade_mcp.wire.channels import Channel, Channels
-from brigade_mcp.wire.edits import Claim, Claimed, Overlap, Overlaps
+from brigade_mcp.wire.edits import Claim, Claimed, Claims, Overlap, Overlaps
 from brigade_mcp.wire.errors import (
     BrigadeError,
     Conflict,
@@ -34,6 +34,7 @@ __all__ = [
     "Channels",
     "Claim",
     "Claimed",
+    "Claims",
     "Conflict",
     "FileInfo",
     "History",

@@ -9,10 +9,10 @@ from typing import Self
 from brigade_mcp.client.arguments import checking_arguments
 from brigade_mcp.local.repository import locate, repository_and_branch, worktree_root
 from brigade_mcp.local.repository_key import repository_key
-from brigade_mcp.wire.edits import NewClaims, Unclaim
+from brigade_mcp.wire.edits import Claimed, NewClaims, Unclaim
 from brigade_mcp.wire.errors import InvalidInput, TooLarge
 from brigade_mcp.wire.limits import Limits
-from brigade_mcp.wire.paths import PATH_CHARS, clean_patterns, visible
+from brigade_mcp.wire.paths import PATH_CHARS, clean_patterns, is_glob, visible
 from brigade_mcp.wire.secrets import refuse_secrets
 from brigade_mcp.wire.text import one_line, shorten
 
@@ -22,6 +22,12 @@ _QUOTED_CHARS = 80
 # The relay has the exact limits. These only spare the work on what is plainly too much.
 _MOST_PATHS = 20_000
 _MOST_REASON_CHARS = 32 * 1024
+
+
+def missing_paths(root: Path, claimed: Claimed) -> list[str]:
+    """The claimed files and folders that do not exist. They are new, or they are mistyped."""
+    paths = [claim.path for claim in claimed.claims]
+    return [path for path in paths if not is_glob(path) and not os.path.lexists(root / path)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +82,8 @@ class Checkout:
     def _patterns(self, paths: Sequence[Pattern], start: Path) -> list[str]:
         if isinstance(paths, str | os.PathLike):
             raise InvalidInput("Give the paths as a list, even if there is only one.")
+        if not all(isinstance(path, str | os.PathLike) for path in paths):
+            raise InvalidInput("Each path must be text or a Path.")
         if len(paths) > _MOST_PATHS:
             raise TooLarge(
                 f"{len(paths):,} paths are far over the limit (paths_per_session). "

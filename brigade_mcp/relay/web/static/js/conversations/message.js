@@ -1,11 +1,15 @@
 // One message, as a thread, a channel and the review of held mail show it.
 
-import { me, pageUrl } from "../api.js";
+import { pageUrl } from "../api.js";
 import { avatar, badge, h, icon } from "../dom.js";
 import { fileLink, richText } from "../text.js";
-import { clock, fullTime, timeElement } from "../time.js";
+import { clock, date, timeElement } from "../time.js";
 import { linkTo } from "./route.js";
 import { drawStatus, isPerson } from "./status.js";
+
+export function dateAndClock(seconds) {
+  return `${date(seconds)}, ${clock(seconds)}`;
+}
 
 /** Who wrote a message: "bob" for the person, and "bob/shop" for one of his sessions. */
 export function authorOf(message) {
@@ -22,7 +26,8 @@ function outsider({ service, name, is_bot: isBot }) {
 
 function sessionOf({ kind, author, from_session_id: sessionId, from_name: name }) {
   if (kind === "notice" || author || isPerson(sessionId)) return null;
-  return name ?? sessionId;
+  // A session's name is hidden with its text.
+  return name;
 }
 
 /** The line above a message: who wrote it, when, and what sets it apart. */
@@ -37,7 +42,7 @@ export function byline(message, time, ...more) {
     time,
     kind !== "message" && badge(kind, kind === "question" ? "info" : null),
     message.for_person && badge("for the person", "accent"),
-    pin && badge([icon("pin"), `${pin.scope}, until ${fullTime(pin.expires_at)}`], "warning"),
+    pin && badge([icon("pin"), `${pin.scope}, until ${dateAndClock(pin.expires_at)}`], "warning"),
     more,
   );
 }
@@ -51,7 +56,7 @@ export function textOf({ task, summary, body }) {
   const href = task && pageUrl("board", { task: task.task_id });
   return [
     task && h("p.prose", icon("board"), ` Task ${task.event}: `, h("a", { href }, task.title)),
-    summary && h("p.prose", h("b", summary)),
+    summary && summary !== task?.title && h("p.prose", h("b", summary)),
     richText(body),
   ];
 }
@@ -77,12 +82,11 @@ export function drawMessage(entry, { onReply }) {
     "button.button.quiet.small.reply",
     { type: "button", "aria-label": `Reply to ${authorOf(entry)}`, onclick: () => onReply(id) },
     icon("reply"),
-    "Reply",
+    h("span", "Reply"),
   );
-  const isOwn = entry.from_member === me.member && isPerson(entry.from_session_id);
   return h(
     "article.message",
-    { "data-id": id, class: isOwn && "own" },
+    { "data-id": id },
     avatarOf(entry),
     h(
       "div.stack.tight.grow",
