@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from brigade_mcp.wire.address import Invite
 from brigade_mcp.wire.ids import new_key
+from tests.support.processes import wait_for
 from tests.support.screens import (
     PUSH_ONLY,
     dialog_of,
@@ -168,12 +169,14 @@ def test_a_bots_token_is_made_rotated_and_revoked(admin, browsers, name):
 
 
 def test_the_chart_counts_mail_and_stuck_mail_shows_why_but_no_text(start_team, browsers):
-    alice = start_team(**PUSH_ONLY | {"heartbeat_seconds": 1}, stuck_seconds=1).alice.api
+    alice = start_team(**PUSH_ONLY, stuck_seconds=1).alice.api
     page = ready(browsers.signed_in(alice, "admin#stuck"))
     expect(page.get_by_text("No mail is stuck")).to_be_visible()
     bobs = alice.add("bob").session()
     alice.add("carol")
     bobs.send("@carol", "For carol alone")
+    wait_for(lambda: alice("GET", "/v1/activity")["stuck"])
+    page.reload()
     expect(row(page, "Stuck mail", "bob to carol")).to_contain_text("has no session online")
     assert "For carol alone" not in page.content()
 

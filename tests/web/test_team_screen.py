@@ -101,13 +101,13 @@ def test_pins_overlaps_and_claims_are_live_and_a_mute_hides_their_text(alice, br
 
 
 def test_a_long_roster_is_shown_a_page_at_a_time_and_filtered_whole(alice, browsers):
-    for number in range(45):
+    for number in range(35):
         alice.session(repo=f"repo{number}")
     page = ready(browsers.signed_in(alice))
     rows = card(page, "alice").get_by_role("listitem")
-    expect(rows).to_have_count(40)
-    page.get_by_role("searchbox").fill("repo44")
+    expect(rows).to_have_count(30)
+    page.get_by_role("searchbox").fill("repo34")
     expect(rows).to_have_count(1)
     page.get_by_role("searchbox").fill("")
     press(page, "Show more (5 left)")
-    expect(rows).to_have_count(45)
+    expect(rows).to_have_count(35)

@@ -46,12 +46,11 @@ export function activityTab(refresh) {
   return async () => {
     const { periods, seconds } = range;
     const start = startOf(range);
-    const timeline = get("/v1/activity/timeline", { start, periods, period_seconds: seconds });
-    const activity = get("/v1/activity", { since_seconds: Math.ceil(Date.now() / 1_000 - start) });
-    await Promise.all([
-      timeline.then((reply) => showChart(reply, seconds)),
-      activity.then(({ members }) => showMembers(members.sort(busiestFirst))),
-    ]);
+    const query = { start, periods, period_seconds: seconds };
+    showChart(await get("/v1/activity/timeline", query), seconds);
+    const elapsed = Math.ceil(Date.now() / 1_000 - start);
+    const { members } = await get("/v1/activity", { since_seconds: elapsed });
+    showMembers(members.sort(busiestFirst));
   };
 }
 

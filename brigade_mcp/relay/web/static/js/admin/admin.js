@@ -18,8 +18,8 @@ const refresh = () => refreshTab();
 const TABS = new Map([
   ["members", { load: membersTab(refresh), gapMs: 1_000 }],
   ["tokens", { load: tokensTab(refresh), gapMs: 1_000 }],
-  ["activity", { load: activityTab(refresh), gapMs: 15_000 }],
-  ["stuck", { load: stuckTab(), gapMs: 3_000 }],
+  ["activity", { load: activityTab(refresh), gapMs: 60_000 }],
+  ["stuck", { load: stuckTab(), gapMs: 10_000 }],
   ["audit", { load: auditTab(refresh), gapMs: 1_000 }],
 ]);
 

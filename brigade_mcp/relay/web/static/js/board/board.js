@@ -7,7 +7,7 @@ import { Pager, markReady } from "../records.js";
 import { follow } from "../refresh.js";
 import { taskCard, taskLink } from "./cards.js";
 import { followAddress } from "./detail.js";
-import { filters, noteRepos, watchFilters } from "./names.js";
+import { filters, followNames, noteRepos, watchFilters } from "./names.js";
 import { addTask } from "./steps.js";
 
 const LARGEST_PAGE = 1_000;
@@ -52,6 +52,8 @@ async function load() {
   byId("board").hidden = isBlank;
   noteRepos(all);
   markReady();
+  // In a large team the names are more work than the tasks, so they come second.
+  followNames();
 }
 
 function drawColumn({ status, section, pager }, tasks, left) {

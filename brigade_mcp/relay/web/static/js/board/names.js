@@ -12,6 +12,7 @@ const address = new URLSearchParams(location.search);
 const chosen = { member: address.get("member") || null, repo: address.get("repo") || null };
 const repos = new Set();
 let members = [];
+let refreshNames = null;
 
 export function filters() {
   return { ...chosen };
@@ -29,7 +30,11 @@ export function watchFilters(onChange) {
     });
   }
   draw();
-  follow(loadNames, { gapMs: NAMES_GAP_MS, rosterGapMs: NAMES_GAP_MS });
+}
+
+/** Read the names now, and keep them current. Calling it again does nothing. */
+export function followNames() {
+  refreshNames ??= follow(loadNames, { gapMs: NAMES_GAP_MS, rosterGapMs: NAMES_GAP_MS });
 }
 
 /** Remember the repositories of these tasks or sessions. */

@@ -13,7 +13,7 @@ export const STATES = {
 };
 
 // One repository can have hundreds of sessions, so a page is counted in sessions and not in cards.
-const sessionPager = new Pager(40, draw);
+const sessionPager = new Pager(30, draw);
 const awayPager = new Pager(24, draw);
 const filter = byId("filter");
 let grouping = loadDraft("team-grouping") === "repo" ? "repo" : "person";
