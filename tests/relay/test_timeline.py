@@ -1,9 +1,10 @@
-"""Counting a team's messages period by period."""
+"""Counting a team's messages period by period, and member by member."""
 
 import time
 
 import pytest
 
+from brigade_mcp.wire import api
 from brigade_mcp.wire.activity import TIMELINE
 from brigade_mcp.wire.errors import Unauthorized
 from tests.support.rules import DirectTeam
@@ -43,3 +44,15 @@ def test_only_an_admin_counts_and_only_their_own_team(direct):
     assert sum(map(sum, counts(direct))) == 0
     with pytest.raises(Unauthorized):
         direct.call(TIMELINE, direct.bob)
+
+
+def test_members_counts_go_by_time_even_after_the_clock_has_stepped_back(direct):
+    direct.send(direct.alice, "@bob", later=-3 * HOUR)
+    direct.send(direct.alice, "@bob")
+    direct.send(direct.alice, "@bob", later=-3 * HOUR)
+    direct.send(direct.bob, "@alice")
+    direct.send(direct.bob, "@alice")
+
+    members = direct.call(api.ACTIVITY, direct.alice, since_seconds=HOUR).members
+    tallies = [(each.member, each.sent, each.received) for each in members]
+    assert tallies == [("alice", 1, 2), ("bob", 2, 1)]

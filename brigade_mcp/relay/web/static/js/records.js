@@ -109,7 +109,7 @@ function row([first, ...rest], item) {
   return h("tr", h("th", { scope: "row" }, first.cell(item)), cells);
 }
 
-/** A row's button. `label` says what it acts on, and `key` tells it from one with the same label. */
+/** A row's button. `label` says what it acts on, and `key` tells apart equal labels. */
 export function rowButton(text, { label, key = label, danger = false, onclick }) {
   const attributes = { type: "button", "aria-label": label, "data-key": key, onclick };
   return h("button.button.small", { ...attributes, class: danger && "danger" }, text);

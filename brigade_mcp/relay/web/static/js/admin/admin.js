@@ -1,4 +1,4 @@
-// The Admin screen. The part of its address after the # names a tab, and only that tab is kept live.
+// The Admin screen. Its address names a tab after the #, and only that tab is kept live.
 
 import { toast } from "../dialogs.js";
 import { byId, emptyState, fill } from "../dom.js";

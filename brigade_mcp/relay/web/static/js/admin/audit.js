@@ -1,7 +1,7 @@
 // The Audit log tab: who did what and when.
 
 import { get } from "../api.js";
-import { byId, emptyState, h } from "../dom.js";
+import { byId, emptyState, h, plural } from "../dom.js";
 import { recordTable } from "../records.js";
 import { timeElement } from "../time.js";
 
@@ -58,6 +58,7 @@ export function auditTab(refresh) {
     show(entries.reverse());
     byId("audit-older").hidden = entries.length < asked;
     byId("audit-more").hidden = asked === MOST_ENTRIES;
-    byId("audit-note").textContent = `This covers the newest ${asked.toLocaleString("en")} entries.`;
+    const covered = plural(asked, "entry", "entries");
+    byId("audit-note").textContent = `This covers the newest ${covered}.`;
   };
 }

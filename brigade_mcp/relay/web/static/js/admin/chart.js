@@ -74,7 +74,7 @@ function legendEntry(kind, periods) {
 function describe(periods, totals) {
   const highest = Math.max(...totals);
   const busiest = periods[totals.indexOf(highest)].name;
-  return `${plural(sum(totals), "message")} in all. The most was ${number(highest)}, at ${busiest}.`;
+  return `${plural(sum(totals), "message")} in all. The peak is ${number(highest)}, ${busiest}.`;
 }
 
 function bar(period, top) {
@@ -102,5 +102,6 @@ function drawTable(periods) {
     const cells = KINDS.map((kind) => h("td.number", number(period[kind])));
     return h("tr", h("th", { scope: "row" }, period.name), cells);
   });
-  return h("table", h("thead", h("tr", h("th", { scope: "col" }, "When"), titles)), h("tbody", rows));
+  const head = h("tr", h("th", { scope: "col" }, "When"), titles);
+  return h("table", h("thead", head), h("tbody", rows));
 }

@@ -31,7 +31,7 @@ export async function inviteSomeone(refresh) {
       h(
         "fieldset",
         h("legend", "They will use"),
-        choice(way("terminal"), "Claude Code", "They run one line, which installs Brigade and joins."),
+        choice(way("terminal"), "Claude Code", "They run one line to install Brigade and join."),
         choice(way("web"), "Only a browser", "They open a link, and install nothing."),
       ),
       h(

@@ -12,12 +12,12 @@ export function stuckTab() {
     columns: [
       { title: "From and to", cell: parties },
       { title: "Sent", cell: (mail) => ago(mail.sent_at) },
-      { title: "Status", cell: ({ status }) => badge(status, status === "held" ? "warning" : "info") },
+      { title: "Status", cell: statusBadge },
       { title: "Why", kind: "wide", cell: (mail) => richText(mail.reason) },
     ],
     keyOf: (mail) => mail.key,
     empty() {
-      const text = "Mail that has waited too long shows here, with the reason and without its text.";
+      const text = "Mail that has waited too long shows here, with the reason but not its text.";
       return emptyState("check", "No mail is stuck", text);
     },
   });
@@ -40,6 +40,10 @@ function withKeys(stuck) {
   return stuck.map((mail) => {
     return { ...mail, key: `${mail.message_id} ${copies.get(mail.message_id).indexOf(mail)}` };
   });
+}
+
+function statusBadge({ status }) {
+  return badge(status, status === "held" ? "warning" : "info");
 }
 
 function parties(mail) {

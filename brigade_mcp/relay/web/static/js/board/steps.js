@@ -12,7 +12,7 @@ export function addTask() {
     title: "Add a task",
     content: [
       field("Title", h("input", { name: "title", required: true, autocomplete: "off" })),
-      field("Details", details, "Whoever takes it has only this to go on. Say what done looks like."),
+      field("Details", details, "Whoever takes it has only this to go on, so be exact."),
       audienceFields({}),
     ],
     submit: "Add",
@@ -22,8 +22,8 @@ export function addTask() {
   });
 }
 
-function audienceFields({ assignee, repo }) {
-  const person = wordInput("member", { list: "member-names", placeholder: "Anyone", value: assignee });
+function audienceFields({ assignee: who, repo }) {
+  const person = wordInput("member", { list: "member-names", placeholder: "Anyone", value: who });
   const place = wordInput("repo", { list: "repo-names", placeholder: "Any", value: repo });
   return h("div.field-pair", field("Person", person), field("Repository", place));
 }

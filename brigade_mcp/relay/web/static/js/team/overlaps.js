@@ -37,7 +37,8 @@ export function showClaims({ claims, left }) {
 }
 
 function pathLine({ repo, path }) {
-  return h("p.breakable", h("bdi.mono", h("b", path)), h("span.muted.small", " in ", h("bdi", repo)));
+  const place = h("span.muted.small", " in ", h("bdi", repo));
+  return h("p.breakable", h("bdi.mono", h("b", path)), place);
 }
 
 function overlapItem(overlap) {
@@ -51,11 +52,12 @@ function overlapItem(overlap) {
     return h("li.breakable", h("a", link, member), onBranch, " · ", ago(since));
   });
   const others = overlap.editors_left_out > 0 && h("li", `and ${overlap.editors_left_out} more`);
-  return h("li.stack.tight", pathLine(overlap), h("ul.plain.small.muted.stack.tight", editors, others));
+  const list = h("ul.plain.small.muted.stack.tight", editors, others);
+  return h("li.stack.tight", pathLine(overlap), list);
 }
 
 function claimItem(claim) {
   const reason = claim.reason ? [": ", h("bdi", claim.reason)] : null;
-  const detail = h("p.small.muted.breakable", claim.member, reason, " · ends ", ago(claim.expires_at));
-  return h("li.stack.tight", pathLine(claim), detail);
+  const detail = [claim.member, reason, " · ends ", ago(claim.expires_at)];
+  return h("li.stack.tight", pathLine(claim), h("p.small.muted.breakable", detail));
 }

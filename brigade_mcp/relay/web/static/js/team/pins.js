@@ -31,7 +31,7 @@ export function showPins(reply, refresh) {
 function note({ pins, left_out: leftOut }) {
   if (leftOut) return `${plural(leftOut, "more pin")} cannot be listed.`;
   if (pins.length) return "";
-  return "Nothing is pinned. A pin is a notice, such as a deploy freeze, that every session is given.";
+  return "None. A pin is a notice, such as a deploy freeze, that every session is given.";
 }
 
 function scopeName(scope) {

@@ -36,8 +36,8 @@ function draw() {
     return matches(each.member, each.name, each.repo, each.branch, each.status, stateOf(each));
   });
   const hasSession = new Set(team.sessions.map((session) => session.member));
-  const away = team.members.filter((each) => {
-    return !hasSession.has(each.member) && each.role !== "bot" && matches(each.member, each.aliases);
+  const away = team.members.filter(({ member, role, aliases }) => {
+    return !hasSession.has(member) && role !== "bot" && matches(member, aliases);
   });
   drawGroups(sessionPager.take(online.sort(inOrder)));
   drawAway(away);
@@ -160,7 +160,8 @@ function nobodyOnline() {
     "A session shows here as soon as someone who has joined starts Claude Code. " +
     "Mail that you send meanwhile waits for them.";
   const invite = h("a.button", { href: `${pageUrl("admin")}#invite` }, "Invite a teammate");
-  return h("div.card", emptyState("team", "No session is online", text, me.role === "admin" && invite));
+  const isAdmin = me.role === "admin";
+  return h("div.card", emptyState("team", "No session is online", text, isAdmin && invite));
 }
 
 byId("online").append(sessionPager.button);
