@@ -1,4 +1,4 @@
-// The Admin screen. The part of its address after the # names a tab, and only that tab is kept live.
+// The Admin screen. Its address names a tab after the #, and only that tab is kept live.
 
 import { toast } from "../dialogs.js";
 import { byId, emptyState, fill } from "../dom.js";
@@ -18,8 +18,8 @@ const refresh = () => refreshTab();
 const TABS = new Map([
   ["members", { load: membersTab(refresh), gapMs: 1_000 }],
   ["tokens", { load: tokensTab(refresh), gapMs: 1_000 }],
-  ["activity", { load: activityTab(refresh), gapMs: 15_000 }],
-  ["stuck", { load: stuckTab(), gapMs: 3_000 }],
+  ["activity", { load: activityTab(refresh), gapMs: 60_000 }],
+  ["stuck", { load: stuckTab(), gapMs: 10_000 }],
   ["audit", { load: auditTab(refresh), gapMs: 1_000 }],
 ]);
 
