@@ -95,7 +95,8 @@ def compare(expected, seen, ids):
 
 
 @pytest.mark.slow
-def test_three_people_split_one_migration(team, tmp_path):
+def test_three_people_split_one_migration(start_team, database, tmp_path):
+    team = start_team(database=database)
     command = tmp_path / "bin" / "brigade"
     command.parent.mkdir()
     command.write_text(f'#!/bin/sh\nexec {shlex.join(BRIGADE)} "$@"\n')
