@@ -73,7 +73,11 @@ def test_a_lost_reply_locks_nobody_out(admin, member, name, door):
 
 
 @pytest.mark.parametrize("door", ["sign-in", "join", "preview-link", "preview-invite"])
-@pytest.mark.parametrize("secret", ["", "\x00", "brigade1_abc", "é" * 4001, new_token()])
+@pytest.mark.parametrize(
+    "secret",
+    ["", "\x00", "brigade1_abc", "é" * 4001, new_token()],
+    ids=["empty", "control", "cut short", "too long", "unknown"],
+)
 def test_a_damaged_link_gets_a_clear_refusal(shared, door, secret):
     visitor = Visitor(shared.relay.url)
     with pytest.raises(Refused) as refusal:
