@@ -73,6 +73,7 @@ class Supervisor:
         self._retry_waits = backoff(first=TICK_SECONDS, most=_RETRY_SECONDS)
         self._was_idle_in_doubt = False
         self._owes_pins = False
+        self._accepted_mail: bool | None = None
         self._one_at_a_time = anyio.Lock()
         self._look_now = Signal()
 
@@ -115,6 +116,10 @@ class Supervisor:
         """The conversation was cleared or compacted while no pump ran. The next one is told."""
         self._owes_pins = True
 
+    def accepts_mail(self) -> bool:
+        """The host's setting as of the last tick, so that the hook before an edit reads no file."""
+        return self.host.accepts_mail() if self._accepted_mail is None else self._accepted_mail
+
     def why_no_work(self) -> str | None:
         """What keeps this session from being offered tasks, if anything is known to."""
         if self.host.state.one_shot:
@@ -154,6 +159,8 @@ class Supervisor:
 
     def _look_after_pump(self) -> None:
         pump = self.running()
+        may_warn = pump is not None and pump.sharing.overlap.has_any
+        self._accepted_mail = self.host.accepts_mail() if may_warn else None
         if pump is None:
             return
         # The host may say that it is idle just before it records how the turn ended.

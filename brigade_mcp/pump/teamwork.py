@@ -89,7 +89,7 @@ class Teamwork:
         return self._supervisor.notice_move() or self._supervisor.notice_new_settings()
 
     def _may_quote(self) -> bool:
-        return not self._is_leaving() and self._host.accepts_mail()
+        return not self._is_leaving() and self._supervisor.accepts_mail()
 
 
 def _starts_turn(event: HostEvent) -> bool:

@@ -86,7 +86,6 @@ class Warnings:
 
         for_user = self._news(clashes, _USER)
         for_model = self._news(clashes, self._model(subagent_id))
-        # Asking this reads the host's settings, so it is skipped when there is nothing to say.
         is_quoting = bool(for_model or to_ask) and may_quote()
         return HookAnswer(
             context=overlap_words.for_model(for_model, is_done=False) if is_quoting else "",

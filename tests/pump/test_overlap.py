@@ -147,6 +147,12 @@ def test_a_claim_asks_until_the_user_agrees_and_a_mute_hides_it(editor):
     assert not question_of(bob.host.edit(schema))
     assert question_of(bob.host.before_tool("NotebookEdit", notebook_path=bob.root / "db/a.ipynb"))
 
+    settings = Path(bob.person.env["HOME"]) / ".claude" / "settings.json"
+    settings.parent.mkdir()
+    settings.write_text('{"crossSessionInbound": "hold"}')
+    wait_for(lambda: not bob.knows_of("db/other.sql"))
+    assert "A teammate has claimed this file" in question_of(bob.probe("db/other.sql"))
+
     bob.run("mute", ann.name)
     wait_for(lambda: bob.probe("db/other.sql") == {})
 
