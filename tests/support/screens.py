@@ -21,7 +21,13 @@ def dialog_of(page):
 
 
 def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
+    """Wait until a button could be clicked, and press it by keyboard.
+
+    A click is lost if a live update draws the button anew between its two halves.
+    """
+    button = within.get_by_role("button", name=name, exact=True)
+    button.click(trial=True)
+    button.press("Enter")
 
 
 def submit(page, name):

@@ -76,7 +76,7 @@ def test_an_admin_invites_revokes_and_removes(admin, browsers, name):
     page.get_by_role("link", name="Devices and tokens").click()
     page.get_by_label("Filter devices").fill(f"{name} browser")
     expect(row(page, "People's devices", name)).to_have_count(1)
-    row(page, "People's devices", name).get_by_role("button").click()
+    press(row(page, "People's devices", name), re.compile("^Revoke"))
     submit(page, "Revoke")
     expect(theirs.get_by_role("heading", name="You are signed out")).to_be_visible()
     assert not is_refused(laptop)
@@ -105,7 +105,7 @@ def test_the_link_in_a_browser_invite_makes_a_member(admin, browsers, name):
     expect(row(page, "Members", name)).to_be_visible()
 
     page.get_by_role("link", name="Devices and tokens").click()
-    row(page, "People's devices", name).get_by_role("button").click()
+    press(row(page, "People's devices", name), re.compile("^Revoke"))
     expect(dialog_of(page)).to_contain_text(f"{name} has no other device")
 
 

@@ -8,7 +8,7 @@ const SERIES = { messages: "Messages", questions: "Questions", posts: "Posts" };
 const KINDS = Object.keys(SERIES);
 const MOST_LABELS = 8;
 
-const HOUR_NAME = new Intl.DateTimeFormat(undefined, { hour: "numeric", minute: "2-digit" });
+const HOUR_NAME = new Intl.DateTimeFormat(undefined, { hour: "numeric" });
 const DAY_NAME = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 
 const number = (count) => count.toLocaleString("en");
