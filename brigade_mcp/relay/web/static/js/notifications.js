@@ -53,7 +53,7 @@ function announceNewMail() {
   const news =
     announcedUntil === null ? [] : newest.filter((mail) => mail.sent_at > announcedUntil);
   announcedUntil = Math.max(announcedUntil ?? 0, ...newest.map((mail) => mail.sent_at));
-  if (!isHolder() || !areNotificationsOn()) return;
+  if (!news.length || !isHolder() || !areNotificationsOn()) return;
   for (const mail of news) {
     if (mail.thread_id !== threadInView || !document.hasFocus()) notify(mail);
   }

@@ -30,7 +30,14 @@ export function showCount(element, count, what = "unread") {
   return element;
 }
 
+/** Let the requests for what the person is reading go first, as the relay may answer in turn. */
+export async function giveWay() {
+  // A hidden tab's timers may wait for a minute.
+  if (!document.hidden) await new Promise((resolve) => setTimeout(resolve));
+}
+
 async function load() {
+  await giveWay();
   const counts = await get("/v1/unread");
   if (counts.token_id !== me.token_id) {
     // Another tab has signed this browser in anew, perhaps as someone else.

@@ -6,7 +6,7 @@ import { avatar, byId, h, icon, syncList } from "../dom.js";
 import { connection, live } from "../live.js";
 import { follow } from "../refresh.js";
 import { clock, day, timeElement } from "../time.js";
-import { refreshUnread, showCount, unread } from "../unread.js";
+import { giveWay, refreshUnread, showCount, unread } from "../unread.js";
 import { goTo, linkTo } from "./route.js";
 import { problemBadge } from "./status.js";
 
@@ -37,6 +37,7 @@ export function focusSidebar() {
 }
 
 async function loadThreads() {
+  await giveWay();
   const only = filter;
   const found = new Map();
   let before = null;
