@@ -11,6 +11,7 @@ read the names from `__init__.pyi`.
 __version__ = "0.2.0"
 
 __all__ = [
+    "Author",
     "BrigadeError",
     "Channel",
     "Channels",
@@ -24,6 +25,7 @@ __all__ = [
     "LoopDetected",
     "Match",
     "Matches",
+    "Me",
     "Message",
     "NoAnswer",
     "NotFound",
@@ -48,6 +50,8 @@ __all__ = [
     "Unauthorized",
     "Unavailable",
     "Unfinished",
+    "Waiting",
+    "WaitingMail",
     "__version__",
 ]
 
@@ -61,6 +65,8 @@ _MODULES = (
     "brigade_mcp.wire.search",
     "brigade_mcp.wire.tasks",
     "brigade_mcp.wire.edits",
+    "brigade_mcp.wire.admin",
+    "brigade_mcp.wire.away",
     "brigade_mcp.client.files",
     "brigade_mcp.client.message",
     "brigade_mcp.client.task_calls",

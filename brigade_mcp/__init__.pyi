@@ -2,6 +2,8 @@ from brigade_mcp.client.files import SavedFile
 from brigade_mcp.client.message import Message, NoAnswer, Pong
 from brigade_mcp.client.task_calls import Unfinished
 from brigade_mcp.client.team import Team
+from brigade_mcp.wire.admin import Me
+from brigade_mcp.wire.away import Waiting, WaitingMail
 from brigade_mcp.wire.channels import Channel, Channels
 from brigade_mcp.wire.edits import Claim, Claimed, Claims, Overlap, Overlaps
 from brigade_mcp.wire.errors import (
@@ -17,7 +19,7 @@ from brigade_mcp.wire.errors import (
     Unavailable,
 )
 from brigade_mcp.wire.files import FileInfo
-from brigade_mcp.wire.messages import History, Recipient, Record, Sent
+from brigade_mcp.wire.messages import Author, History, Recipient, Record, Sent
 from brigade_mcp.wire.pins import Pin, PinMark, Pins
 from brigade_mcp.wire.search import Match, Matches
 from brigade_mcp.wire.sessions import Session
@@ -26,6 +28,7 @@ from brigade_mcp.wire.tasks import Task, TaskMark, Tasks
 __version__: str
 
 __all__ = [
+    "Author",
     "BrigadeError",
     "Channel",
     "Channels",
@@ -39,6 +42,7 @@ __all__ = [
     "LoopDetected",
     "Match",
     "Matches",
+    "Me",
     "Message",
     "NoAnswer",
     "NotFound",
@@ -63,5 +67,7 @@ __all__ = [
     "Unauthorized",
     "Unavailable",
     "Unfinished",
+    "Waiting",
+    "WaitingMail",
     "__version__",
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import details, posts
+from brigade_mcp.relay.services import authors, details, posts
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.select import Select
 from brigade_mcp.wire.errors import InvalidInput
@@ -22,6 +22,7 @@ class StoredMail(NamedTuple):
     id: str
     from_session_id: str
     from_member: str
+    from_role: str
     from_name: str
     body: bytes
     summary: bytes | None
@@ -39,6 +40,7 @@ MAIL = Select(
     StoredMail,
     "messages m JOIN deliveries d ON d.seq = m.seq JOIN members p ON p.id = m.from_member_id",
     from_member="p.name",
+    from_role="p.role",
     status="d.status",
     member_id="d.member_id",
 )
@@ -64,6 +66,8 @@ def as_mail(tx: Tx, stored: StoredMail) -> Mail:
         from_session_id=stored.from_session_id,
         from_member=stored.from_member,
         from_name=stored.from_name,
+        # A notice is stored under the member whom it is about.
+        from_bot=stored.from_role == "bot" and stored.kind != "notice",
         body=stored.body.decode(),
         summary=stored.summary.decode() if stored.summary else None,
         reply_to=stored.reply_to,
@@ -74,6 +78,7 @@ def as_mail(tx: Tx, stored: StoredMail) -> Mail:
         sent_at=stored.created_at,
     )
     if stored.traits:
+        mail.author = authors.of_message(stored.from_name, stored.traits)
         details.add_to_mail(tx, mail, stored.seq, stored.traits)
     return mail
 

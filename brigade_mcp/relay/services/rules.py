@@ -8,6 +8,7 @@ from brigade_mcp.relay.services import (
     activity,
     aliases,
     audit,
+    away,
     channels,
     claims,
     control,
@@ -25,6 +26,7 @@ from brigade_mcp.relay.services import (
     task_adding,
     task_views,
     tasks,
+    timeline,
     tokens,
 )
 from brigade_mcp.relay.services.context import Caller
@@ -32,6 +34,7 @@ from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.interface import Store
 from brigade_mcp.wire import api
+from brigade_mcp.wire.activity import TIMELINE
 from brigade_mcp.wire.api import Endpoint, Q, R
 from brigade_mcp.wire.errors import Conflict
 from brigade_mcp.wire.messages import Send
@@ -67,6 +70,7 @@ _writes(api.DEPART, sessions.depart)
 _writes(api.INBOUND, control.set_inbound)
 _writes(api.MUTE, control.mute)
 _writes(api.RELEASE, control.release)
+_writes(api.AWAY_NOTICES, away.set_notices)
 _writes(api.SUBSCRIBE, pins.subscribe)
 _writes(api.UNPIN, pins.unpin)
 _writes(api.LEAVE, members.leave)
@@ -98,11 +102,13 @@ _reads(api.CHANNELS, channels.list_channels)
 _reads(api.PINS, pins.list_pins)
 _reads(api.SESSION_PINS, pins.had_by_session)
 _reads(api.ME, members.me)
+_reads(api.WAITING, away.waiting)
 _reads(api.MEMBERS, members.list_members)
 _reads(api.INVITES, invites.list_invites)
 _reads(api.TOKENS, tokens.list_tokens)
 _reads(api.AUDIT, audit.entries)
 _reads(api.ACTIVITY, activity.activity)
+_reads(TIMELINE, timeline.timeline)
 _reads(api.TASKS, task_views.list_tasks)
 _reads(api.TASK, task_views.one_task)
 _reads(api.EDITS, edit_views.differences)

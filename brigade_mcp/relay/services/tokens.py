@@ -1,8 +1,8 @@
-"""Tokens: one for each device of a person, and named, expiring ones for bots."""
+"""Tokens: one for each device or browser of a person, and named, expiring ones for bots."""
 
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import audit, edit_life, leases, meta, topics
+from brigade_mcp.relay.services import audit, browser_life, edit_life, leases, meta, topics
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.directory import add_member, find_member
 from brigade_mcp.relay.services.names import checked_name
@@ -11,7 +11,7 @@ from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.select import Select
 from brigade_mcp.relay.store.tables import TOKENS, TokenRow
 from brigade_mcp.wire.admin import IssuedToken, NewToken, Rotation, TokenInfo, TokenRef, Tokens
-from brigade_mcp.wire.errors import Conflict, NotFound, Unauthorized
+from brigade_mcp.wire.errors import Conflict, InvalidInput, NotFound, Unauthorized
 from brigade_mcp.wire.ids import digest, new_id, new_token, normal_id
 from brigade_mcp.wire.model import Empty
 
@@ -27,22 +27,39 @@ class MemberToken(NamedTuple):
     role: str
     name: str
     send_only: int
+    gateway: str | None
     created_at: float
     lifetime: float | None
     expires_at: float | None
     last_used_at: float | None
     version: str | None
     shown_to: str | None
+    kind: str
+    # For a browser, the device with which it ends.
+    device_id: str | None
 
 
 MEMBER_TOKENS = Select(
-    MemberToken, "tokens t JOIN members m ON m.id = t.member_id", member="m.name", role="m.role"
+    MemberToken,
+    "tokens t JOIN members m ON m.id = t.member_id LEFT JOIN browsers b ON b.token_id = t.id",
+    member="m.name",
+    role="m.role",
+    kind=(
+        "CASE WHEN m.role = 'bot' THEN 'bot' "
+        "WHEN b.token_id IS NULL THEN 'device' ELSE 'browser' END"
+    ),
+    device_id="b.device_id",
 )
 
 
 def live_tokens(tx: Tx, team_id: str) -> list[MemberToken]:
     clauses = f"WHERE m.team_id = ? AND {_IS_LIVE} ORDER BY m.name_key, t.created_at"
     return MEMBER_TOKENS.all(tx, clauses, team_id, tx.now)
+
+
+def of_member(tx: Tx, member_id: str) -> list[MemberToken]:
+    """The member's working tokens."""
+    return MEMBER_TOKENS.all(tx, f"WHERE t.member_id = ? AND {_IS_LIVE}", member_id, tx.now)
 
 
 def can_only_send(tx: Tx, member_id: str) -> bool:
@@ -61,6 +78,7 @@ def add_token(
     member_id: str,
     name: str,
     send_only: bool = False,
+    gateway: str | None = None,
     lifetime: float | None = None,
     shown_to: str | None = None,
     replaces: str | None = None,
@@ -79,6 +97,7 @@ def add_token(
         expires_at=tx.now + lifetime if lifetime else None,
         shown_to=shown_to,
         replaces=replaces,
+        gateway=gateway,
     )
     TOKENS.insert(tx, row)
     return row.id
@@ -89,8 +108,9 @@ def describe(token: MemberToken) -> TokenInfo:
         token_id=token.id,
         member=token.member,
         name=token.name,
-        kind="bot" if token.role == "bot" else "device",
+        kind=token.kind,
         send_only=bool(token.send_only),
+        gateway=token.gateway,
         created_at=token.created_at,
         expires_at=token.expires_at,
         last_used_at=token.last_used_at,
@@ -125,21 +145,27 @@ def create(tx: Batch, caller: Caller, request: NewToken) -> IssuedToken:
     A second token for a bot does read that bot's mail, so the audit log says when one is made.
     """
     name = checked_name(request.name, caller.limits)
+    if request.send_only and request.gateway == "slack":
+        raise InvalidInput("The slack gateway must read its answers, so it cannot be send-only.")
+    send_only = request.send_only or request.gateway == "notify"
     existing = find_member(tx, caller.team_id, name)
     if existing and existing.role == "bot":
         member_id = existing.id
-        powers = "send as it" if request.send_only else "send as it and read its mail"
+        powers = "send as it" if send_only else "send as it and read its mail"
         remark = f" (an existing bot: this token can {powers})"
     else:
         member_id = add_member(tx, caller.team_id, name, "bot")
         remark = ""
+    if request.gateway:
+        remark += f", for the {request.gateway} gateway"
     token = new_token()
     token_id = add_token(
         tx,
         token,
         member_id=member_id,
         name=name,
-        send_only=request.send_only,
+        send_only=send_only,
+        gateway=request.gateway,
         lifetime=request.expires_seconds,
         shown_to=caller.member_id,
     )
@@ -149,6 +175,8 @@ def create(tx: Batch, caller: Caller, request: NewToken) -> IssuedToken:
 
 def rotate(tx: Batch, caller: Caller, request: Rotation) -> IssuedToken:
     old = _find(tx, caller, request.token_id)
+    if old.kind == "browser":
+        raise Unauthorized("A browser's token cannot be rotated. Revoke it, and sign in again.")
     if old.role == "bot":
         # A bot that could renew its own token would never expire.
         if caller.role != "admin":
@@ -164,6 +192,7 @@ def rotate(tx: Batch, caller: Caller, request: Rotation) -> IssuedToken:
         member_id=old.member_id,
         name=old.name,
         send_only=bool(old.send_only),
+        gateway=old.gateway,
         lifetime=old.lifetime,
         shown_to=caller.member_id if old.role == "bot" else None,
         replaces=old.id,
@@ -171,6 +200,7 @@ def rotate(tx: Batch, caller: Caller, request: Rotation) -> IssuedToken:
     if request.grace_seconds:
         ends = min(tx.now + request.grace_seconds, old.expires_at or float("inf"))
         tx.run("UPDATE tokens SET expires_at = ? WHERE id = ?", ends, old.id)
+        browser_life.hand_over(tx, old.id, token_id)
         tx.wake(topics.access(old.member_id))
     audit.record(tx, caller, "token.rotate", f"{old.id} to {token_id}")
     return _issued(tx, caller, token_id, token)
@@ -178,8 +208,8 @@ def rotate(tx: Batch, caller: Caller, request: Rotation) -> IssuedToken:
 
 def revoke(tx: Batch, caller: Caller, request: TokenRef) -> Empty:
     token = _find(tx, caller, request.token_id)
-    admin_tokens = [each.id for each in live_tokens(tx, caller.team_id) if each.role == "admin"]
-    if admin_tokens == [token.id]:
+    admin_tokens = [each for each in live_tokens(tx, caller.team_id) if each.role == "admin"]
+    if admin_tokens and all(token.id in (each.id, each.device_id) for each in admin_tokens):
         raise Conflict(
             "That is the last token of the last admin. Run `brigade token rotate` instead."
         )
@@ -191,14 +221,16 @@ def revoke(tx: Batch, caller: Caller, request: TokenRef) -> Empty:
             token.member_id,
             token.id,
         )
+        browser_life.hand_over(tx, token.id, caller.token_id)
     end_token(tx, token)
     audit.record(tx, caller, "token.revoke", f"{token.id} of {token.member}")
     return Empty()
 
 
 def end_token(tx: Batch, token: MemberToken) -> None:
-    """Revoke a token, end its streams and sessions, and pass their mail on."""
+    """Revoke a token, end its streams, sessions and browsers, and pass the sessions' mail on."""
     tx.run("UPDATE tokens SET revoked_at = ? WHERE id = ?", tx.now, token.id)
+    browser_life.end_with_device(tx, token.id)
     # Whoever had the token could have made an invite to come back with.
     tx.run(
         "UPDATE invites SET revoked_at = ? WHERE member_id = ? AND token_id IS NULL",

@@ -12,6 +12,9 @@ from brigade_mcp.relay.store.schema import (
     m6_search,
     m7_tasks,
     m8_edits,
+    m9_browsers,
+    m10_read_marks,
+    m11_gateways,
 )
 from brigade_mcp.wire.errors import Conflict
 
@@ -25,6 +28,9 @@ MIGRATIONS = [
     m6_search.SCRIPT,
     m7_tasks.SCRIPT,
     m8_edits.SCRIPT,
+    m9_browsers.SCRIPT,
+    m10_read_marks.SCRIPT,
+    m11_gateways.SCRIPT,
 ]
 
 
