@@ -3,11 +3,8 @@
 import json
 import sys
 import threading
-import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
-
-from tests.support.model import Use, text_of
 
 
 class Said(NamedTuple):
@@ -97,28 +94,3 @@ class ScriptedModel(ThreadingHTTPServer):
 
 def as_events(payloads):
     return "".join(f"data: {json.dumps(payload)}\n\n" for payload in payloads)
-
-
-class ChatCompletionsModel(ScriptedModel):
-    """OpenAI's Chat Completions API, which several hosts speak."""
-
-    route = "/chat/completions"
-
-    def parts(self, raw):
-        return [Said(message["role"], text_of(message)) for message in raw["messages"]]
-
-    def encode(self, reply, raw):
-        key = uuid.uuid4().hex
-        delta = {"role": "assistant"}
-        if isinstance(reply, Use):
-            function = {"name": reply.name, "arguments": json.dumps(reply.input)}
-            call = {"index": 0, "id": f"call_{key}", "type": "function", "function": function}
-            delta["tool_calls"] = [call]
-        else:
-            delta["content"] = reply
-        reason = "tool_calls" if isinstance(reply, Use) else "stop"
-        chunk = {"id": key, "object": "chat.completion.chunk", "created": 1, "model": raw["model"]}
-        usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
-        first = chunk | {"choices": [{"index": 0, "delta": delta}]}
-        last = chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}
-        return as_events([first, last | {"usage": usage}]) + "data: [DONE]\n\n"
