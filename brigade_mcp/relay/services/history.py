@@ -1,5 +1,6 @@
 """What was sent and what became of it. A member sees their own mail, every post and every task."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -18,7 +19,6 @@ from brigade_mcp.relay.services import (
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.deliveries import IS_WRITTEN
 from brigade_mcp.relay.services.directory import ever_named, member_named
-from brigade_mcp.relay.services.receipts import Receipt
 from brigade_mcp.relay.services.screening import Screen, screen_of
 from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.select import Select
@@ -208,13 +208,23 @@ def records(
     # Only its sender knows whom else a message went to.
     own = [seq for seq in seqs if senders[seq] == caller.member_id]
     others = [seq for seq in seqs if senders[seq] != caller.member_id]
-    copies_of = receipts.of_messages(tx, own) | receipts.of_messages(tx, others, caller.member_id)
+    own_posts = {seq for seq in own if entries[seq].traits & _FOR_ANYONE}
+    own_mail = [seq for seq in own if seq not in own_posts]
+    copies_of = receipts.of_messages(tx, own_mail)
+    copies_of |= receipts.of_messages(tx, others, caller.member_id)
     for seq in seqs:
         entry = entries[seq]
-        copies = copies_of[seq]
-        record = _without_text(entry, _status(entry, copies))
+        if seq in own_posts:
+            # A post can have hundreds of copies, so the database counts them.
+            copies = receipts.first_of(tx, seq, posts.RECIPIENTS_SHOWN)
+            statuses = receipts.count_by_status(tx, seq)
+        else:
+            copies = copies_of[seq]
+            statuses = Counter(copy.status for copy in copies)
+        record = _without_text(entry, _status(entry, set(statuses)))
         if entry.traits & _FOR_ANYONE:
-            copies, record.recipients_left_out = posts.bounded(copies)
+            copies = copies[: posts.RECIPIENTS_SHOWN]
+            record.recipients_left_out = statuses.total() - len(copies)
         record.recipients = [
             receipts.as_recipient(tx, copy, screen, caller.limits) for copy in copies
         ]
@@ -238,8 +248,7 @@ def records(
         yield record
 
 
-def _status(entry: Entry, copies: list[Receipt]) -> str:
-    statuses = {copy.status for copy in copies}
+def _status(entry: Entry, statuses: set[str]) -> str:
     if entry.traits & _FOR_ANYONE:
         # It is there to be read, whoever has missed it and even if nobody has a copy.
         return min(statuses - {"refused", "expired"}, key=_PROGRESS.index, default="accepted")

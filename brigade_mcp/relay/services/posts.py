@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from brigade_mcp.relay.services import board, channels, deliveries, online, screening, traits
 from brigade_mcp.relay.services.board import Reader
@@ -16,8 +16,6 @@ from brigade_mcp.relay.store.tables import SessionRow
 from brigade_mcp.relay.store.writes import BulkWrite
 from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.messages import Mail
-
-T = TypeVar("T")
 
 # This is a condition on a message `m`. It takes a team's id.
 IS_POST_OF_TEAM = "EXISTS (SELECT 1 FROM posts o WHERE o.seq = m.seq AND o.team_id = ?)"
@@ -54,12 +52,6 @@ def withheld(tx: Tx, screen: Screen, authors: Mapping[int, str]) -> set[int]:
     """Those of these posts and pins whose text and files a member's controls keep out."""
     standings = board.standings(tx, screen, authors)
     return {seq for seq, status in standings.items() if status != "accepted"}
-
-
-def bounded(recipients: list[T]) -> tuple[list[T], int]:
-    """The recipients that a receipt of a post or a pin names, and how many it leaves out."""
-    shown = recipients[:RECIPIENTS_SHOWN]
-    return shown, len(recipients) - len(shown)
 
 
 def deliver(tx: Batch, post: PostRow, author_id: str, limits: Limits) -> None:

@@ -1,5 +1,6 @@
 """What became of each copy of a message, and why, as its sender is told."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -74,6 +75,15 @@ def of_messages(
     for receipt in found:
         receipts[receipt.seq].append(receipt)
     return receipts
+
+
+def first_of(tx: Tx, seq: int, count: int) -> list[Receipt]:
+    return RECEIPTS.all(tx, "WHERE d.seq = ? ORDER BY d.lane LIMIT ?", seq, count)
+
+
+def count_by_status(tx: Tx, seq: int) -> Counter[str]:
+    rows = tx.all("SELECT status, count(*) FROM deliveries WHERE seq = ? GROUP BY status", seq)
+    return Counter(dict(rows))
 
 
 def recipients_of(tx: Tx, caller: Caller, message_id: str) -> list[Recipient]:

@@ -13,10 +13,12 @@ const RETRY_MS = 2_000;
  *
  * `gapMs` is the least time between two runs. `rosterGapMs` takes its place when only sessions,
  * edits or tasks have changed, as they do all day in a large team; Infinity ignores those ticks.
+ * `delayMs` holds a run back after a tick, so that the relay answers the open conversation first.
  * A hidden tab waits until it is looked at, unless `whileHidden` is set.
  */
 export function follow(load, options = {}) {
-  const { gapMs = 50, rosterGapMs = 1_000, whileHidden = false, signal, onError } = options;
+  const { gapMs = 50, rosterGapMs = 1_000, delayMs = 0 } = options;
+  const { whileHidden = false, signal, onError } = options;
   let running = Promise.resolve();
   let queued = null;
   let timer = null;
@@ -69,7 +71,11 @@ export function follow(load, options = {}) {
     if (whileHidden || !document.hidden) refresh();
   }
 
-  const onTick = ({ detail }) => schedule(endedAt + (detail.only_roster ? rosterGapMs : gapMs));
+  function onTick({ detail }) {
+    const afterGap = endedAt + (detail.only_roster ? rosterGapMs : gapMs);
+    schedule(Math.max(afterGap, performance.now() + delayMs));
+  }
+
   const onShown = () => dueAt < Infinity && fire();
   live.addEventListener("tick", onTick, { signal });
   document.addEventListener("visibilitychange", onShown, { signal });

@@ -50,4 +50,9 @@ async function load() {
   unread.dispatchEvent(new Event("change"));
 }
 
-export const refreshUnread = follow(load, { gapMs: 200, rosterGapMs: 10_000, whileHidden: true });
+export const refreshUnread = follow(load, {
+  gapMs: 200,
+  rosterGapMs: 10_000,
+  delayMs: 80,
+  whileHidden: true,
+});

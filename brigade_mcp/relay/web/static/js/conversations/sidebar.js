@@ -124,7 +124,7 @@ function showHeldCount() {
   showCount(byId("held-count"), connection.overview?.held ?? 0, "held");
 }
 
-const refreshThreads = follow(loadThreads, { gapMs: 100, rosterGapMs: 10_000 });
+const refreshThreads = follow(loadThreads, { gapMs: 100, rosterGapMs: 10_000, delayMs: 20 });
 
 const counted = unread.counts ?? new Promise((done) => unread.addEventListener("change", done));
 export const sidebarDrawn = Promise.all([counted, refreshThreads()]);
