@@ -164,12 +164,12 @@ def test_an_answer_in_several_blocks_arrives_whole(monitor, program):
 def test_what_the_agent_says_after_a_refusal_is_not_passed_off_as_the_completion(
     monitor, program, monkeypatch
 ):
-    def events(reply, name, plain=model._events):
+    def events(reply, name, plain=model.reply_events):
         for kind, data in plain(reply, name):
             refused = reply == "refused" and kind == "message_delta"
             yield kind, data | {"delta": {"stop_reason": "refusal"}} if refused else data
 
-    monkeypatch.setattr(model, "_events", events)
+    monkeypatch.setattr(model, "reply_events", events)
     replies = iter(["refused"])
     monitor(Script(lambda prompt: next(replies, "I was stopped.")))
     assert program.collect(program.ask()) == {

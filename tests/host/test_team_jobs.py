@@ -225,7 +225,7 @@ def test_ci_tells_a_commits_author_in_the_right_repository_with_the_log(team, cl
 
     wait_for(lambda: in_shop.turns, 90)
     assert "\nThe build broke.\n" in in_shop.model.seen()
-    assert "team member ci " in in_shop.model.seen()
+    assert "the team's bot ci, " in in_shop.model.seen()
     check_saved(in_shop, results(in_shop)[0], log)
     assert "The build broke." not in sent_to_model(in_blog)
 
