@@ -17,6 +17,14 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that runs on both stores has its second run under `scripts/test --all`."""
+    for item in items:
+        if hasattr(item, "callspec") and "postgres" in item.callspec.id.split("-"):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(autouse=True)
 def _nothing_inherited(monkeypatch, tmp_path):
     for name in list(os.environ):

@@ -59,6 +59,7 @@ def test_the_version_has_risen_since_the_last_release(tmp_path):
 
 @pytest.mark.install
 @pytest.mark.timeout(900)
+@pytest.mark.slow
 def test_the_launcher_survives_a_kill_concurrent_starts_spaces_and_a_change_of_dependencies(
     online, tmp_path, closing
 ):

@@ -18,7 +18,7 @@ from tests.support.model import Refusal, Use, news, text_of
 from tests.support.processes import wait_for
 from tests.support.terminal import Terminal
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.host, pytest.mark.slow]
 
 AWKWARD = [
     "plain",

@@ -29,7 +29,7 @@ def test_every_command_has_help(capsys):
 
 def test_every_command_is_in_the_manual():
     manual = (ROOT / "docs" / "commands.md").read_text()
-    named = set(re.findall(r"`([a-z]+)", manual))
+    named = set(re.findall(r"`([a-z][a-z-]*)", manual))
     assert {path[0] for path, _ in commands()} <= named
 
 

@@ -8,7 +8,7 @@ import pytest
 from tests.support.model import Use, brigade_tool, news
 from tests.support.processes import wait_for
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.host, pytest.mark.slow]
 
 
 def last_id(request):

@@ -13,7 +13,7 @@ from tests.support.host import roster
 from tests.support.model import Use, brigade_tool, news, text_of
 from tests.support.processes import wait_for
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.host, pytest.mark.slow]
 
 
 def is_main(request):

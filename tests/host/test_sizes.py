@@ -10,7 +10,7 @@ from tests.support.host import roster
 from tests.support.model import Use, brigade_tool, news, text_of, tool_results
 from tests.support.processes import wait_for
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.host, pytest.mark.slow]
 
 JSON_BODY = json.dumps([{"a": "b"}] * 1580, separators=(",", ":")).replace("b", '\\"')
 COLOUR_LOG = "\x1b[31mE\x1b[0m\n" * 2970

@@ -8,7 +8,7 @@ from tests.support.model import news
 from tests.support.processes import wait_for
 from tests.support.terminal import Terminal
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.host, pytest.mark.slow]
 
 
 def test_the_terminal_shows_sender_and_gist_and_an_interrupted_session_is_idle_again(team, closing):

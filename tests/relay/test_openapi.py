@@ -17,6 +17,7 @@ CHECKS = (
 )
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_crash_and_no_reply_that_breaks_the_document(start, tmp_path):
     team = start(**UNLIMITED, failed_logins_per_minute=10**6, sessions_per_member=10**6)
     command = [

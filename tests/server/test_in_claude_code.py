@@ -9,7 +9,7 @@ from tests.support.model import Use, brigade_tool, text_of
 from tests.support.processes import wait_for
 from tests.support.team import UNLIMITED
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.host, pytest.mark.slow]
 
 
 def steps(*replies):
