@@ -7,7 +7,7 @@ host or Brigade speaks through. Everything else, code above all, passes unchange
 import json
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 _ACTIVE_CHARACTER = re.compile(
     # A regional flag is the one honest use of tag characters, so it is matched in order to be kept.
@@ -69,15 +69,23 @@ def _replace_tag_openers(text: str, replace: Callable[[str], str]) -> str:
     openers = [match.start() for match in _RESERVED_TAG.finditer(skeleton)]
     if not openers:
         return text
-    # One character can give any number in the skeleton, so each of those is traced to its origin.
-    origins: list[int] = []
-    for position, character in enumerate(text):
-        origins.extend([position] * len(_SKELETON[ord(character)]))
+    origins = _origins(text)
     characters = list(text)
     for opener in openers:
         position = origins[opener]
         characters[position] = replace(text[position])
     return "".join(characters)
+
+
+def _origins(text: str) -> Sequence[int]:
+    """For each position in the text's skeleton, the position in the text that it came from."""
+    if text.isascii():
+        return range(len(text))
+    # Any other character can give any number in the skeleton.
+    origins: list[int] = []
+    for position, character in enumerate(text):
+        origins.extend([position] * len(_SKELETON[ord(character)]))
+    return origins
 
 
 def _json_escape(character: str) -> str:
