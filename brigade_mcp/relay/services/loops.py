@@ -81,7 +81,7 @@ def _cause(tx: Batch, outward: LaneRow, pause: int) -> LaneRow | None:
 def _follow(turn: Turn, cause: LaneRow, outward: LaneRow, group: str) -> Turn:
     """Extend the cause's trail, and count a lap if it started at this message's recipient.
 
-    The trail stays one string, as taking a long one apart would add a fifth to a send's cost.
+    The trail stays one string, as taking a long one apart would slow each send in a chain.
     """
     trail = f"{cause.trail}{cause.sender}:{cause.last_seq} "
     _, was_visited, onward = trail.partition(f"{outward.inbox}:")
