@@ -1,7 +1,7 @@
 """The routes for files. An upload's body and a download's reply are never held whole."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import aclosing
 from typing import Any
 from urllib.parse import quote
@@ -9,13 +9,13 @@ from urllib.parse import quote
 from starlette.types import Receive, Scope, Send
 
 from brigade_mcp.relay.http import codec
-from brigade_mcp.relay.http.handler import Handler
+from brigade_mcp.relay.http.handler import FunctionHandler, Handler
 from brigade_mcp.relay.http.reader import reader_of, stream_body
 from brigade_mcp.relay.node import Node
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.file_transfers import FileTransfers
 from brigade_mcp.wire import transfers
-from brigade_mcp.wire.api import Endpoint, Q, R
+from brigade_mcp.wire.api import Endpoint
 from brigade_mcp.wire.errors import BrigadeError, InvalidInput
 from brigade_mcp.wire.files import FileInfo, FileRef, Upload, UploadPart
 from brigade_mcp.wire.model import Model
@@ -24,26 +24,13 @@ from brigade_mcp.wire.model import Model
 def file_handlers(node: Node) -> list[Handler]:
     files = node.files
     return [
-        _FileCall(node, transfers.SPACE, files.space),
-        _FileCall(node, transfers.PLAN, files.plan),
-        _FileCall(node, transfers.INFO, files.info),
+        FunctionHandler(node, transfers.SPACE, files.space),
+        FunctionHandler(node, transfers.PLAN, files.plan),
+        FunctionHandler(node, transfers.INFO, files.info),
         _Upload(node, transfers.UPLOAD, files),
         _Upload(node, transfers.UPLOAD_PART, files),
         _Download(node, files),
     ]
-
-
-class _FileCall(Handler):
-    """Answers a question about files with JSON."""
-
-    def __init__(
-        self, node: Node, endpoint: Endpoint[Q, R], run: Callable[[Caller, Q], Awaitable[R]]
-    ) -> None:
-        super().__init__(node, endpoint)
-        self._run: Callable[[Caller, Any], Awaitable[Any]] = run
-
-    async def answer(self, request: Any, scope: Scope, receive: Receive, send: Send) -> None:
-        await codec.reply(send, codec.encode(await self._run(scope[codec.CALLER], request)))
 
 
 class _Upload(Handler):

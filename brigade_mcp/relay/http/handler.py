@@ -1,13 +1,15 @@
 """What every route of the API does first: read the request, and find out who made it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from starlette.types import Receive, Scope, Send
 
 from brigade_mcp.relay.http import codec
 from brigade_mcp.relay.node import Node
-from brigade_mcp.wire.api import Endpoint
+from brigade_mcp.relay.services.context import Caller
+from brigade_mcp.wire.api import Endpoint, Q, R
 
 
 class Handler(ABC):
@@ -40,3 +42,16 @@ class Handler(ABC):
     @abstractmethod
     async def answer(self, request: Any, scope: Scope, receive: Receive, send: Send) -> None:
         """Send the response, or raise a `BrigadeError` before any of it."""
+
+
+class FunctionHandler(Handler):
+    """Answers with the result of a function of the caller and the request."""
+
+    def __init__(
+        self, node: Node, endpoint: Endpoint[Q, R], run: Callable[[Caller, Q], Awaitable[R]]
+    ) -> None:
+        super().__init__(node, endpoint)
+        self._run: Callable[[Caller, Any], Awaitable[Any]] = run
+
+    async def answer(self, request: Any, scope: Scope, receive: Receive, send: Send) -> None:
+        await codec.reply(send, codec.encode(await self._run(scope[codec.CALLER], request)))

@@ -1,12 +1,8 @@
 """Making the links and invites that let a browser in."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any
 
-from starlette.types import Receive, Scope, Send
-
-from brigade_mcp.relay.http import codec
-from brigade_mcp.relay.http.handler import Handler
+from brigade_mcp.relay.http.handler import FunctionHandler, Handler
 from brigade_mcp.relay.listening import Listener
 from brigade_mcp.relay.node import Node
 from brigade_mcp.relay.services import access, browsers
@@ -14,24 +10,10 @@ from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.wire import api, web
 from brigade_mcp.wire.address import RelayAddress
 from brigade_mcp.wire.admin import IssuedInvite, Me
-from brigade_mcp.wire.api import Endpoint, Q, R
 from brigade_mcp.wire.model import Empty
 
 # This is `install.invitation.write_invitation`, which the relay may not import.
 WriteInvitation = Callable[[IssuedInvite, RelayAddress, Me, bool], Awaitable[web.Invitation]]
-
-
-class _Function(Handler):
-    """Answers with the result of a function of the caller and the request."""
-
-    def __init__(
-        self, node: Node, endpoint: Endpoint[Q, R], run: Callable[[Caller, Q], Awaitable[R]]
-    ) -> None:
-        super().__init__(node, endpoint)
-        self._run: Callable[[Caller, Any], Awaitable[Any]] = run
-
-    async def answer(self, request: Any, scope: Scope, receive: Receive, send: Send) -> None:
-        await codec.reply(send, codec.encode(await self._run(scope[codec.CALLER], request)))
 
 
 async def _new_link(node: Node, caller: Caller) -> web.SignInLink:
@@ -49,8 +31,8 @@ def command_handlers(node: Node) -> list[Handler]:
         return Empty()
 
     return [
-        _Function(node, web.IS_ON, confirm),
-        _Function(node, web.NEW_LINK, lambda caller, _: _new_link(node, caller)),
+        FunctionHandler(node, web.IS_ON, confirm),
+        FunctionHandler(node, web.NEW_LINK, lambda caller, _: _new_link(node, caller)),
     ]
 
 
@@ -71,4 +53,7 @@ def browser_handlers(node: Node, listener: Listener, write: WriteInvitation) -> 
             notes=web.browser_notes(address),
         )
 
-    return [_Function(node, web.INVITE, invite), _Function(node, web.SHARE_LINK, share_link)]
+    return [
+        FunctionHandler(node, web.INVITE, invite),
+        FunctionHandler(node, web.SHARE_LINK, share_link),
+    ]
