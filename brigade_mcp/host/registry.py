@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Protocol
 
 from brigade_mcp.host.claude_code.program import ClaudeCodeProgram
 from brigade_mcp.host.codex.program import CodexProgram
+from brigade_mcp.host.copilot.program import CopilotProgram
+from brigade_mcp.host.gemini.program import GeminiProgram
+from brigade_mcp.host.opencode.program import OpenCodeProgram
 
 if TYPE_CHECKING:
     from brigade_mcp.host.protocol import Host
@@ -44,7 +47,13 @@ class AgentProgram(Protocol):
         """The remedy, where its settings keep mail from a session in this folder."""
 
 
-PROGRAMS: list[AgentProgram] = [CodexProgram(), ClaudeCodeProgram()]
+PROGRAMS: list[AgentProgram] = [
+    CodexProgram(),
+    OpenCodeProgram(),
+    CopilotProgram(),
+    GeminiProgram(),
+    ClaudeCodeProgram(),
+]
 
 
 def open_host() -> "Host":

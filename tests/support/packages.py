@@ -57,5 +57,23 @@ CODEX = Package(
     version="0.177.3",
     pattern="@openai/codex-*/vendor/*/bin/codex",
 )
+OPENCODE = Package(
+    name="opencode",
+    npm_name="opencode-ai",
+    version="1.19.5",
+    pattern="opencode-linux-*/bin/opencode",
+)
+COPILOT = Package(
+    name="copilot",
+    npm_name="@github/copilot",
+    version="1.0.102",
+    pattern="@github/copilot-linux-*/copilot",
+)
+GEMINI = Package(
+    name="gemini",
+    npm_name="@google/gemini-cli",
+    version="0.72.0",
+    pattern=".bin/gemini",
+)
 
-ONLY_FOR_SLOW_TESTS = (CODEX,)
+ONLY_FOR_SLOW_TESTS = (CODEX, OPENCODE, COPILOT, GEMINI)

@@ -1,0 +1,38 @@
+"""Copilot CLI as a program on this machine. Every command imports this, so it stays small."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from brigade_mcp.host.protocol import Host
+
+
+class CopilotProgram:
+    """Copilot CLI's entry in the registry. It implements `AgentProgram`."""
+
+    name = "copilot"
+    title = "Copilot CLI"
+
+    def is_hosting(self) -> bool:
+        return os.environ.get("BRIGADE_HOST") == self.name
+
+    def open_host(self) -> "Host":
+        from brigade_mcp.host.copilot.host import CopilotHost
+
+        return CopilotHost()
+
+    def is_running_command(self) -> bool:
+        return bool(os.environ.get("COPILOT_AGENT_SESSION_ID"))
+
+    def project_folder(self) -> Path | None:
+        return None
+
+    def drop_project_variables(self) -> None:
+        pass
+
+    def plugin_versions(self) -> list[str]:
+        return []
+
+    def why_mail_is_kept_out(self, folder: Path) -> str | None:
+        return None

@@ -1,0 +1,1 @@
+"""All that Brigade knows of OpenCode."""
