@@ -41,8 +41,19 @@ class ProxyTooLarge(TooLarge):
     """A proxy answered 413. The relay might take the same content in smaller requests."""
 
 
+def check_host(address: RelayAddress) -> None:
+    """Refuse a host for which httpx can make no request, such as 192.168.1.300."""
+    try:
+        httpx.Request("GET", address.url)
+    except (httpx.InvalidURL, UnicodeError):
+        raise InvalidInput(
+            f"{address.url} has no valid host name or IP address. Check it for a typing mistake."
+        ) from None
+
+
 def open_http(address: RelayAddress, *, allow_http: bool) -> httpx.AsyncClient:
     """A pool of connections to the relay, through the proxy that the environment names."""
+    check_host(address)
     if not (address.is_encrypted or address.is_local or allow_http or http_allowed()):
         raise InvalidInput(
             f"{address.url} is plain HTTP, so your token and mail would cross the network "
