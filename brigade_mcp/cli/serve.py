@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-import uvloop
 from starlette.routing import BaseRoute
 
 import brigade_mcp
@@ -27,6 +26,7 @@ from brigade_mcp.install.downloads import downloads
 from brigade_mcp.install.invitation import write_invitation
 from brigade_mcp.local.files import default_database
 from brigade_mcp.local.settings import Membership, load_settings
+from brigade_mcp.local.system import event_loop
 from brigade_mcp.local.system.keyboard import Keyboard
 from brigade_mcp.relay import logs
 from brigade_mcp.relay.http import server
@@ -225,4 +225,4 @@ def serve(
         if path:
             stack.enter_context(lock_for_serving(path))
         store = stack.enter_context(closing(open_store(database)))
-        uvloop.run(run(Node(store, Limits(**limits)), stack))
+        event_loop.run(run(Node(store, Limits(**limits)), stack))
