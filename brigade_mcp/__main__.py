@@ -24,6 +24,11 @@ def main() -> None:
 
         status_line.main(sys.argv[2:])
         return
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
+        from brigade_mcp.local import hook_command
+
+        hook_command.main(sys.argv[2:])
+        return
 
     from brigade_mcp.cli import main as commands
 

@@ -56,6 +56,7 @@ COMMANDS = {
     "bridge": "bridge",
     "gateway": "gateway",
     "statusline": "statusline",
+    "hook": "hook",
     "notifications": "notifications",
 }
 

@@ -4,9 +4,11 @@ from collections.abc import AsyncIterator
 
 import anyio
 
+from brigade_mcp.host.channel.host import ChannelHost
 from brigade_mcp.host.protocol import Host
 from brigade_mcp.host.registry import open_host
 from brigade_mcp.local.system.signals import stop_requests
+from brigade_mcp.pump.events import EventHandler
 from brigade_mcp.pump.supervisor import Supervisor
 from brigade_mcp.server.bridge_tools import Bridge
 from brigade_mcp.server.claims import claim_tool
@@ -21,6 +23,7 @@ async def _serve(host: Host, signals: AsyncIterator[object]) -> None:
     async with anyio.create_task_group() as tasks:
         supervisor = Supervisor(host, tasks)
         bridge = Bridge()
+        events = EventHandler(supervisor)
 
         async def stop_with_host() -> None:
             await supervisor.run()
@@ -32,13 +35,15 @@ async def _serve(host: Host, signals: AsyncIterator[object]) -> None:
 
         tasks.start_soon(stop_on_signal)
         tasks.start_soon(stop_with_host)
+        if isinstance(host, ChannelHost):
+            tasks.start_soon(host.channel.serve, events.handle)
         tools = [
             *team_tools(supervisor),
             *file_tools(supervisor),
             task_tool(supervisor),
             claim_tool(supervisor),
             *bridge.tools(),
-            hook_tool(supervisor, bridge),
+            hook_tool(supervisor, bridge, events),
         ]
         await serve(tools, instructions=host.wording.instructions, host=host)
         tasks.cancel_scope.cancel()

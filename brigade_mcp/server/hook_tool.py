@@ -12,8 +12,10 @@ from brigade_mcp.server.bridge_tools import Bridge
 from brigade_mcp.server.tool import Call, HookArguments, Tool
 
 
-def hook_tool(supervisor: Supervisor, bridge: Bridge) -> Tool[Any]:
-    events = EventHandler(supervisor)
+def hook_tool(
+    supervisor: Supervisor, bridge: Bridge, events: EventHandler | None = None
+) -> Tool[Any]:
+    events = events or EventHandler(supervisor)
 
     async def handle(hook: HookArguments, call: Call) -> Mapping[str, Any]:
         # The bridge answers only to drop a notice of its own, or to keep a turn going.
