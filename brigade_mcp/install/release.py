@@ -25,7 +25,10 @@ _PLUGIN_FOLDERS = (".claude-plugin", "agents", "hooks", "skills")
 _REQUIRED_FILES = (LAUNCHER, "pyproject.toml", "constraints.txt")
 _OPTIONAL_FILES = ("LICENSE", "pip.whl")
 # A relay gives its release to anyone, so a key or a database left in the clone must stay out.
-_SOURCE_SUFFIXES = (".py", ".pyi", ".typed", ".json", ".md", ".sql", ".html", ".css", ".js", ".svg")
+_SOURCE_SUFFIXES = (
+    *(".py", ".pyi", ".typed", ".json", ".md", ".sql"),
+    *(".html", ".css", ".js", ".mjs", ".svg"),
+)
 _VERSION = re.compile(r"[0-9][0-9A-Za-z.+-]{0,40}")
 
 

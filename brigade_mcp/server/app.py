@@ -7,6 +7,7 @@ import anyio
 from brigade_mcp.host.channel.host import ChannelHost
 from brigade_mcp.host.protocol import Host
 from brigade_mcp.host.registry import open_host
+from brigade_mcp.local.system.event_loop import new_event_loop
 from brigade_mcp.local.system.signals import stop_requests
 from brigade_mcp.pump.events import EventHandler
 from brigade_mcp.pump.supervisor import Supervisor
@@ -57,4 +58,4 @@ async def _main(host: Host) -> None:
 
 def run(host: Host | None = None) -> None:
     """Serve MCP on standard input and output. By default the registry picks the host."""
-    anyio.run(_main, host or open_host(), backend_options={"use_uvloop": True})
+    anyio.run(_main, host or open_host(), backend_options={"loop_factory": new_event_loop})
