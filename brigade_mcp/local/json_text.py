@@ -1,11 +1,17 @@
 """Parsing a JSON file that a person may have edited, and saying what is wrong with it."""
 
 import json
+import re
 from typing import Any
 
 # Python can parse more levels than pydantic can write back, so depth has a limit of its own.
 _MAX_DEPTH = 64
 _TOO_DEEP = f"it is nested more than {_MAX_DEPTH} levels deep"
+
+# A string is matched too, so that nothing inside one is taken for a comment or a comma.
+_STRING = r'(?P<string>"(?:[^"\\\n]|\\.)*"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*[\s\S]*?(?:\*/|(?P<unclosed>\Z))")
+_TRAILING_COMMA = re.compile(rf"{_STRING}|(?P<leading>[{{\[]\s*,)|,(?=\s*[}}\]])")
 
 
 class BadJson(Exception):
@@ -28,6 +34,17 @@ def parse_object(content: bytes) -> dict[str, Any]:
         raise BadJson("it is not a JSON object")
     _check_depth(value)
     return value
+
+
+def without_comments(text: str, *, or_trailing_commas: bool = False) -> str:
+    """The text with spaces in place of its comments, so that all else keeps its position."""
+    text = _COMMENT.sub(_blanked, text)
+    return _TRAILING_COMMA.sub(_blanked, text) if or_trailing_commas else text
+
+
+def _blanked(match: re.Match[str]) -> str:
+    """Spaces for a plain match. What a named group has matched stays, for the parser to judge."""
+    return match[0] if match.lastgroup else re.sub(r"[^\r\n]", " ", match[0])
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
