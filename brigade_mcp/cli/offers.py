@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from brigade_mcp.cli.output import say
+from brigade_mcp.host.commands import is_run_by_agent
 from brigade_mcp.host.connector import Change, Connector
 from brigade_mcp.host.connectors import CONNECTORS
 from brigade_mcp.install.command_path import CommandPath
@@ -19,7 +20,7 @@ from brigade_mcp.wire.errors import BrigadeError
 
 
 def run_by_a_model() -> bool:
-    return any(connector.started_this_process() for connector in CONNECTORS)
+    return is_run_by_agent() or any(connector.started_this_process() for connector in CONNECTORS)
 
 
 def command_name() -> str:

@@ -1,6 +1,8 @@
 """A model's shell is no way round its user's controls, nor round the question before a share."""
 
 import json
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -93,3 +95,37 @@ def test_naming_the_team_does_not_get_a_model_round_project_off(shared, cli):
         assert "kept out" in cli.fails(user, *command, env=IN_AGENT)
         assert "kept out" in cli.fails(user, *command, "--team", team, env=IN_AGENT)
     cli.ok(user, "pins", "--team", team)
+
+
+@pytest.mark.parametrize(
+    "variable",
+    ["CLAUDECODE", "CODEX_THREAD_ID", "OPENCODE", "COPILOT_AGENT_SESSION_ID", "GEMINI_CLI"],
+)
+def test_each_agents_variable_keeps_a_command_for_a_person(shared, cli, variable):
+    assert "is for a person" in cli.fails(shared.alice, "release", env={variable: "1"})
+
+
+def release_below(program, person, *, programs_env):
+    """Run `brigade release` with the person's own variables, below a shell of this name."""
+    clean = ["env", "-i", *(f"{name}={value}" for name, value in person.env.items())]
+    command = [*program, "-c", '"$@"; exit $?', "-", *clean, *person.program, "release"]
+    return subprocess.run(
+        command,
+        executable=shutil.which("sh"),
+        env=programs_env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+
+
+@pytest.mark.parametrize("program", ["/opt/claude", "codex", "bin/.opencode", "copilot", "gemini"])
+def test_unsetting_the_variable_does_not_make_a_model_a_person(shared, program):
+    done = release_below([program], shared.alice, programs_env=shared.alice.env)
+    assert "is for a person" in done.stderr
+
+
+def test_another_program_or_an_agent_with_other_homes_is_no_obstacle(shared, env):
+    for program, programs_env in (("copilot-notes", shared.alice.env), ("copilot", env)):
+        done = release_below([program], shared.alice, programs_env=programs_env)
+        assert done.returncode == 0, done.stderr
