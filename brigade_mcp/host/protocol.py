@@ -15,9 +15,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-from brigade_mcp.wire.sessions import Blocked
+if TYPE_CHECKING:
+    # A host is opened before the server's first answer, which must not wait for pydantic.
+    from brigade_mcp.wire.sessions import Blocked
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +62,13 @@ class HostLimits:
     confirms_context: bool = False
     """Whether `carry_context` shows up as a `PROMPT` event, which alone proves that it went in."""
 
+    allows_head_start: bool = False
+    """Whether a one-shot run may go ahead while the server still loads.
+
+    That is safe only where every hook is a call of TeamHook, and so waits its turn on standard
+    input. Such a host is opened twice, and the first is thrown away.
+    """
+
 
 @dataclass(frozen=True, kw_only=True)
 class Wording:
@@ -100,7 +109,7 @@ class SessionState:
     busy: bool = False
     """Whether a turn is running."""
 
-    blocked: Blocked | None = None
+    blocked: "Blocked | None" = None
     """Why the model cannot answer now."""
 
     one_shot: bool = False

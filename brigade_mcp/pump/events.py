@@ -4,6 +4,7 @@ Events carry the user's prompts. They are searched for a post's marker, and noth
 """
 
 import logging
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -22,6 +23,8 @@ from brigade_mcp.wire.text import shorten
 log = logging.getLogger(__name__)
 
 _RECORD_LAG_SECONDS = 0.3  # A host records an interruption within this time.
+_FIRST_CLAIMS_SECONDS = 2.0
+_POLL_SECONDS = 0.01
 _SHOW_NOTICES = (EventKind.PROMPT, EventKind.TOOLS_DONE, EventKind.TURN_END)
 _LOSSES = (EventKind.CLEARED, EventKind.COMPACTED)
 _LISTENING = {
@@ -39,6 +42,7 @@ class EventHandler:
         self._prefix = marker_prefix(self._host)
         self._told_listening = False
         self._teamwork = teamwork.Teamwork(supervisor)
+        self._started_at = time.monotonic()
 
     async def handle(
         self, arguments: Mapping[str, Any]
@@ -47,6 +51,8 @@ class EventHandler:
         event = self._host.read_event(arguments)
         if event.kind is EventKind.PROMPT and event.starts_turn:
             await self._wait_for_record_of_last_turn()
+        if event.kind is EventKind.EDIT and self._host.state.one_shot:
+            await self._wait_for_first_claims()
 
         pump = self._supervisor.running()
         if event.kind in teamwork.EVENTS:
@@ -93,6 +99,14 @@ class EventHandler:
         if pump and pump.delivery.is_in_doubt():
             await anyio.sleep(_RECORD_LAG_SECONDS)
 
+    async def _wait_for_first_claims(self) -> None:
+        """A one-shot run can be ahead of its server. This waits only just after the start."""
+        while time.monotonic() < self._started_at + _FIRST_CLAIMS_SECONDS:
+            pump = self._supervisor.running()
+            if pump and pump.sharing.knows_others_edits:
+                return
+            await anyio.sleep(_POLL_SECONDS)
+
     def _respond(self, event: HostEvent, pump: Pump | None) -> Response:
         markers = [each for each in frame.markers(event.text) if each.startswith(self._prefix)]
         is_paused = self._supervisor.notice_move()
@@ -104,6 +118,8 @@ class EventHandler:
                 pump.presence.note_prompt()
             pump.delivery.courier.observe()
             return pump.delivery.respond(event, markers, is_paused=is_paused)
+        if event.by_person:
+            self._supervisor.note_prompt()
         if event.kind in _LOSSES:
             self._supervisor.note_conversation_lost()
         # A post can still be queued in the host after its session has left the team.

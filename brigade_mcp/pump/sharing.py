@@ -57,6 +57,11 @@ class Sharing:
         self._renew_at = 0.0
         self._told: set[str] = set()
 
+    @property
+    def knows_others_edits(self) -> bool:
+        """Whether the copy has been fetched, or the relay has said that there is nothing in it."""
+        return self._is_connected and (self._stamp is None or self.overlap.is_current)
+
     def note_stamp(self, stamp: str | None) -> None:
         """Take in the overview's `edits_stamp`, which also shows that the relay is in reach."""
         if self._is_connected and stamp == self._stamp:

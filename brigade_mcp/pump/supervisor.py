@@ -79,6 +79,7 @@ class Supervisor:
         self._retry_waits = backoff(first=TICK_SECONDS, most=_RETRY_SECONDS)
         self._was_idle_in_doubt = False
         self._owes_pins = False
+        self._owes_prompt = False
         self._accepted_mail: bool | None = None
         self._one_at_a_time = anyio.Lock()
         self._look_now = Signal()
@@ -121,6 +122,10 @@ class Supervisor:
     def note_conversation_lost(self) -> None:
         """The conversation was cleared or compacted while no pump ran. The next one is told."""
         self._owes_pins = True
+
+    def note_prompt(self) -> None:
+        """A person gave a prompt while no pump ran. The next one tells the relay."""
+        self._owes_prompt = True
 
     def accepts_mail(self) -> bool:
         """The host's setting as of the last tick, so that the hook before an edit reads no file."""
@@ -289,6 +294,9 @@ class Supervisor:
         if self._owes_pins:
             self._owes_pins = False
             self.pump.delivery.reminders.note_conversation_lost()
+        if self._owes_prompt:
+            self._owes_prompt = False
+            self.pump.presence.note_prompt()
         self._tasks.start_soon(self.pump.run)
 
     def _can_keep(self, pump: Pump, credentials: Credentials) -> bool:
