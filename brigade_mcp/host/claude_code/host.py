@@ -12,7 +12,7 @@ from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import anyio
 
@@ -22,7 +22,9 @@ from brigade_mcp.host.claude_code.session import ClaudeProcess, SessionFile
 from brigade_mcp.host.claude_code.settings import Settings
 from brigade_mcp.host.plain import CONDUCT, PlainHost
 from brigade_mcp.host.protocol import Caller, EventKind, HookAnswer, HostEvent, HostLimits, Wording
-from brigade_mcp.wire.sessions import Blocked
+
+if TYPE_CHECKING:
+    from brigade_mcp.wire.sessions import Blocked
 
 # Claude Code takes 30 posts at once, then one every 2 s, and queues 50. Brigade keeps below each,
 # because the user's other sessions share that allowance.
@@ -37,6 +39,7 @@ LIMITS = HostLimits(
     post_refill_seconds=2.2,
     unconfirmed_posts=25,
     turn_extensions=5,
+    allows_head_start=True,
 )
 
 WORDING = Wording(
@@ -118,7 +121,7 @@ class ClaudeCodeHost(PlainHost):
                 self._switch_conversation(file.conversation)
         self.state.blocked = self._why_blocked(file)
 
-    def _why_blocked(self, file: SessionFile) -> Blocked | None:
+    def _why_blocked(self, file: SessionFile) -> "Blocked | None":
         if file.status == "waiting":
             return "approval"
         if time.monotonic() < self._out_of_quota_until:
