@@ -1,6 +1,7 @@
 """Puts the MCP server together, and ends it when its client goes."""
 
 from collections.abc import AsyncIterator
+from typing import Any
 
 import anyio
 
@@ -14,13 +15,26 @@ from brigade_mcp.pump.supervisor import Supervisor
 from brigade_mcp.server.bridge_tools import Bridge
 from brigade_mcp.server.claims import claim_tool
 from brigade_mcp.server.files import file_tools
+from brigade_mcp.server.head_start import HeadStart
 from brigade_mcp.server.hook_tool import hook_tool
 from brigade_mcp.server.protocol import serve
 from brigade_mcp.server.tasks import task_tool
 from brigade_mcp.server.team_tools import team_tools
+from brigade_mcp.server.tool import Tool
 
 
-async def _serve(host: Host, signals: AsyncIterator[object]) -> None:
+def models_tools(supervisor: Supervisor, bridge: Bridge) -> list[Tool[Any]]:
+    """Every tool but the one for the host's hooks."""
+    return [
+        *team_tools(supervisor),
+        *file_tools(supervisor),
+        task_tool(supervisor),
+        claim_tool(supervisor),
+        *bridge.tools(),
+    ]
+
+
+async def _serve(host: Host, signals: AsyncIterator[object], head_start: HeadStart | None) -> None:
     async with anyio.create_task_group() as tasks:
         supervisor = Supervisor(host, tasks)
         bridge = Bridge()
@@ -38,24 +52,20 @@ async def _serve(host: Host, signals: AsyncIterator[object]) -> None:
         tasks.start_soon(stop_with_host)
         if isinstance(host, ChannelHost):
             tasks.start_soon(host.channel.serve, events.handle)
-        tools = [
-            *team_tools(supervisor),
-            *file_tools(supervisor),
-            task_tool(supervisor),
-            claim_tool(supervisor),
-            *bridge.tools(),
-            hook_tool(supervisor, bridge, events),
-        ]
-        await serve(tools, instructions=host.wording.instructions, host=host)
+        tools = [*models_tools(supervisor, bridge), hook_tool(supervisor, bridge, events)]
+        await serve(tools, instructions=host.wording.instructions, host=host, head_start=head_start)
         tasks.cancel_scope.cancel()
 
 
-async def _main(host: Host) -> None:
+async def _main(host: Host, head_start: HeadStart | None) -> None:
     # Signals are caught to the very end, so that a second one cannot cut the goodbye short.
     with stop_requests() as signals:
-        await _serve(host, signals)
+        await _serve(host, signals, head_start)
 
 
-def run(host: Host | None = None) -> None:
+def run(host: Host | None = None, *, head_start: HeadStart | None = None) -> None:
     """Serve MCP on standard input and output. By default the registry picks the host."""
-    anyio.run(_main, host or open_host(), backend_options={"loop_factory": new_event_loop})
+    if head_start:
+        head_start.end()
+    options = {"loop_factory": new_event_loop}
+    anyio.run(_main, host or open_host(), head_start, backend_options=options)

@@ -12,9 +12,11 @@ from pydantic import ValidationError
 from brigade_mcp import __version__
 from brigade_mcp.host.protocol import Host
 from brigade_mcp.local.system.pipes import StandardStreams
+from brigade_mcp.server.head_start import HeadStart
+from brigade_mcp.server.listing import SERVER_NAME, describe_tools
 from brigade_mcp.server.replies import Replies, Reply
 from brigade_mcp.server.stdio import Incoming, Outgoing
-from brigade_mcp.server.tool import Tool
+from brigade_mcp.server.tool import Tool, listed_tools
 from brigade_mcp.wire.errors import BrigadeError, Unauthorized, Unavailable, invalid
 from brigade_mcp.wire.text import inert, safe_json, shorten
 
@@ -59,35 +61,6 @@ def _approval_metadata(context: ServerRequestContext[Any], host: Host) -> dict[s
     )
 
 
-def _describe(
-    tool: Tool[Any], host: Host, approval_metadata: dict[str, Any] | None
-) -> types.Tool | None:
-    """The tool as it is listed, or None if the model is not offered it."""
-    listing = tool.listing
-    if listing is None:
-        return None
-    metadata = host.tool_metadata(
-        always_load=listing.always_load, returns_mail=listing.returns_mail
-    )
-    if listing.asks_user:
-        if approval_metadata is None:
-            return None
-        metadata |= approval_metadata
-    return types.Tool(
-        name=tool.name,
-        title=listing.title,
-        description=listing.description,
-        input_schema=tool.arguments.input_schema(),
-        annotations=types.ToolAnnotations(
-            read_only_hint=listing.read_only,
-            destructive_hint=listing.destructive,
-            idempotent_hint=listing.idempotent,
-            open_world_hint=listing.open_world,
-        ),
-        _meta=metadata or None,
-    )
-
-
 def _failure(error: BrigadeError) -> types.CallToolResult:
     text = inert(shorten(str(error), _ERROR_CHARS))
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
@@ -112,7 +85,13 @@ async def _run(tool: Tool[Any], given: Mapping[str, Any], call: _Call) -> types.
     return _failure(failure)
 
 
-async def serve(tools: Sequence[Tool[Any]], *, instructions: str, host: Host) -> None:
+async def serve(
+    tools: Sequence[Tool[Any]],
+    *,
+    instructions: str,
+    host: Host,
+    head_start: HeadStart | None = None,
+) -> None:
     """Answer calls on standard input until it closes."""
     by_name = {tool.name: tool for tool in tools}
     replies = Replies(cancels_only_unused=lambda: host.state.hooks_fire)
@@ -122,8 +101,8 @@ async def serve(tools: Sequence[Tool[Any]], *, instructions: str, host: Host) ->
     ) -> types.ListToolsResult:
         host.note_request(is_listing=True)
         approval_metadata = _approval_metadata(context, host)
-        described = [_describe(tool, host, approval_metadata) for tool in tools]
-        return types.ListToolsResult(tools=[tool for tool in described if tool])
+        described = describe_tools(listed_tools(tools), host, approval_metadata)
+        return types.ListToolsResult(tools=[types.Tool.model_validate(each) for each in described])
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -140,7 +119,7 @@ async def serve(tools: Sequence[Tool[Any]], *, instructions: str, host: Host) ->
         return await _run(tool, params.arguments or {}, call)
 
     server: Server[Any] = Server(
-        "brigade",
+        SERVER_NAME,
         version=__version__,
         instructions=instructions,
         on_list_tools=list_tools,
@@ -148,8 +127,10 @@ async def serve(tools: Sequence[Tool[Any]], *, instructions: str, host: Host) ->
     )
     server.middleware.clear()  # The default is tracing, which nothing here collects.
     streams = StandardStreams()
-    outgoing = Outgoing(streams, replies)
-    incoming = Incoming(streams, replies, outgoing, allows_discovery=host.allows_discovery)
+    outgoing = Outgoing(streams, replies, given_early=head_start.results if head_start else None)
+    incoming = Incoming(
+        streams, replies, outgoing, allows_discovery=host.allows_discovery, head_start=head_start
+    )
     try:
         await server.run(incoming, outgoing, server.create_initialization_options())
     finally:

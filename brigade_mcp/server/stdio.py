@@ -5,16 +5,22 @@ when a result has left the process. Mail may be recorded as delivered only after
 between would lose it.
 """
 
+import logging
 from collections import deque
 from typing import Self
 
 import anyio
+from anyio import to_thread
 from mcp import types
 from mcp.shared.message import SessionMessage
 
 from brigade_mcp.local.system.pipes import StandardStreams
+from brigade_mcp.server.first_answers import Json
+from brigade_mcp.server.head_start import HeadStart
 from brigade_mcp.server.lines import BadLine, LineReader
 from brigade_mcp.server.replies import Replies
+
+log = logging.getLogger(__name__)
 
 _LAST_REPLIES_SECONDS = 0.02
 _CATCH_UP_STEPS = 20
@@ -35,16 +41,29 @@ class _Stream:
 
 
 class Outgoing(_Stream):
-    """Writes the server's messages, and tells `Replies` of each result that has left."""
+    """Writes the server's messages, and tells `Replies` of each result that has left.
 
-    def __init__(self, streams: StandardStreams, replies: Replies) -> None:
+    `given_early` holds the results that a head start has already written, by request id.
+    """
+
+    def __init__(
+        self,
+        streams: StandardStreams,
+        replies: Replies,
+        *,
+        given_early: dict[int | str, Json] | None = None,
+    ) -> None:
         self._streams = streams
         self._replies = replies
+        self._given_early = given_early or {}
 
     async def send(self, item: SessionMessage) -> None:
         message = item.message
         is_reply = isinstance(message, types.JSONRPCResponse | types.JSONRPCError)
         request_id = getattr(message, "id", None)
+        if is_reply and request_id in self._given_early:
+            self._drop_second_answer(request_id, message)
+            return
         if is_reply and self._replies.is_watched(request_id):
             await self._catch_up_on_input()
         line = message.model_dump_json(by_alias=True, exclude_unset=True) + "\n"
@@ -55,6 +74,13 @@ class Outgoing(_Stream):
             return
         if is_reply:
             self._replies.written(request_id, has_result=isinstance(message, types.JSONRPCResponse))
+
+    def _drop_second_answer(self, request_id: int | str, message: types.JSONRPCMessage) -> None:
+        first = self._given_early.pop(request_id)
+        if getattr(message, "result", None) != first:
+            log.warning("the early answer to request %r was not the SDK's own", request_id)
+        # The client never sees this answer, so whatever it carries must come again.
+        self._replies.written(request_id, has_result=False)
 
     async def _catch_up_on_input(self) -> None:
         """Let a cancellation that is already in the pipe be read, as it came before the result."""
@@ -74,7 +100,9 @@ class Incoming(_Stream):
         outgoing: Outgoing,
         *,
         allows_discovery: bool = True,
+        head_start: HeadStart | None = None,
     ) -> None:
+        self._head_start = head_start
         self._allows_discovery = allows_discovery
         self._streams = streams
         self._replies = replies
@@ -107,8 +135,16 @@ class Incoming(_Stream):
         except anyio.EndOfStream:
             raise StopAsyncIteration from None
 
+    async def _next_chunk(self) -> bytes:
+        if self._head_start:
+            chunk = await to_thread.run_sync(self._head_start.take_input, abandon_on_cancel=True)
+            if chunk:
+                return chunk
+            self._head_start = None
+        return await self._streams.read()
+
     async def _read(self) -> None:
-        chunk = await self._streams.read()
+        chunk = await self._next_chunk()
         if not chunk:
             # A script may close its end right after its last request. Quick ones still get a reply.
             await anyio.sleep(_LAST_REPLIES_SECONDS)

@@ -1,12 +1,14 @@
 """What a tool is, apart from the protocol that carries it."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from pydantic import ConfigDict
 
 from brigade_mcp.server.arguments import Arguments
+from brigade_mcp.server.listing import ListedTool
+from brigade_mcp.server.listing import Listing as Listing
 
 # This much of a result is kept free for its notes, and its counts of what it leaves out.
 NOTE_ROOM = 1000
@@ -54,21 +56,6 @@ class Call(Protocol):
         """
 
 
-@dataclass(frozen=True, kw_only=True)
-class Listing:
-    """How a tool appears in `tools/list`. The four flags are the protocol's annotations."""
-
-    title: str
-    description: str
-    read_only: bool
-    destructive: bool = False
-    idempotent: bool = False
-    open_world: bool = True  # It deals with other people, or with other programs.
-    always_load: bool = False  # Its definition is in every request, where a host loads on demand.
-    returns_mail: bool = False  # Its result may pass the usual size, to hold one message whole.
-    asks_user: bool = False  # It is offered only where the host asks its user at every call.
-
-
 @dataclass(frozen=True)
 class Tool(Generic[ArgumentsT]):
     """A tool. One with no listing is for hooks: they can call it, and the model cannot see it."""
@@ -77,3 +64,11 @@ class Tool(Generic[ArgumentsT]):
     arguments: type[ArgumentsT]
     run: Callable[[ArgumentsT, Call], Awaitable[Mapping[str, Any]]]
     listing: Listing | None = None
+
+
+def listed_tools(tools: Iterable[Tool[Any]]) -> list[ListedTool]:
+    return [
+        ListedTool(name=tool.name, listing=tool.listing, input_schema=tool.arguments.input_schema())
+        for tool in tools
+        if tool.listing
+    ]
