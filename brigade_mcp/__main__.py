@@ -4,6 +4,7 @@ import os
 import sys
 
 _ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def _put_own_modules_first() -> None:
@@ -14,6 +15,18 @@ def _put_own_modules_first() -> None:
     theirs = {os.path.abspath(folder) for folder in named.split(os.pathsep)}
     theirs -= {_ROOT, os.path.dirname(os.__file__)}
     sys.path.sort(key=lambda folder: os.path.abspath(folder) in theirs)
+
+
+def _shorten_start_and_exit() -> None:
+    """Most of a command's time goes into loading modules, and into tearing them down again."""
+    import atexit
+    import gc
+
+    # Imports make many objects and no garbage, and the system takes all memory back at the exit.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    # httpx loads its own command line, with rich and Pygments, unless that import fails.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 
 def main() -> None:
@@ -30,6 +43,7 @@ def main() -> None:
         hook_command.main(sys.argv[2:])
         return
 
+    _shorten_start_and_exit()
     from brigade_mcp.cli import main as commands
 
     commands.main()
@@ -38,7 +52,7 @@ def main() -> None:
 def mcp_main() -> None:
     """The `brigade-mcp` command."""
     _put_own_modules_first()
-
+    _shorten_start_and_exit()
     from brigade_mcp.cli import main as commands
 
     commands.mcp_main()
