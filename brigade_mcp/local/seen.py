@@ -9,6 +9,9 @@ the status of a message that never comes, and so can share the file.
 """
 
 import logging
+import sys
+from collections import OrderedDict
+from contextlib import suppress
 from pathlib import Path
 
 from brigade_mcp.local.files import newer_format, write_private
@@ -17,7 +20,12 @@ log = logging.getLogger(__name__)
 
 _HEADER = "brigade-seen 1"
 _CLEARED = "cleared"
-_LINES_KEPT = 10_000  # This is several times what a relay lets wait unacknowledged.
+
+REMEMBERED = 10_000
+"""How many messages are kept, on disk and in memory.
+
+Only mail that is not yet acknowledged can come again, and this is ten times what a relay lets wait.
+"""
 
 
 def _tidy(path: Path) -> None:
@@ -26,9 +34,13 @@ def _tidy(path: Path) -> None:
     header, *lines = text.split("\n")
     if header.startswith("brigade-seen ") and header != _HEADER:
         raise newer_format(path)
-    if header != _HEADER or not text.endswith("\n") or len(lines) > 2 * _LINES_KEPT:
-        whole_lines = lines[-_LINES_KEPT:-1]
-        write_private(path, "\n".join([_HEADER, *whole_lines, ""]))
+    tidy_text = "\n".join([_HEADER, *lines[-REMEMBERED:-1], ""])
+    if header != _HEADER or not text.endswith("\n"):
+        write_private(path, tidy_text)
+    elif len(lines) > 2 * REMEMBERED:
+        # Windows cannot replace a file that a predecessor still has open. The next start will.
+        with suppress(PermissionError):
+            write_private(path, tidy_text)
 
 
 class Seen:
@@ -38,7 +50,7 @@ class Seen:
         _tidy(path)
         self._file = path.open("a+b", buffering=0)
         self._read_up_to = 0
-        self._statuses: dict[str, str] = {}
+        self._statuses: OrderedDict[str, str] = OrderedDict()
         self._delivered_since_clearing: set[str] | None = None
 
     def catch_up(self) -> None:
@@ -49,7 +61,7 @@ class Seen:
         self._read_up_to += len(whole_lines)
         for line in whole_lines.decode(errors="replace").splitlines():
             status, _, message_id = line.partition(" ")
-            self._note(message_id, status)
+            self._note(message_id, sys.intern(status))
 
     def status(self, message_id: str) -> str | None:
         return self._statuses.get(message_id)
@@ -83,3 +95,12 @@ class Seen:
             self._delivered_since_clearing.add(message_id)
         if self._statuses.get(message_id) != "delivered":
             self._statuses[message_id] = status
+        self._statuses.move_to_end(message_id)
+        if len(self._statuses) > REMEMBERED:
+            self._forget_oldest()
+
+    def _forget_oldest(self) -> None:
+        message_id, _ = self._statuses.popitem(last=False)
+        if message_id in (self._delivered_since_clearing or ()):
+            # The clearing is older still. Were it kept, this message would seem to be cleared away.
+            self._delivered_since_clearing = None

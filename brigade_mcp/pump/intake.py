@@ -41,11 +41,20 @@ class IntakeLimits:
         )
 
 
-@dataclass
-class Charge:
-    """Mail that was taken at one time. `chars` becomes 0 once it no longer counts for the hour."""
+@dataclass(kw_only=True)
+class _Second:
+    """All the mail that was taken within one second. However much comes, an hour has few."""
 
-    at: float
+    first_at: float
+    last_at: float
+    chars: int = 0
+
+
+@dataclass(kw_only=True)
+class Charge:
+    """Mail that was taken at one time, and that can be refunded."""
+
+    second: _Second
     chars: int
 
 
@@ -60,7 +69,7 @@ class Intake:
         self._limits = limits
         self._in_results = 0
         self._in_request = 0
-        self._hour: deque[Charge] = deque()
+        self._hour: deque[_Second] = deque()
         self._in_hour = 0
         self.last_taken_at = float("-inf")
 
@@ -74,14 +83,20 @@ class Intake:
 
     def take_for_subagent(self, now: float, chars: int) -> Charge:
         """Count mail that costs the user as much, but is no part of the main model's requests."""
-        charge = Charge(now, chars)
-        self._hour.append(charge)
+        if not self._hour or now >= self._hour[-1].first_at + 1:
+            self._hour.append(_Second(first_at=now, last_at=now))
+        second = self._hour[-1]
+        second.last_at = now
+        second.chars += chars
         self._in_hour += chars
-        return charge
+        return Charge(second=second, chars=chars)
 
     def refund(self, charge: Charge) -> None:
         """Stop counting mail towards the hour."""
-        self._in_hour -= charge.chars
+        # Nothing is left of a second that no longer counts.
+        chars = min(charge.chars, charge.second.chars)
+        charge.second.chars -= chars
+        self._in_hour -= chars
         charge.chars = 0
 
     def note_tool_call(self) -> None:
@@ -100,7 +115,7 @@ class Intake:
     def note_person(self) -> None:
         """A person is there, so the hour starts afresh."""
         while self._hour:
-            self.refund(self._hour.popleft())
+            self._forget_oldest()
 
     def room(self, now: float, *, promised: int = 0) -> int:
         """How much more fits in both limits, after `promised` characters that are on their way."""
@@ -123,8 +138,13 @@ class Intake:
 
     def hour_eases_at(self) -> float:
         """When the oldest mail stops counting."""
-        return self._hour[0].at + HOUR_SECONDS if self._hour else float("inf")
+        return self._hour[0].last_at + HOUR_SECONDS if self._hour else float("inf")
 
     def _forget_old(self, now: float) -> None:
         while now >= self.hour_eases_at():
-            self.refund(self._hour.popleft())
+            self._forget_oldest()
+
+    def _forget_oldest(self) -> None:
+        second = self._hour.popleft()
+        self._in_hour -= second.chars
+        second.chars = 0

@@ -92,6 +92,8 @@ class Mailbox:
         fresh = []
         for mail in mails:
             status = self._seen.status(mail.message_id) or mail.status
+            if self._receipts.owes_delivery(mail.message_id):
+                status = "delivered"
             if self.has_any([mail.message_id]):
                 self._withdrawn_while_leaving.discard(mail.message_id)
             elif status == "delivered" or mail.kind == "pong":

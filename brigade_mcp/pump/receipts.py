@@ -49,6 +49,10 @@ class Receipts:
             self._owed[message_id] = (outcome, obstacle)
         self._work.set()
 
+    def owes_delivery(self, message_id: str) -> bool:
+        """Whether the relay has yet to learn of this delivery, however long ago it was."""
+        return self._owed.get(message_id) == ("delivered", None)
+
     def answer_ping(self, ping: Mail) -> None:
         self._pings.append(ping)
         self._work.set()

@@ -76,6 +76,10 @@ class Reminders:
         """Bring the mailbox's reminders into line with the copy and with the time."""
         if not self._is_current:
             return
+        for pin_id, mail in self._arrived.items():
+            # The relay would now list it, and a pin can outlast the record of its delivery.
+            if self._seen.status(pin_id) == "delivered":
+                self._fetched[pin_id] = mail
         pins = self._fetched | self._arrived
         for mail in sorted(pins.values(), key=lambda each: each.sent_at):
             if mail.pin and mail.pin.expires_at <= time.time():
