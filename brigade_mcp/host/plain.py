@@ -70,6 +70,11 @@ class PlainHost:
     def approval_metadata(self, *, client_name: str, client_version: str) -> dict[str, Any] | None:
         return None
 
+    def call_metadata(
+        self, tool: str, arguments: Mapping[str, Any], metadata: Mapping[str, Any]
+    ) -> Mapping[str, Any]:
+        return metadata
+
     def identify_caller(self, metadata: Mapping[str, Any]) -> Caller:
         return Caller()
 

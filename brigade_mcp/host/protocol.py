@@ -11,7 +11,7 @@ Mail reaches a model in three ways, and a host offers those that it can.
 `PlainHost` offers only results, and is the base to build a new host on.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -31,6 +31,9 @@ class HostLimits:
 
     largest_result_chars: int | None = None
     """The size that a result may reach to carry a single message. None means no known limit."""
+
+    counts_bytes: bool = False
+    """Whether the mail in a result is measured in bytes of UTF-8 instead."""
 
     background_after_seconds: float | None = None
     """A call that lasts this long goes on in the background, and its result is escaped as HTML."""
@@ -55,6 +58,9 @@ class HostLimits:
 
     turn_extensions: int = 5
     """How many times in a row context may keep a turn from ending."""
+
+    session_per_conversation: bool = False
+    """Whether a new conversation is a new session. If not, it takes over the running one."""
 
     posts_join_turns: bool = True
     """False where a post must wait until the host is idle. Meanwhile its mail goes as context."""
@@ -117,6 +123,9 @@ class SessionState:
 
     hooks_fire: bool = False
     """Whether the host has reported an event, and so can be expected to confirm posts."""
+
+    takes_posts: bool = True
+    """False while a host that has a `post_address` cannot take a post. Context goes meanwhile."""
 
     listening: bool = False
     """Whether the user has agreed that replies to teammates go out without asking."""
@@ -238,6 +247,9 @@ class Caller:
     ends_with_event: bool = False
     """Whether `TOOLS_DONE` will follow. If not, the result is taken to have a request to itself."""
 
+    if_dropped: Callable[[Callable[[], None]], None] | None = None
+    """Where the host can learn that it did not use the result, this takes what to call then."""
+
     @property
     def is_subagent(self) -> bool:
         return self.subagent_id is not None
@@ -296,6 +308,11 @@ class Host(Protocol):
 
         None means that it cannot promise that, so a tool which depends on it is not offered.
         """
+
+    def call_metadata(
+        self, tool: str, arguments: Mapping[str, Any], metadata: Mapping[str, Any]
+    ) -> Mapping[str, Any]:
+        """The call's `_meta`, for `identify_caller`. A host may add what its hooks have said."""
 
     def identify_caller(self, metadata: Mapping[str, Any]) -> Caller:
         """Say who made the tool call that came with this `_meta`."""

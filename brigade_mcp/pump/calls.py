@@ -124,6 +124,11 @@ class WaitingCalls:
                     waiter.update = update
                     waiter.done.set()
 
+    def end_waits(self) -> None:
+        """No more mail will come, so each call returns with what it has."""
+        for waiter in self._waiters:
+            waiter.done.set()
+
     def offer(self) -> None:
         """Let the calls take what they can of the waiting mail."""
         if not self._waiters:
@@ -194,7 +199,10 @@ class WaitingCalls:
         # A question that was posted blind has probably been read.
         if entry.item.post is not None and not self._host.state.hooks_fire:
             return False
-        return self._obstacle(waiter, entry.size_in_result) is None
+        return self._obstacle(waiter, self._size(entry)) is None
+
+    def _size(self, entry: Entry) -> int:
+        return entry.bytes_in_result if self._host.limits.counts_bytes else entry.size_in_result
 
     def _obstacle(self, waiter: Waiter, size: int) -> Obstacle | None:
         """What keeps a result from holding even one message of this size."""
@@ -225,6 +233,8 @@ class WaitingCalls:
             on_lost=lambda: self._intake.refund(charge),
         )
         waiter.done.set()
+        if waiter.caller.if_dropped:
+            waiter.caller.if_dropped(waiter.handover.lost)
 
     def _would_be_cut_in_background(self, waiter: Waiter, entries: list[Entry]) -> bool:
         limits = self._host.limits
@@ -247,7 +257,7 @@ class WaitingCalls:
         for position, entry in enumerate(entries):
             if entry.item.sender in stuck_senders:
                 continue
-            size = entry.size_in_result
+            size = self._size(entry)
             obstacle = self._obstacle(waiter, size)
             if obstacle == "too_long":
                 # No result will ever hold it, so it must not keep other senders' mail back.

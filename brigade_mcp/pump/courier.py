@@ -60,7 +60,12 @@ class Courier:
     def observe(self) -> None:
         """Take in the host's state."""
         state = self._host.state
-        self._policy.observe(self._clock(), hooks_fire=state.hooks_fire, busy=state.busy)
+        self._policy.observe(
+            self._clock(),
+            hooks_fire=state.hooks_fire,
+            busy=state.busy,
+            takes_posts=state.takes_posts,
+        )
         if self._mailbox:
             self._mailbox.changed.set()
 

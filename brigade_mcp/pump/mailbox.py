@@ -31,6 +31,10 @@ class Entry:
     def size_in_result(self) -> int:
         return sizing.result_size(sizing.mail_in_result(self.mail)) + len(",")
 
+    @cached_property
+    def bytes_in_result(self) -> int:
+        return sizing.result_bytes(sizing.mail_in_result(self.mail)) + len(",")
+
 
 @dataclass(frozen=True)
 class Handover:

@@ -118,6 +118,7 @@ class Policy:
         self._last_post_number = EARLIER_POST
         self._hooks_fire = False
         self._busy = False
+        self._takes_posts = True
         self._last_turn_failed = False
         self._idleness_counted_until = 0.0
         self._allowance_full_at = float("-inf")
@@ -135,7 +136,9 @@ class Policy:
             if not queue.items:
                 del self._queues[sender]
 
-    def observe(self, now: float, *, hooks_fire: bool, busy: bool) -> None:
+    def observe(
+        self, now: float, *, hooks_fire: bool, busy: bool, takes_posts: bool = True
+    ) -> None:
         self._count_idleness(now)
         if hooks_fire and not self._hooks_fire:
             # Blind posts were counted when they went. From now on each counts when it is shown.
@@ -143,6 +146,7 @@ class Policy:
             self._intake.note_person()
         self._hooks_fire = hooks_fire
         self._busy = busy
+        self._takes_posts = takes_posts
         self._notice_quiet(now)
 
     def turn_ended(self, *, failed: bool) -> None:
@@ -252,7 +256,7 @@ class Policy:
             yield from queue.items
 
     def _posts_must_wait(self) -> bool:
-        return self._busy and not self._limits.posts_join_turns
+        return not self._takes_posts or (self._busy and not self._limits.posts_join_turns)
 
     def _should_confirm_now(self) -> bool:
         return self._hooks_fire and not self._busy

@@ -131,6 +131,7 @@ class PresenceReporter:
         return (
             state.busy,
             state.hooks_fire,
+            state.takes_posts,
             state.blocked,
             state.title,
             state.folder,
@@ -165,7 +166,7 @@ class PresenceReporter:
         state = self._host.state
         if state.one_shot:
             return "inbox"
-        if self._host.post_address:
+        if self._host.post_address and state.takes_posts:
             return "socket" if state.hooks_fire else "socket-unconfirmed"
         return "hooks" if state.hooks_fire else "inbox"
 

@@ -86,7 +86,8 @@ class Pump:
 
     def pushes_mail(self) -> bool:
         """Whether new mail starts a turn with no tool call. This may read the host's settings."""
-        can_post = self.host.post_address is not None and not self.host.state.one_shot
+        state = self.host.state
+        can_post = self.host.post_address is not None and state.takes_posts and not state.one_shot
         return can_post and self.host.accepts_mail()
 
     async def run(self) -> None:
@@ -114,6 +115,7 @@ class Pump:
                 self.stopped.set()
 
     def stop(self) -> None:
+        self.calls.end_waits()
         self._run_scope.cancel()
 
     def reconnect(self, *, even_if_connected: bool = False) -> None:

@@ -38,6 +38,11 @@ def result_size(value: object) -> int:
     return text_size(safe_json(value))
 
 
+def result_bytes(value: object) -> int:
+    """The same size, for a host that counts the bytes of UTF-8."""
+    return len(safe_json(value).encode(errors="surrogatepass"))
+
+
 def escaped_result_size(value: object) -> int:
     """The size of a result that the host escapes as HTML."""
     return text_size(html.escape(safe_json(value), quote=False))

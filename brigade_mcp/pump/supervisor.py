@@ -70,6 +70,7 @@ class Supervisor:
         self.attention = Attention()
         self.work = WorkMode(command=host.wording.work_command, tell_user=self.attention.tell)
         self.pump: Pump | None = None
+        self._pumps_conversation: str | None = None
         self._tasks = tasks
         self._problem: BrigadeError = Unavailable("Brigade is starting. Try again.")
         self._invite = _invite_from_plugin()
@@ -98,9 +99,18 @@ class Supervisor:
 
     def running(self) -> Pump | None:
         """The pump, for a hook, which must not wait."""
-        if self.pump is None or self.pump.superseded:
+        if self.pump is None or self.pump.superseded or self._has_left_session():
             return None
         return self.pump
+
+    def _has_left_session(self) -> bool:
+        """Whether the host has turned to a conversation that the pump's mail is not meant for."""
+        if not self.host.limits.session_per_conversation:
+            return False
+        state = self.host.state
+        if self._pumps_conversation == state.conversation:
+            return False
+        return self._pumps_conversation not in (None, state.moved_from)
 
     def notice_move(self) -> bool:
         """Look soon if the session has moved. Return whether its folder's rules are yet unknown."""
@@ -242,7 +252,7 @@ class Supervisor:
         may_pass = isinstance(error, Unavailable)
         if may_pass:
             self._retry_at = anyio.current_time() + next(self._retry_waits)
-        if not may_pass or self.notice_move():
+        if not may_pass or self.notice_move() or self._has_left_session():
             await self._stop()
         if self.pump:
             return
@@ -285,11 +295,13 @@ class Supervisor:
             if self._checked and self._checked.conversation == self.host.state.conversation:
                 return
         elif self.pump and self._can_keep(self.pump, credentials):
+            self._pumps_conversation = self.host.state.conversation
             self.pump.client.credentials = credentials
             self.pump.reconnect()
             return
         await self._stop()
         self.attention.note_link(Link.CONNECTING)
+        self._pumps_conversation = self.host.state.conversation
         self.pump = await self._make_pump(credentials)
         if self._owes_pins:
             self._owes_pins = False
@@ -301,6 +313,8 @@ class Supervisor:
 
     def _can_keep(self, pump: Pump, credentials: Credentials) -> bool:
         if not _is_same_member_and_relay(pump.client.credentials, credentials):
+            return False
+        if self._has_left_session():
             return False
         conversation = self.host.state.conversation
         return not conversation or pump.identity.adopt(conversation)

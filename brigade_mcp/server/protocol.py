@@ -34,10 +34,7 @@ _CANNOT_ASK = (
 class _Call:
     context: ServerRequestContext[Any]
     reply: Reply
-
-    @property
-    def meta(self) -> Mapping[str, Any]:
-        return self.context.meta or {}
+    meta: Mapping[str, Any]
 
     @property
     def client_name(self) -> str:
@@ -115,8 +112,9 @@ async def serve(
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {name}")
         if tool.listing and tool.listing.asks_user and _approval_metadata(context, host) is None:
             return _failure(Unauthorized(f"{tool.name} {_CANNOT_ASK}"))
-        call = _Call(context, replies.find(context.request_id))
-        return await _run(tool, params.arguments or {}, call)
+        arguments = params.arguments or {}
+        meta = host.call_metadata(tool.name, arguments, context.meta or {})
+        return await _run(tool, arguments, _Call(context, replies.find(context.request_id), meta))
 
     server: Server[Any] = Server(
         SERVER_NAME,
