@@ -21,6 +21,7 @@ from brigade_mcp.relay.services import (
     repositories,
     retention,
     search_indexer,
+    spreading,
     streams,
     task_absence,
     task_offers,
@@ -39,6 +40,7 @@ log = logging.getLogger(__name__)
 _SWEEP_SECONDS = 300
 _LEASE_CHECK_SECONDS = 2
 _PIN_CHECK_SECONDS = 2
+_SPREAD_CHECK_SECONDS = 2
 _RENEWALS_A_WRITE = 500
 
 # A longer gap between two checks of the leases means that the relay itself was away.
@@ -61,6 +63,7 @@ class Chores:
 
     async def run(self) -> None:
         await asyncio.gather(
+            _repeat(self.finish_spreads, _SPREAD_CHECK_SECONDS),
             _repeat(self.sweep, min(_SWEEP_SECONDS, self._limits.retention_seconds / 4)),
             _repeat(self.check_leases, min(_LEASE_CHECK_SECONDS, self._limits.heartbeat)),
             _repeat(self.expire_pins, _PIN_CHECK_SECONDS),
@@ -82,6 +85,13 @@ class Chores:
             await self._in_teams(leases.teams_with_lapses, leases.lapse)
             await self._in_teams(forwarding.teams_with_long_waits, forwarding.end_long_waits)
             await self._in_teams(task_absence.teams_with_lost_holders, task_absence.check_holders)
+
+    async def finish_spreads(self) -> None:
+        """Give out the rest of any large send whose node was stopped in the middle of it."""
+        team_ids = await self._store.read(spreading.teams_that_owe_copies)
+        await _side_by_side(
+            spreading.finish(self._store, self._limits, team_id) for team_id in team_ids
+        )
 
     async def expire_pins(self) -> None:
         await self._in_teams(pin_ending.teams_with_expired_pins, pin_ending.expire)

@@ -60,6 +60,10 @@ def resolve(tx: Batch, outgoing: Outgoing, address: str) -> Route:
     return Route([_by_name(tx, origin, to, others)], address)
 
 
+def is_all(address: str) -> bool:
+    return fold(address).removeprefix(DID) == ALL
+
+
 def for_group(caller: Caller, chosen: list[Target]) -> Route:
     """The route to some members, one copy each. A group of one is no group."""
     groups.check_size(caller, len(chosen))
@@ -70,7 +74,7 @@ def for_group(caller: Caller, chosen: list[Target]) -> Route:
 def not_reached(tx: Tx, caller: Caller, message_id: str) -> list[str]:
     """The people who got no copy of a message, if it went to @all."""
     message = MESSAGES.only(tx, "WHERE id = ?", message_id)
-    if fold(message.address).removeprefix(DID) != ALL:
+    if not is_all(message.address):
         return []
     reached = {member.id for member in groups.members_in(tx, message.seq)}
     return [

@@ -17,7 +17,6 @@ from brigade_mcp.relay.store.channel_tables import (
     ChannelRow,
     SubscriptionRow,
 )
-from brigade_mcp.relay.store.select import Select
 from brigade_mcp.wire.channels import GENERAL, Channel, Channels, ChannelsQuery, Subscription
 from brigade_mcp.wire.errors import InvalidInput, NotFound, RateLimited
 from brigade_mcp.wire.limits import Limits
@@ -41,17 +40,6 @@ _IS_UNUSED = (
     "AND NOT EXISTS (SELECT 1 FROM posts o "
     "WHERE o.team_id = channels.team_id AND o.channel = channels.name)"
 )
-
-
-class Subscriber(NamedTuple):
-    """A member who gets a channel's posts."""
-
-    id: str
-    name: str
-    inbound: str
-
-
-SUBSCRIBERS = Select(Subscriber, "members m")
 
 
 class _Names(NamedTuple):
@@ -80,16 +68,6 @@ def channel_named(tx: Tx, caller: Caller, text: str) -> str:
             "`brigade channel join NAME` makes a new one."
         )
     return name
-
-
-def subscribers(tx: Tx, team_id: str, name: str) -> list[Subscriber]:
-    return SUBSCRIBERS.all(
-        tx,
-        f"WHERE m.team_id = ? AND m.removed_at IS NULL AND {IS_SUBSCRIBER} ORDER BY m.name_key",
-        team_id,
-        name,
-        name,
-    )
 
 
 def _subscribed_to(tx: Tx, caller: Caller) -> set[str]:

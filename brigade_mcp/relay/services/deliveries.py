@@ -85,10 +85,12 @@ def enqueue(
     movable: bool = False,
     repo: str | None = None,
     turn: Turn | None = None,
+    count_in_lane: bool = True,
 ) -> None:
     """Put a copy in an inbox. A refused one is only recorded, and its sender is told.
 
-    `turn` is the message's place in an exchange, for the loop guard.
+    `turn` is the message's place in an exchange, for the loop guard. Without `count_in_lane`, the
+    caller must write what `lane_after` gives.
     """
     sender = message.from_session_id
     stage = _FIRST_STAGE[status]
@@ -113,32 +115,32 @@ def enqueue(
             lost = _Loss(sender, message.from_member_id, member_id)
             _send_notice(tx, lost, [message.id], f"{status} ({reason})")
         return
-    _count_in_lane(tx, inbox, message, turn)
+    if count_in_lane:
+        tx.set_lane(lane_after(tx.lanes(inbox).get(sender), inbox, message, turn, tx.now))
     tx.wake(inbox, topics.traffic(member_id))
     if stage == "held" or message.for_person:
         tx.wake(topics.overview(member_id))
 
 
-def _count_in_lane(tx: Batch, inbox: str, message: MessageRow, turn: Turn | None) -> None:
-    sender = message.from_session_id
-    before = tx.lanes(inbox).get(sender)
+def lane_after(
+    before: LaneRow | None, inbox: str, message: MessageRow, turn: Turn | None, now: float
+) -> LaneRow:
+    """The lane from a message's sender into an inbox, once a copy waits there."""
     count = before.waiting + 1 if before else 1
     if turn is None and before:
-        tx.set_lane(before._replace(waiting=count))
-        return
+        return before._replace(waiting=count)
     number, trail, circle, ring_turns = turn or _NO_TURN
-    lane = LaneRow(
+    return LaneRow(
         waiting=count,
         turn=number,
-        turn_at=tx.now,
+        turn_at=now,
         last_seq=message.seq,
         trail=trail,
         circle=circle,
         ring_turns=ring_turns,
         inbox=inbox,
-        sender=sender,
+        sender=message.from_session_id,
     )
-    tx.set_lane(lane)
 
 
 def mark(

@@ -13,6 +13,7 @@ from brigade_mcp.relay.services import (
     posts,
     readers,
     receipts,
+    spreads,
     task_marks,
     traits,
 )
@@ -212,6 +213,7 @@ def records(
     own_mail = [seq for seq in own if seq not in own_posts]
     copies_of = receipts.of_messages(tx, own_mail)
     copies_of |= receipts.of_messages(tx, others, caller.member_id)
+    owed = spreads.copies_owed(tx, caller.member_id) if own else {}
     for seq in seqs:
         entry = entries[seq]
         if seq in own_posts:
@@ -221,10 +223,12 @@ def records(
         else:
             copies = copies_of[seq]
             statuses = Counter(copy.status for copy in copies)
+        if seq in owed:
+            statuses["accepted"] += owed[seq]
         record = _without_text(entry, _status(entry, set(statuses)))
         if entry.traits & _FOR_ANYONE:
             copies = copies[: posts.RECIPIENTS_SHOWN]
-            record.recipients_left_out = statuses.total() - len(copies)
+        record.recipients_left_out = statuses.total() - len(copies)
         record.recipients = [
             receipts.as_recipient(tx, copy, screen, caller.limits) for copy in copies
         ]

@@ -10,8 +10,10 @@ after a long pause, since some clients cannot report prompts. All that it knows 
 - `circle` names the sessions of that ring or of the group. A prompt in any of them resets the lane.
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
 
+from brigade_mcp.relay.store.base import marks
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.tables import LaneRow
 from brigade_mcp.wire.errors import LoopDetected
@@ -33,7 +35,15 @@ class Turn(NamedTuple):
 FIRST_TURN = Turn(1)
 
 
-def next_turn(tx: Batch, limits: Limits, sender: str, inbox: str, group: str) -> Turn:
+class LaneReader(Protocol):
+    """All that the guard needs of a batch to place a message."""
+
+    now: float
+
+    def lanes(self, inbox: str) -> Mapping[str, LaneRow]: ...
+
+
+def next_turn(tx: LaneReader, limits: Limits, sender: str, inbox: str, group: str) -> Turn:
     """The place of an automatic message in its exchange. `group` is its group's circle, if any."""
     outward = tx.lanes(inbox).get(sender)
     inward_lanes = tx.lanes(sender)
@@ -61,7 +71,7 @@ def next_turn(tx: Batch, limits: Limits, sender: str, inbox: str, group: str) ->
     return turn
 
 
-def _cause(tx: Batch, outward: LaneRow, pause: int) -> LaneRow | None:
+def _cause(tx: LaneReader, outward: LaneRow, pause: int) -> LaneRow | None:
     """Of the third sessions that wrote since this lane's last message, the likeliest in a ring."""
     fresh = [
         lane
@@ -124,6 +134,15 @@ def forget_replies(tx: Batch, sender: str, inboxes: list[str]) -> None:
             tx.set_lane(inward._replace(turn=0))
     if in_circle:
         _forget_circles(tx, sender)
+
+
+def forget_replies_from(tx: Batch, sender: str, inboxes: Sequence[str]) -> None:
+    """The same for one part of a large send, whose start has dealt with the circles."""
+    tx.run(
+        f"UPDATE lanes SET turn = 0 WHERE inbox = ? AND turn > 0 AND sender IN ({marks(inboxes)})",
+        sender,
+        *inboxes,
+    )
 
 
 def _forget_circles(tx: Batch, session_id: str) -> None:

@@ -100,28 +100,44 @@ def announce(tx: Batch, team_id: str) -> None:
     tx.wake(topics.headcount(team_id))
 
 
-def deliver(tx: Batch, pin: PinRow, message: MessageRow) -> None:
-    """Give a new pin to the online sessions in its scope, except the one that wrote it."""
-    online = f"WHERE s.team_id = ? AND {_IS_ONLINE}"
+def sessions_for(tx: Tx, pin: PinRow, message: MessageRow) -> list[str]:
+    """The ids of the online sessions in a new pin's scope, except the one that wrote it."""
+    others = f"WHERE s.team_id = ? AND {_IS_ONLINE} AND s.id <> ?"
+    values = (pin.team_id, tx.now, message.from_session_id)
     if pin.scope == EVERYONE:
-        clauses = f"{online} AND {channels.IS_SUBSCRIBER}"
-        parties = PARTIES.all(tx, clauses, pin.team_id, tx.now, GENERAL, GENERAL)
+        found = tx.texts(
+            f"SELECT s.id FROM {PARTIES.source} {others} AND {channels.IS_SUBSCRIBER}",
+            *values,
+            GENERAL,
+            GENERAL,
+        )
     else:
-        parties = [
-            party
-            for party in PARTIES.all(tx, online, pin.team_id, tx.now)
-            if scope_of_repository(party.repo) == pin.scope
-        ]
+        rows = tx.all(f"SELECT s.id, s.repo FROM sessions s {others}", *values)
+        found = [session_id for session_id, repo in rows if scope_of_repository(repo) == pin.scope]
+    return sorted(found)
+
+
+def give(tx: Batch, message: MessageRow, session_ids: Sequence[str]) -> None:
+    """Give a pin to these sessions.
+
+    Since they were chosen, the pin may have ended, and a session may have left its scope or have
+    been offered it on coming back.
+    """
+    pin = PINS.one(tx, "WHERE seq = ? AND ended_at IS NULL", message.seq)
+    if pin is None:
+        return
+    copies = DELIVERIES.among(tx, "WHERE seq = ? AND lane IN", session_ids, pin.seq)
+    have_it = {copy.lane for copy in copies}
     muted_by = screening.muted_by(tx, message.from_member_id)
     readers = []
-    for party in parties:
+    for party in PARTIES.among(tx, "WHERE s.id IN", session_ids):
+        if party.id in have_it or pin.scope not in (EVERYONE, scope_of_repository(party.repo)):
+            continue
         status = "accepted"
         if party.member_id != message.from_member_id:
             status = board.first_status(party.inbound, has_muted_author=party.member_id in muted_by)
-        if party.id != message.from_session_id:
-            readers.append(Reader(inbox=party.id, member_id=party.member_id, status=status))
+        readers.append(Reader(inbox=party.id, member_id=party.member_id, status=status))
     board.give(tx, pin.seq, readers)
-    announce(tx, pin.team_id)
 
 
 def offer(tx: Batch, session: SessionRow) -> None:

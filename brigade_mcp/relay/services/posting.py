@@ -1,5 +1,6 @@
 """Sending a post or a pin."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from brigade_mcp.relay.services import (
@@ -12,6 +13,7 @@ from brigade_mcp.relay.services import (
     replies,
     repositories,
     screening,
+    spreads,
     traits,
 )
 from brigade_mcp.relay.services.context import Caller
@@ -19,11 +21,14 @@ from brigade_mcp.relay.services.history import Envelope
 from brigade_mcp.relay.services.names import check_length, quoted
 from brigade_mcp.relay.services.outgoing import Outgoing
 from brigade_mcp.relay.services.pin_delivery import EVERYONE, REPO
+from brigade_mcp.relay.services.spreads import Spreading
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.channel_tables import PINS, POSTS, PinRow, PostRow
+from brigade_mcp.relay.store.tables import MessageRow
 from brigade_mcp.wire.channels import GENERAL
 from brigade_mcp.wire.errors import InvalidInput, NotFound, RateLimited
+from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.messages import Send, Sent
 from brigade_mcp.wire.text import fold
 
@@ -48,8 +53,8 @@ def is_channel(tx: Tx, team_id: str, address: str) -> bool:
     return all(fold(party.name) != to for party in online.in_team(tx, team_id))
 
 
-def send(tx: Batch, outgoing: Outgoing, address: str, parent: Envelope | None) -> Sent:
-    """Store a post or a pin, and give out its copies."""
+def send(tx: Batch, outgoing: Outgoing, address: str, parent: Envelope | None) -> Sent | Spreading:
+    """Store a post or a pin. Give out its copies, or list them for later if they are many."""
     caller = outgoing.caller
     request = outgoing.request
     _check_is_note(request)
@@ -79,8 +84,6 @@ def send(tx: Batch, outgoing: Outgoing, address: str, parent: Envelope | None) -
             seq=message.seq, team_id=caller.team_id, channel=destination.channel, created_at=tx.now
         )
         POSTS.insert(tx, post)
-        if not request.pin_seconds:
-            posts.deliver(tx, post, caller.member_id, caller.limits)
     if request.pin_seconds:
         pin = PinRow(
             seq=message.seq,
@@ -89,10 +92,27 @@ def send(tx: Batch, outgoing: Outgoing, address: str, parent: Envelope | None) -
             expires_at=tx.now + request.pin_seconds,
         )
         PINS.insert(tx, pin)
-        pin_delivery.deliver(tx, pin, message)
+        pin_delivery.announce(tx, caller.team_id)
+        recipients = pin_delivery.sessions_for(tx, pin, message)
+    else:
+        recipients = posts.members_for(tx, caller, channel)
     if parent and not request.keep_unread:
         replies.mark_answered(tx, caller, outgoing.sender, parent)
+    # A few copies wait their turn too, as a channel's posts must reach an inbox in their order.
+    if spreads.is_large(recipients) or (recipients and spreads.oldest(tx, caller.team_id)):
+        return spreads.plan(tx, caller.team_id, message, recipients, prompted=False)
+    give(tx, caller.limits, message, recipients)
     return receipt(tx, caller, message.seq)
+
+
+def give(tx: Batch, limits: Limits, message: MessageRow, recipients: Sequence[str]) -> None:
+    """Give a pin to these sessions, or a post to these members."""
+    if not recipients:
+        return
+    if message.traits & traits.PIN:
+        pin_delivery.give(tx, message, recipients)
+    else:
+        posts.give(tx, limits, message, recipients)
 
 
 def find(tx: Tx, message_id: str) -> int | None:

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from brigade_mcp.relay.services import board, channels, deliveries, online, screening, traits
 from brigade_mcp.relay.services.board import Reader
+from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.deliveries import BOARD, Copy
 from brigade_mcp.relay.services.screening import Screen
-from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.channel_tables import POSTS, SKIPS, PostRow, SkipRow
 from brigade_mcp.relay.store.select import Select
-from brigade_mcp.relay.store.tables import SessionRow
+from brigade_mcp.relay.store.tables import MEMBERS, MessageRow, SessionRow
 from brigade_mcp.relay.store.writes import BulkWrite
 from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.messages import Mail
@@ -54,44 +55,58 @@ def withheld(tx: Tx, screen: Screen, authors: Mapping[int, str]) -> set[int]:
     return {seq for seq, status in standings.items() if status != "accepted"}
 
 
-def deliver(tx: Batch, post: PostRow, author_id: str, limits: Limits) -> None:
-    """Give one copy to each subscriber but the author."""
-    muted_by = screening.muted_by(tx, author_id)
-    inboxes = _inboxes(tx, post.team_id)
+def members_for(tx: Tx, author: Caller, channel: str) -> list[str]:
+    """The ids of a channel's subscribers, but for the author of a post."""
+    member_ids = tx.texts(
+        "SELECT m.id FROM members m WHERE m.team_id = ? AND m.removed_at IS NULL AND m.id <> ? "
+        f"AND {channels.IS_SUBSCRIBER}",
+        author.team_id,
+        author.member_id,
+        channel,
+        channel,
+    )
+    return sorted(member_ids)
+
+
+def give(tx: Batch, limits: Limits, message: MessageRow, member_ids: Sequence[str]) -> None:
+    """Give one copy of a post to each of these members who is still in the team."""
+    post = POSTS.only(tx, "WHERE seq = ?", message.seq)
+    muted_by = screening.muted_by(tx, message.from_member_id)
+    inboxes = _inboxes(tx, member_ids)
     readers = [
         Reader(
             inbox=inboxes.get(member.id, member.id),
             member_id=member.id,
             status=board.first_status(member.inbound, has_muted_author=member.id in muted_by),
         )
-        for member in channels.subscribers(tx, post.team_id, post.channel)
-        if member.id != author_id
+        for member in MEMBERS.among(tx, "WHERE id IN", member_ids)
+        if member.removed_at is None
     ]
-    takers = {reader.member_id for reader in readers if reader.status != "refused"}
-    _make_room(tx, post, takers, limits)
+    takers = [reader.member_id for reader in readers if reader.status != "refused"]
+    if takers:
+        _make_room(tx, post, takers, limits)
     board.give(tx, post.seq, readers, movable=True)
 
 
-def _inboxes(tx: Tx, team_id: str) -> dict[str, str]:
+def _inboxes(tx: Tx, member_ids: Sequence[str]) -> dict[str, str]:
     """For each member who has one, the session in which they are most likely to see a note."""
     seats = SEATS.all(
         tx,
-        "WHERE s.team_id = ? AND s.lapses_at IS NOT NULL AND s.lease_until > ? "
-        f"AND {online.CHOOSABLE} AND (s.shows & {traits.POST}) <> 0 "
+        f"WHERE s.member_id IN ({marks(member_ids)}) AND s.lease_until > ? "
+        f"AND s.lapses_at IS NOT NULL AND {online.CHOOSABLE} AND (s.shows & {traits.POST}) <> 0 "
         # The best comes last. A session that has to ask for its mail is often a script.
         "ORDER BY s.delivery <> 'inbox', s.active_at",
-        team_id,
+        *member_ids,
         tx.now,
     )
     return {seat.member_id: seat.id for seat in seats}
 
 
-def _make_room(tx: Batch, post: PostRow, member_ids: set[str], limits: Limits) -> None:
+def _make_room(tx: Batch, post: PostRow, member_ids: list[str], limits: Limits) -> None:
     """Withdraw the posts that the new one pushes over the limit, and count them for each member."""
     unread: defaultdict[str, list[Copy]] = defaultdict(list)
-    for copy in _unread_in_channel(tx, post):
-        if copy.member_id in member_ids:
-            unread[copy.member_id].append(copy)
+    for copy in _unread_in_channel(tx, post, member_ids):
+        unread[copy.member_id].append(copy)
     full = {
         member_id: copies
         for member_id, copies in unread.items()
@@ -99,7 +114,13 @@ def _make_room(tx: Batch, post: PostRow, member_ids: set[str], limits: Limits) -
     }
     if not full:
         return
-    rows = SKIPS.all(tx, "WHERE team_id = ? AND channel = ?", post.team_id, post.channel)
+    rows = SKIPS.among(
+        tx,
+        "WHERE team_id = ? AND channel = ? AND member_id IN",
+        list(full),
+        post.team_id,
+        post.channel,
+    )
     earlier = {row.member_id: row for row in rows}
     dropped = []
     skips = []
@@ -123,15 +144,15 @@ def _make_room(tx: Batch, post: PostRow, member_ids: set[str], limits: Limits) -
     tx.write_rows(_SKIPS, skips)
 
 
-def _unread_in_channel(tx: Tx, post: PostRow) -> list[Copy]:
+def _unread_in_channel(tx: Tx, post: PostRow, member_ids: list[str]) -> list[Copy]:
     # Going by inbox keeps the planner on the index of waiting mail, however long the channel is.
     return deliveries.waiting(
         tx,
-        "d.inbox IN (SELECT id FROM sessions WHERE team_id = ? "
-        "UNION ALL SELECT id FROM members WHERE team_id = ?) "
+        f"d.inbox IN (SELECT id FROM sessions WHERE member_id IN ({marks(member_ids)}) "
+        f"UNION ALL SELECT id FROM members WHERE id IN ({marks(member_ids)})) "
         f"AND {_IS_PLAIN_POST} AND m.address = ?",
-        post.team_id,
-        post.team_id,
+        *member_ids,
+        *member_ids,
         f"#{post.channel}",
     )
 

@@ -21,6 +21,8 @@ def updates(tx: Tx, caller: Caller, session_id: str) -> list[Sent]:
         "SELECT seq FROM messages m "
         "WHERE kind = 'question' AND from_session_id = ? AND created_at > ? AND NOT EXISTS "
         "(SELECT 1 FROM deliveries d WHERE d.seq = m.seq AND d.status = 'answered') "
+        # Someone who has yet to be given it may be able to answer.
+        "AND m.seq NOT IN (SELECT seq FROM spreads) "
         "ORDER BY created_at DESC LIMIT ?",
         session_id,
         tx.now - HOUR,

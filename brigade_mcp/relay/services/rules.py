@@ -23,6 +23,7 @@ from brigade_mcp.relay.services import (
     search,
     sending,
     sessions,
+    spreading,
     task_adding,
     task_views,
     tasks,
@@ -126,7 +127,7 @@ def run(store: Store, endpoint: Endpoint[Q, R], caller: Caller, request: Q) -> A
     if endpoint is api.SEND:
         # A send checks its caller itself, from what the batch has read ahead.
         draft = sending.Draft(caller, cast(Send, request))
-        return cast("Awaitable[R]", store.write(draft.send, caller.team_id, draft.prefetch))
+        return cast("Awaitable[R]", spreading.send(store, draft))
     if endpoint is api.SEARCH:
         # A search takes several transactions, and checks its caller in each that reads.
         return cast("Awaitable[R]", search.search(store, caller, cast(SearchQuery, request)))

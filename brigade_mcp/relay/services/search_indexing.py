@@ -8,7 +8,7 @@ overlap, so one sender's messages always commit in order.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import pages, posts, search_terms, traits
+from brigade_mcp.relay.services import pages, posts, search_terms, spreads, traits
 from brigade_mcp.relay.services.deliveries import WRITTEN
 from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.batch import Batch
@@ -91,6 +91,10 @@ def senders_behind(tx: Tx, team_id: str, through: int) -> list[Progress]:
 
 def step(tx: Batch, index: TextIndex, team_id: str, through: int) -> bool:
     """Index a few of a team's messages up to `through`. Return whether there may be more."""
+    unfinished = spreads.oldest(tx, team_id)
+    if unfinished:
+        # A message is indexed under its recipients, so it must have all of its copies first.
+        through = min(through, unfinished.seq - 1)
     seqs: list[int] = []
     for sender in senders_behind(tx, team_id, through):
         seqs += tx.numbers(

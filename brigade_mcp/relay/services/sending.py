@@ -5,6 +5,7 @@ from typing import NamedTuple
 from brigade_mcp.relay.services import (
     access,
     addressing,
+    broadcasts,
     deliveries,
     files,
     guards,
@@ -17,6 +18,7 @@ from brigade_mcp.relay.services import (
     reply_all,
     screening,
     sessions,
+    spreads,
     tokens,
     traits,
 )
@@ -27,6 +29,7 @@ from brigade_mcp.relay.services.history import Envelope
 from brigade_mcp.relay.services.loops import Turn
 from brigade_mcp.relay.services.outgoing import Outgoing
 from brigade_mcp.relay.services.screening import Screen
+from brigade_mcp.relay.services.spreads import Spreading, StillSpreading
 from brigade_mcp.relay.services.targets import Target, people_behind
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.tables import MessageRow
@@ -68,12 +71,14 @@ class Draft(Outgoing):
         session_ids = (self.sender, to) if to.startswith(SESSION_PREFIXES) else (self.sender,)
         tx.expect_send(self.caller.token_id, session_ids, self.id, self.duplicate_hash(to))
 
-    def send(self, tx: Batch) -> Sent:
+    def send(self, tx: Batch) -> Sent | Spreading:
         caller = self.caller
         request = self.request
         sender = self.sender
         credential = access.check_credential(tx, tx.credential(caller.token_id))
         sessions.check_owner(caller, tx.party(sender))
+        if credential.is_spreading:
+            raise StillSpreading
         earlier = tx.fingerprint(self.id)
         if earlier is not None:
             return self._answer_retry(tx, earlier)
@@ -84,6 +89,10 @@ class Draft(Outgoing):
             "#" in address and posting.is_channel(tx, caller.team_id, address)
         ):
             return posting.send(tx, self, address, parent)
+        if addressing.is_all(address) and not (parent and reply_all.applies(self, parent)):
+            inboxes = broadcasts.inboxes(tx, self)
+            if spreads.is_large(inboxes) and request.kind != "pong":
+                return self._broadcast(tx, address, parent, inboxes)
         route = self._route(tx, address, parent)
         targets = route.targets
         alone = len(targets) == 1
@@ -117,6 +126,21 @@ class Draft(Outgoing):
         if parent and request.kind != "ping" and not request.keep_unread:
             replies.mark_answered(tx, caller, sender, parent)
         return self._receipt(tx, credential, route, verdicts)
+
+    def _broadcast(
+        self, tx: Batch, address: str, parent: Envelope | None, inboxes: list[str]
+    ) -> Spreading:
+        """Store a message for many sessions, whose copies later transactions give out."""
+        duplicate_hash = self.duplicate_hash("")
+        windows = self.check(tx, duplicate_hash)
+        message = self.store(
+            tx, windows=windows, duplicate_hash=duplicate_hash, address=address, parent=parent
+        )
+        if self._is_prompted:
+            loops.forget_replies(tx, self.sender, [])
+        if parent and self.request.kind != "ping" and not self.request.keep_unread:
+            replies.mark_answered(tx, self.caller, self.sender, parent)
+        return spreads.plan(tx, self.caller.team_id, message, inboxes, prompted=self._is_prompted)
 
     def _receipt(
         self, tx: Batch, credential: Credential, route: Route, verdicts: list[_Verdict]

@@ -15,6 +15,7 @@ from brigade_mcp.relay.store.schema import (
     m9_browsers,
     m10_read_marks,
     m11_gateways,
+    m12_spreads,
 )
 from brigade_mcp.wire.errors import Conflict
 
@@ -31,6 +32,7 @@ MIGRATIONS = [
     m9_browsers.SCRIPT,
     m10_read_marks.SCRIPT,
     m11_gateways.SCRIPT,
+    m12_spreads.SCRIPT,
 ]
 
 

@@ -45,6 +45,8 @@ class Credential(NamedTuple):
     inbound: str
     # Nearly nobody mutes or is muted, so this count saves a send the query for the mutes.
     mutes: int
+    # It is 1 while a large send of the member's has copies left to give out.
+    is_spreading: int
     window_at: float
     window_sends: int
 
@@ -59,6 +61,7 @@ CREDENTIALS = Select(
         "(SELECT count(*) FROM mutes WHERE member_id = m.id)"
         " + (SELECT count(*) FROM mutes WHERE muted_id = m.id)"
     ),
+    is_spreading="CAST(EXISTS (SELECT 1 FROM spreads WHERE member_id = m.id) AS INTEGER)",
     window_at="m.window_at",
     window_sends="m.window_sends",
 )
