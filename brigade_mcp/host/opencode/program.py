@@ -15,7 +15,9 @@ class OpenCodeProgram:
     title = "OpenCode"
 
     def is_hosting(self) -> bool:
-        return os.environ.get("BRIGADE_HOST") == self.name
+        # The plugin sets the first. The second finds a server that the user has added by hand.
+        is_named = os.environ.get("BRIGADE_HOST") == self.name
+        return is_named or os.environ.get("OPENCODE_PID") == str(os.getppid())
 
     def open_host(self) -> "Host":
         from brigade_mcp.host.opencode.host import OpenCodeHost
