@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 
-import psycopg
 import pytest
 
 from brigade_mcp.relay.services import control, meta, sending
@@ -160,21 +159,17 @@ def test_a_node_that_freezes_among_its_deferred_writes_does_not_keep_the_others_
     frozen = threading.Event()
     thawed = threading.Event()
 
-    class Freezing:
-        pass
-
-    class FreezingDumper(psycopg.adapt.Dumper):
-        def dump(self, value):
+    class Freezing(bytes):
+        def hex(self):
             frozen.set()
             thawed.wait(60)
-            return b"late"
+            return super().hex()
 
     def freeze(tx):
         for seq in range(100):
             tx.add_delivery(DELIVERY._replace(seq=seq))
-        tx.add_delivery(DELIVERY._replace(seq=100, reason=Freezing()))
+        tx.add_delivery(DELIVERY._replace(seq=100, reason=Freezing(b"late")))
 
-    psycopg.adapters.register_dumper(Freezing, FreezingDumper)
     with (
         closing(open_store(database)) as store,
         closing(open_store(database)) as other,

@@ -73,7 +73,8 @@ def every_select():
 
 def test_every_typed_query_names_columns_that_exist(store):
     def run(tx, select):
-        grouping = f"GROUP BY {select.columns[0]}" if "count(" in select.columns[-1][:6] else ""
+        plain = [column for column in select.columns if not column.startswith(("count(", "max("))]
+        grouping = "" if plain == select.columns else f"GROUP BY {', '.join(plain)}"
         return select.all(tx, grouping, *[""] * select.source.count("?"))
 
     selects = every_select()

@@ -6,9 +6,9 @@ from typing import Protocol, TypeVar
 from brigade_mcp.relay.services import browser_life
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store.base import Tx
-from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.batch import CREDENTIAL, Batch
 from brigade_mcp.relay.store.tables import MEMBERS, TOKENS
-from brigade_mcp.relay.store.views import CREDENTIALS, Credential
+from brigade_mcp.relay.store.views import Credential
 from brigade_mcp.wire.api import Access
 from brigade_mcp.wire.errors import Unauthenticated, Unauthorized
 from brigade_mcp.wire.ids import digest
@@ -50,7 +50,7 @@ def authenticate(tx: Tx, token: str, limits: Limits) -> Caller:
 
 
 def read_credential(tx: Tx, token_id: str) -> Credential | None:
-    return CREDENTIALS.one(tx, "WHERE t.id = ?", token_id)
+    return CREDENTIAL.get(tx, token_id)
 
 
 def check_credential(tx: Tx, credential: C | None) -> C:

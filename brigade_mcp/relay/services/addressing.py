@@ -1,24 +1,19 @@
 """From what a sender typed to the inboxes that it means."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import groups, online, repositories, targets
+from brigade_mcp.relay.services import groups, reachable, repositories, targets
 from brigade_mcp.relay.services.context import Caller
-from brigade_mcp.relay.services.directory import (
-    TERMINAL,
-    find_by_alias,
-    find_member,
-    member_list,
-    members_of,
-    why_no_member,
-)
+from brigade_mcp.relay.services.directory import TERMINAL, member_list, members_of, why_no_member
 from brigade_mcp.relay.services.names import check_length, listed, quoted
 from brigade_mcp.relay.services.outgoing import Outgoing
+from brigade_mcp.relay.services.reachable import Addressee
 from brigade_mcp.relay.services.screening import screen_of
 from brigade_mcp.relay.services.targets import Origin, Target
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
-from brigade_mcp.relay.store.tables import MESSAGES, MemberRow
+from brigade_mcp.relay.store.tables import MESSAGES
 from brigade_mcp.relay.store.views import Party
 from brigade_mcp.wire.errors import InvalidInput, NotFound
 from brigade_mcp.wire.ids import DID
@@ -37,31 +32,68 @@ class Route(NamedTuple):
     is_broadcast: bool = False
 
 
+def normal(address: str) -> str:
+    return fold(address).removeprefix(DID)
+
+
+def expect_session(tx: Batch, outgoing: Outgoing, session_id: str) -> None:
+    """Say what a send to a session's id will read."""
+    tx.expect_party(session_id)
+    tx.expect_lanes([session_id])
+    tx.expect_duplicates(outgoing.duplicate_hash(session_id))
+
+
+def prefetch(tx: Batch, outgoing: Outgoing, address: str) -> Iterator[None]:
+    """Say, step by step, what `resolve` will read."""
+    team_id = outgoing.caller.team_id
+    to = normal(address)
+    if to.startswith(SESSION_PREFIXES):
+        expect_session(tx, outgoing, to)
+        yield
+        return
+    if to.startswith(repositories.PREFIX):
+        reachable.IN_TEAM.expect(tx, team_id)
+        yield
+        return
+
+    people = []
+    for part in _parts(to):
+        person, slash, _ = part.partition("/")
+        people.append(person)
+        reachable.expect_person(tx, team_id, person)
+        if slash or "@" not in person:
+            reachable.IN_TEAM.expect(tx, team_id)
+        if slash:
+            repositories.KNOWN.expect(tx, team_id)
+    yield
+    members = [reachable.person(tx, team_id, person) for person in people]
+    yield from targets.prefetch(tx, [member.id for member in members if member])
+
+
 def resolve(tx: Batch, outgoing: Outgoing, address: str) -> Route:
     caller = outgoing.caller
-    to = fold(address).removeprefix(DID)
+    to = normal(address)
     if to.startswith(SESSION_PREFIXES):
         party = tx.party(to)
         if party and party.team_id == caller.team_id:
             return Route([Target(to, party)], address)
     origin = Origin(caller=caller, sender=outgoing.sender, traits=outgoing.traits)
     if to.startswith("@"):
-        member = find_member(tx, caller.team_id, to)
+        member = reachable.member(tx, caller.team_id, to)
         if member:
             return Route([targets.for_member(tx, origin, member.id)], address)
 
-    others = [party for party in online.in_team(tx, caller.team_id) if party.id != origin.sender]
     if to == ALL:
-        return Route(_for_all(tx, caller, others), address, is_broadcast=True)
+        return Route(_for_all(tx, caller, _others(tx, origin)), address, is_broadcast=True)
     if to.startswith(repositories.PREFIX):
-        return Route([_for_repository(tx, outgoing, origin, address, others)], address)
+        return Route([_for_repository(tx, outgoing, origin, address)], address)
     if "," in to:
-        return _for_list(tx, origin, to, others)
-    return Route([_by_name(tx, origin, to, others)], address)
+        return _for_list(tx, origin, to)
+    return Route([_by_name(tx, origin, to)], address)
 
 
 def is_all(address: str) -> bool:
-    return fold(address).removeprefix(DID) == ALL
+    return normal(address) == ALL
 
 
 def for_group(caller: Caller, chosen: list[Target]) -> Route:
@@ -86,6 +118,22 @@ def not_reached(tx: Tx, caller: Caller, message_id: str) -> list[str]:
     ]
 
 
+def _parts(to: str) -> list[str]:
+    return [part for part in map(str.strip, to.split(",")) if part]
+
+
+def _others(tx: Batch, origin: Origin) -> list[Party]:
+    """The team's online sessions, but for the sender."""
+    online = reachable.IN_TEAM.get(tx, origin.caller.team_id)
+    return reachable.latest_first(tx, online.parties, without=origin.sender)
+
+
+def _named(tx: Batch, origin: Origin, name: str) -> list[Party]:
+    """Those of the others that answer to this name."""
+    online = reachable.IN_TEAM.get(tx, origin.caller.team_id)
+    return reachable.latest_first(tx, online.named(name), without=origin.sender)
+
+
 def _for_all(tx: Batch, caller: Caller, others: list[Party]) -> list[Target]:
     if not others:
         absent = [
@@ -101,16 +149,14 @@ def _for_all(tx: Batch, caller: Caller, others: list[Party]) -> list[Target]:
     return [Target(party.id, party) for party in others]
 
 
-def _for_repository(
-    tx: Batch, outgoing: Outgoing, origin: Origin, address: str, others: list[Party]
-) -> Target:
+def _for_repository(tx: Batch, outgoing: Outgoing, origin: Origin, address: str) -> Target:
     caller = origin.caller
     request = outgoing.request
-    repo = fold(address).removeprefix(DID).removeprefix(repositories.PREFIX).strip()
+    repo = normal(address).removeprefix(repositories.PREFIX).strip()
     if request.for_person:
         # It goes to a terminal, so what the session can show does not matter.
         origin = origin._replace(traits=0)
-    target = targets.in_repository(origin, repo, others) if repo else None
+    target = targets.in_repository(tx, origin, repo) if repo else None
     if target:
         return target
     may_wait = request.kind not in ("ping", "pong") and not request.for_person
@@ -119,7 +165,7 @@ def _for_repository(
     screen = screen_of(tx, caller.member_id)
     shown = {
         repositories.PREFIX + party.repo
-        for party in others
+        for party in _others(tx, origin)
         if party.repo and not screen.hides(party.member_id)
     }
     never = ", and the team has had none there before" if may_wait else ""
@@ -129,22 +175,18 @@ def _for_repository(
     )
 
 
-def _person(tx: Tx, team_id: str, name: str) -> MemberRow | None:
-    return find_member(tx, team_id, name) or find_by_alias(tx, team_id, name)
-
-
-def _for_list(tx: Batch, origin: Origin, to: str, others: list[Party]) -> Route:
+def _for_list(tx: Batch, origin: Origin, to: str) -> Route:
     """Members with commas between them. Each may have a session's or a repository's name."""
     caller = origin.caller
     wanted: dict[str, str] = {}
-    for part in filter(None, map(str.strip, to.split(","))):
+    for part in _parts(to):
         person, slash, rest = part.partition("/")
-        member = _person(tx, caller.team_id, person)
+        member = reachable.person(tx, caller.team_id, person)
         if member:
             wanted.setdefault(member.id, f"@{fold(member.name)}{slash}{rest}")
-        elif any(to in _names(party) for party in others):
+        elif _named(tx, origin, to):
             # A session's name may have a comma in it.
-            return Route([_by_name(tx, origin, to, others)], to)
+            return Route([_by_name(tx, origin, to)], to)
         else:
             why = why_no_member(tx, caller.team_id, person)
             raise NotFound(
@@ -156,37 +198,27 @@ def _for_list(tx: Batch, origin: Origin, to: str, others: list[Party]) -> Route:
     if len(wanted) > 1:
         wanted.pop(caller.member_id, None)
     groups.check_size(caller, len(wanted))
-    return for_group(caller, [_by_name(tx, origin, part, others) for part in wanted.values()])
+    return for_group(caller, [_by_name(tx, origin, part) for part in wanted.values()])
 
 
-def _names(party: Party) -> set[str]:
-    """All that a session answers to.
-
-    Anyone can name a session `bob`, so a name with an @ must start with the session's member.
-    """
-    with_member = {fold(f"{party.member}{between}{party.name}") for between in "/-"}
-    with_at = {f"@{name}" for name in with_member}
-    return {*with_member, *with_at, fold(party.name).lstrip("@")}
-
-
-def _by_name(tx: Batch, origin: Origin, to: str, others: list[Party]) -> Target:
+def _by_name(tx: Batch, origin: Origin, to: str) -> Target:
     """A member, a session's name, or a member with a session's or a repository's name."""
     caller = origin.caller
     person, slash, rest = to.partition("/")
-    member = find_member(tx, caller.team_id, person)
+    member = reachable.member(tx, caller.team_id, person)
     if member and to == f"@{member.name_key}":
         return targets.for_member(tx, origin, member.id)
     if member and rest == TERMINAL:
         terminal = targets.terminal_of(tx, member.id)
         return Target(terminal.id, terminal)
 
-    named = [party for party in others if to in _names(party)]
     if member is None:
-        member = find_by_alias(tx, caller.team_id, person)
+        member = reachable.alias(tx, caller.team_id, person)
         # A session that is named after an email address must not catch its owner's mail.
-        if member and (not named or "@" in person.lstrip("@")):
-            return _by_name(tx, origin, f"@{member.name_key}{slash}{rest}", others)
+        if member and ("@" in person.lstrip("@") or not _named(tx, origin, to)):
+            return _by_name(tx, origin, f"@{member.name_key}{slash}{rest}")
 
+    named = _named(tx, origin, to)
     candidates = []
     if member and not rest:
         if all(party.member_id == member.id for party in named):
@@ -205,11 +237,11 @@ def _by_name(tx: Batch, origin: Origin, to: str, others: list[Party]) -> Target:
     raise NotFound(
         f"{why or f'No session or member is called {quoted(to)}.'} "
         f"Members: {member_list(tx, caller.team_id)}. "
-        f"Sessions online: {listed(_labels(tx, caller, others))}."
+        f"Sessions online: {listed(_labels(tx, caller, _others(tx, origin)))}."
     )
 
 
-def _means_repository(tx: Tx, member: MemberRow, to: str, rest: str) -> bool:
+def _means_repository(tx: Tx, member: Addressee, to: str, rest: str) -> bool:
     """Whether what follows a member's name is a repository, and not a session that has gone."""
     if repositories.is_known(tx, member.team_id, rest):
         return True

@@ -1,13 +1,15 @@
 """A message's way into an inbox and out of it. A lane's count of waiting mail changes only here."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from brigade_mcp.relay.services import repositories, topics
 from brigade_mcp.relay.services.loops import Turn
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.lookup import Lookup
 from brigade_mcp.relay.store.select import Select
 from brigade_mcp.relay.store.tables import MEMBERS, DeliveryRow, LaneRow, MessageRow
 from brigade_mcp.wire.ids import new_id
@@ -61,6 +63,26 @@ COPIES = Select(
     from_member_id="m.from_member_id",
     traits="m.traits",
 )
+# The empty string keeps the planner on the message's own copies.
+_OF_MEMBER: Lookup[tuple[str, str], list[Copy]] = Lookup(
+    COPIES,
+    "WHERE m.id IN ({message_id}) AND d.member_id || '' IN ({member_id})",
+    list,
+    about=itemgetter(0),
+)
+
+
+def expect_of_member(tx: Batch, member_id: str, message_ids: Sequence[str]) -> None:
+    _OF_MEMBER.expect(tx, *[(message_id, member_id) for message_id in message_ids])
+
+
+def of_member(tx: Batch, member_id: str, message_id: str) -> list[Copy]:
+    """The member's copies of a message."""
+    copies = []
+    for copy in _OF_MEMBER.get(tx, (message_id, member_id)):
+        changed = tx.changed_status(copy.seq, copy.lane)
+        copies.append(copy._replace(stage=changed[0], status=changed[1]) if changed else copy)
+    return copies
 
 
 def waiting(tx: Tx, condition: str, *values: object) -> list[Copy]:
@@ -148,26 +170,10 @@ def mark(
 ) -> None:
     """Give each copy a new status. With no stage it is settled, and leaves its inbox for good."""
     for copy in copies:
-        tx.run(
-            "UPDATE deliveries SET stage = ?, status = ?, reason = ?, settled_at = ? "
-            "WHERE seq = ? AND lane = ?",
-            stage,
-            status,
-            reason,
-            None if stage else tx.now,
-            copy.seq,
-            copy.lane,
-        )
+        tx.set_status(copy.seq, copy.lane, stage=stage, status=status, reason=reason)
+        if copy.stage and not stage:
+            tx.leave_lane(copy.lane, copy.sender)
         _announce(tx, copy, stage, status)
-    if stage is None:
-        settled = Counter((copy.lane, copy.sender) for copy in copies if copy.stage)
-        for (lane, sender), count in settled.items():
-            tx.run(
-                "UPDATE lanes SET waiting = waiting - ? WHERE inbox = ? AND sender = ?",
-                count,
-                lane,
-                sender,
-            )
 
 
 def _announce(tx: Batch, copy: Copy, stage: str | None, status: str) -> None:

@@ -1,20 +1,41 @@
 """Groups. Nothing is stored for one: its members are the sender and recipients of its mail."""
 
+from operator import attrgetter
+from typing import NamedTuple
+
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store.base import Tx
-from brigade_mcp.relay.store.tables import MEMBERS, MemberRow
+from brigade_mcp.relay.store.lookup import Lookup
+from brigade_mcp.relay.store.select import Select
 from brigade_mcp.wire.errors import InvalidInput
 
 
-def members_in(tx: Tx, seq: int) -> list[MemberRow]:
+class Participant(NamedTuple):
+    """The sender or a recipient of the message `seq`."""
+
+    id: str
+    name: str
+    name_key: str
+    seq: int
+
+
+PARTICIPANTS = Select(
+    Participant,
+    "members m JOIN (SELECT seq, member_id FROM deliveries "
+    "UNION ALL SELECT seq, from_member_id FROM messages) part ON part.member_id = m.id",
+    seq="part.seq",
+)
+MEMBERS_IN: Lookup[int, list[Participant]] = Lookup(
+    PARTICIPANTS,
+    "WHERE part.seq IN ({seq}) AND m.removed_at IS NULL",
+    lambda rows: sorted(set(rows), key=attrgetter("name_key")),
+    about=int,
+)
+
+
+def members_in(tx: Tx, seq: int) -> list[Participant]:
     """The sender and the recipients of a message who are still in the team, by name."""
-    return MEMBERS.all(
-        tx,
-        "WHERE removed_at IS NULL AND id IN (SELECT member_id FROM deliveries WHERE seq = ? "
-        "UNION SELECT from_member_id FROM messages WHERE seq = ?) ORDER BY name_key",
-        seq,
-        seq,
-    )
+    return MEMBERS_IN.get(tx, seq)
 
 
 def names_in(tx: Tx, seq: int) -> list[str]:

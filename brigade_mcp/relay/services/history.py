@@ -44,6 +44,7 @@ class Envelope(NamedTuple):
     kind: str
     thread_id: str | None
     from_session_id: str
+    from_member_id: str
     address: str
     traits: int
 

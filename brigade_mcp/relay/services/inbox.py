@@ -6,6 +6,7 @@ from typing import NamedTuple
 from brigade_mcp.relay.services import deliveries, pages, pin_ending, sessions, task_loops, traits
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.deliveries import COPIES, Copy
+from brigade_mcp.relay.services.directory import TERMINAL
 from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.select import Select
@@ -65,22 +66,29 @@ def read(tx: Tx, caller: Caller, query: InboxQuery) -> Inbox:
     return pages.page(tx, query.after, caller.limits.page_bytes, condition, *boxes)
 
 
+def expect_ack(tx: Batch, caller: Caller, ack: Ack) -> None:
+    """Say what `acknowledge` will read."""
+    tx.expect_caller(caller.token_id, ack.session_id)
+    deliveries.expect_of_member(tx, caller.member_id, _ids_in(ack))
+
+
 def acknowledge(tx: Batch, caller: Caller, ack: Ack) -> Changed:
-    session = sessions.own(tx, caller, ack)
-    sessions.note_shows(tx, session, ack)
+    session = sessions.check_owner(caller, tx.party(ack.session_id))
+    sessions.check_epoch(session.epoch, ack.epoch)
     shows = traits.shown_by(ack.shows)
+    if session.delivery == TERMINAL and session.shows != shows:
+        sessions.note_shows(tx, sessions.own(tx, caller, ack), ack)
     boxes = inboxes(caller, ack.session_id)
-    message_ids = [normal_id(message_id) for message_id in ack.message_ids]
     copies = [
         copy
-        for copy in COPIES.among(tx, "WHERE m.id IN", message_ids)
+        for copy in _copies_named(tx, caller, ack)
         if copy.status not in ("delivered", "answered") and traits.can_show(shows, copy.traits)
     ]
     own = [copy for copy in copies if copy.inbox in boxes]
     if ack.status in ("delivered", "posted") and any(
         copy.traits & traits.OF_A_TASK for copy in own
     ):
-        task_loops.record_news(tx, session)
+        task_loops.record_news(tx, sessions.own(tx, caller, ack))
     if ack.status == "delivered":
         for copy in copies:
             if copy.inbox not in boxes and _has_moved_on(copy, caller, ack.session_id):
@@ -101,6 +109,25 @@ def acknowledge(tx: Batch, caller: Caller, ack: Ack) -> Changed:
     reason = reasons.acknowledged(ack.status, ack.obstacle)
     deliveries.mark(tx, own, stage="ready", status=status, reason=reason)
     return Changed(count=len(own))
+
+
+def _ids_in(ack: Ack) -> list[str]:
+    return list(dict.fromkeys(map(normal_id, ack.message_ids)))
+
+
+def _copies_named(tx: Batch, caller: Caller, ack: Ack) -> list[Copy]:
+    """The copies of these messages that the member has, or that have left this session."""
+    message_ids = _ids_in(ack)
+    deliveries.expect_of_member(tx, caller.member_id, message_ids)
+    copies = []
+    with_others = []
+    for message_id in message_ids:
+        own = deliveries.of_member(tx, caller.member_id, message_id)
+        copies += own
+        if not own:
+            with_others.append(message_id)
+    # A repository's mail may have moved on to another member.
+    return copies + COPIES.among(tx, "WHERE d.lane = ? AND m.id IN", with_others, ack.session_id)
 
 
 def _has_moved_on(copy: Copy, caller: Caller, session_id: str) -> bool:

@@ -6,10 +6,15 @@ from brigade_mcp.relay.services import forwarding, online, questions, topics
 from brigade_mcp.relay.services.directory import TERMINAL
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.lookup import Lookup
 from brigade_mcp.relay.store.tables import SESSIONS, SessionRow
 from brigade_mcp.wire.limits import CLOCK_SKEW, Limits
 
 _LEASED = "WHERE lapses_at IS NOT NULL"
+
+LAPSED: Lookup[str, list[SessionRow]] = Lookup(
+    SESSIONS, "WHERE member_id IN ({member_id}) AND lapses_at <= {now}", list
+)
 
 
 def announce(tx: Batch, session: SessionRow) -> None:
@@ -57,8 +62,7 @@ def lapse(tx: Batch, limits: Limits, team_id: str) -> None:
 
 def lapse_for_member(tx: Batch, member_id: str) -> None:
     """Do the same for one member now, so that a new message does not overtake older ones."""
-    lapsed = SESSIONS.all(tx, f"{_LEASED} AND member_id = ? AND lapses_at <= ?", member_id, tx.now)
-    _let_go(tx, lapsed)
+    _let_go(tx, LAPSED.get(tx, member_id))
 
 
 def teams_ahead_of_the_clock(tx: Tx, limits: Limits) -> list[str]:

@@ -1,6 +1,8 @@
 """Whom `reply_all` answers, and at which of their sessions."""
 
-from brigade_mcp.relay.services import addressing, groups, targets, task_threads, traits
+from collections.abc import Iterator
+
+from brigade_mcp.relay.services import addressing, groups, targets, task_threads, threads, traits
 from brigade_mcp.relay.services.addressing import Route
 from brigade_mcp.relay.services.history import Envelope
 from brigade_mcp.relay.services.outgoing import Outgoing
@@ -8,9 +10,6 @@ from brigade_mcp.relay.services.targets import Origin, Target
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.wire.ids import normal_id, terminal_id
-
-# This takes the thread's id twice.
-_IN_THREAD = "(m.id = ? OR m.thread_id = ?) AND m.kind <> 'notice'"
 
 
 def applies(outgoing: Outgoing, parent: Envelope) -> bool:
@@ -22,6 +21,23 @@ def applies(outgoing: Outgoing, parent: Envelope) -> bool:
         return True
     is_own = parent.from_session_id == outgoing.sender
     return is_own and bool(parent.traits & traits.GROUP) and not outgoing.request.to
+
+
+def prefetch(tx: Batch, outgoing: Outgoing, parent: Envelope) -> Iterator[None]:
+    """Say, step by step, what `resolve` will read of the thread and its members."""
+    thread_id = parent.thread_id or parent.id
+    threads.IN_THREAD.expect(tx, thread_id)
+    groups.MEMBERS_IN.expect(tx, parent.seq)
+    yield
+    group_seq = _group_message(tx, outgoing.caller.member_id, parent, thread_id)
+    groups.MEMBERS_IN.expect(tx, group_seq or parent.seq)
+    yield
+    last_inboxes = threads.last_inboxes(tx, thread_id)
+    member_ids = [member.id for member in groups.members_in(tx, group_seq or parent.seq)]
+    for member_id in member_ids:
+        if member_id in last_inboxes:
+            tx.expect_party(last_inboxes[member_id])
+    yield from targets.prefetch(tx, member_ids)
 
 
 def resolve(tx: Batch, outgoing: Outgoing, parent: Envelope, address: str) -> Route:
@@ -44,7 +60,11 @@ def resolve(tx: Batch, outgoing: Outgoing, parent: Envelope, address: str) -> Ro
         return addressing.resolve(tx, outgoing, address)
 
     groups.check_size(caller, len(member_ids))
-    chosen = {member_id: _for_member(tx, origin, member_id, thread_id) for member_id in member_ids}
+    last_inboxes = threads.last_inboxes(tx, thread_id)
+    chosen = {
+        member_id: _for_member(tx, origin, member_id, last_inboxes.get(member_id))
+        for member_id in member_ids
+    }
     for target in added:
         chosen.setdefault(target.party.member_id, target)
     return addressing.for_group(caller, list(chosen.values()))
@@ -71,31 +91,12 @@ def _group_message(tx: Tx, member_id: str, parent: Envelope, thread_id: str) -> 
     """The parent if it went to a group, or else the last in its thread that the member was in."""
     if parent.traits & traits.GROUP:
         return parent.seq
-    seqs = tx.numbers(
-        f"SELECT m.seq FROM messages m WHERE {_IN_THREAD} AND (m.traits & {traits.GROUP}) <> 0 "
-        "AND (m.from_member_id = ? "
-        "OR EXISTS (SELECT 1 FROM deliveries d WHERE d.seq = m.seq AND d.member_id = ?)) "
-        "ORDER BY m.seq DESC LIMIT 1",
-        thread_id,
-        thread_id,
-        member_id,
-        member_id,
-    )
-    return seqs[0] if seqs else None
+    return threads.last_group_message(tx, thread_id, member_id)
 
 
-def _for_member(tx: Batch, origin: Origin, member_id: str, thread_id: str) -> Target:
+def _for_member(tx: Batch, origin: Origin, member_id: str, last_inbox: str | None) -> Target:
     """The member's session that last took part, if it is still there, or else any of theirs."""
-    # The empty strings keep the planner on the thread's index, and off the member's whole history.
-    latest = tx.texts(
-        f"SELECT m.from_session_id, m.seq FROM messages m WHERE {_IN_THREAD} "
-        "AND m.from_member_id || '' = ? UNION ALL "
-        f"SELECT d.inbox, m.seq FROM messages m CROSS JOIN deliveries d WHERE {_IN_THREAD} "
-        "AND d.seq = m.seq AND d.member_id || '' = ? AND m.for_person = 0 "
-        "ORDER BY 2 DESC LIMIT 1",
-        *(thread_id, thread_id, member_id) * 2,
-    )
-    party = tx.party(latest[0]) if latest else None
+    party = tx.party(last_inbox) if last_inbox else None
     if party and party.id == terminal_id(member_id):
         # Someone who writes from the command line looks for the answers there.
         return Target(party.id, party)

@@ -1,7 +1,11 @@
 """The repositories in which a team has worked. Mail may wait for those, and for no mistyped one."""
 
+from typing import NamedTuple
+
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.lookup import Lookup
+from brigade_mcp.relay.store.select import Select
 from brigade_mcp.wire.ids import digest
 from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.text import fold
@@ -9,6 +13,21 @@ from brigade_mcp.wire.text import fold
 PREFIX = "repo:"
 
 _KEPT_A_TEAM = 1000
+
+
+class Repository(NamedTuple):
+    """A repository in which a team has had a session."""
+
+    team_id: str
+    name: str
+
+
+REPOSITORIES = Select(Repository, "repositories r")
+
+# Names are stored as they were reported, as a migration cannot fold them the way Python does.
+KNOWN: Lookup[str, set[str]] = Lookup(
+    REPOSITORIES, "WHERE team_id IN ({team_id})", lambda rows: {fold(row.name) for row in rows}
+)
 
 
 def inbox_of(team_id: str, repo: str) -> str:
@@ -31,9 +50,7 @@ def remember(tx: Batch, team_id: str, name: str) -> None:
 
 
 def is_known(tx: Tx, team_id: str, name: str) -> bool:
-    # Names are stored as they were reported, as a migration cannot fold them the way Python does.
-    names = tx.texts("SELECT name FROM repositories WHERE team_id = ?", team_id)
-    return fold(name) in map(fold, names)
+    return fold(name) in KNOWN.get(tx, team_id)
 
 
 def teams_with_too_many(tx: Tx, limits: Limits) -> list[str]:

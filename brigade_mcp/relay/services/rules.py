@@ -38,7 +38,7 @@ from brigade_mcp.wire import api
 from brigade_mcp.wire.activity import TIMELINE
 from brigade_mcp.wire.api import Endpoint, Q, R
 from brigade_mcp.wire.errors import Conflict
-from brigade_mcp.wire.messages import Send
+from brigade_mcp.wire.messages import Ack, Send
 from brigade_mcp.wire.search import SearchQuery
 
 AnyEndpoint = Endpoint[Any, Any]
@@ -140,6 +140,9 @@ def run(store: Store, endpoint: Endpoint[Q, R], caller: Caller, request: Q) -> A
 
     if endpoint in _READS:
         return store.read(read)
+    if endpoint is api.ACK:
+        ack = cast(Ack, request)
+        return store.write(write, caller.team_id, lambda tx: inbox.expect_ack(tx, caller, ack))
     if endpoint in _MAY_RETURN_REFUSAL:
         return _raising_refusal(store.write(write, caller.team_id))
     return store.write(write, caller.team_id)

@@ -1,5 +1,6 @@
 """Accepting a message. This is the relay's busiest path: measure any change to it."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from brigade_mcp.relay.services import (
@@ -9,7 +10,6 @@ from brigade_mcp.relay.services import (
     deliveries,
     files,
     guards,
-    history,
     loops,
     online,
     posting,
@@ -28,12 +28,12 @@ from brigade_mcp.relay.services.deliveries import WRITTEN
 from brigade_mcp.relay.services.history import Envelope
 from brigade_mcp.relay.services.loops import Turn
 from brigade_mcp.relay.services.outgoing import Outgoing
+from brigade_mcp.relay.services.receipts import Receipt
 from brigade_mcp.relay.services.screening import Screen
 from brigade_mcp.relay.services.spreads import Spreading, StillSpreading
 from brigade_mcp.relay.services.targets import Target, people_behind
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.tables import MessageRow
-from brigade_mcp.relay.store.views import Credential
 from brigade_mcp.wire import ids, reasons
 from brigade_mcp.wire.errors import (
     Conflict,
@@ -43,8 +43,7 @@ from brigade_mcp.wire.errors import (
     Unavailable,
 )
 from brigade_mcp.wire.messages import Recipient, Send, Sent
-
-_NOBODY: frozenset[str] = frozenset()
+from brigade_mcp.wire.text import fold
 
 
 class _Verdict(NamedTuple):
@@ -65,11 +64,39 @@ class Draft(Outgoing):
         if request.author:
             self._is_prompted = not request.author.is_bot
 
-    def prefetch(self, tx: Batch) -> None:
-        """Say what `send` will read, assuming that the address is a session's id."""
+    def prefetch(self, tx: Batch) -> Iterator[None] | None:
+        """Say what `send` will read."""
+        tx.expect_caller(self.caller.token_id, self.sender)
+        tx.expect_message(self.id, self.sender)
         to = ids.normal_id(self.request.to or "")
-        session_ids = (self.sender, to) if to.startswith(SESSION_PREFIXES) else (self.sender,)
-        tx.expect_send(self.caller.token_id, session_ids, self.id, self.duplicate_hash(to))
+        if to.startswith(SESSION_PREFIXES) and not self.request.reply_to:
+            addressing.expect_session(tx, self, to)
+            return None
+        return self._prefetch_route(tx, to)
+
+    def _prefetch_route(self, tx: Batch, to: str) -> Iterator[None]:
+        """Work the route out in advance. It may yet change, so `send` does that again."""
+        caller = self.caller
+        request = self.request
+        if request.reply_to or to.startswith("msg_"):
+            yield from replies.prefetch(tx, caller, self.sender, request.reply_to or to)
+        parent = replies.parent_of(tx, caller, request.reply_to) if request.reply_to else None
+        address = replies.address_of(tx, caller, self.sender, request, parent)
+        if request.pin_seconds or addressing.normal(address).startswith(("#", addressing.ALL)):
+            # These are for many recipients, and read what they need in bulk.
+            return
+        if parent and reply_all.applies(self, parent):
+            yield from reply_all.prefetch(tx, self, parent)
+        else:
+            yield from addressing.prefetch(tx, self, address)
+        route = self._route(tx, address, parent)
+        tx.expect_lanes(target.inbox for target in route.targets)
+        tx.expect_duplicates(self._duplicate_hash_on(route))
+
+    def _duplicate_hash_on(self, route: Route) -> int:
+        if len(route.targets) == 1:
+            return self.duplicate_hash(route.targets[0].inbox)
+        return self.duplicate_hash(route.address if route.is_group else "")
 
     def send(self, tx: Batch) -> Sent | Spreading:
         caller = self.caller
@@ -83,7 +110,7 @@ class Draft(Outgoing):
         if earlier is not None:
             return self._answer_retry(tx, earlier)
 
-        parent = history.readable(tx, caller, request.reply_to) if request.reply_to else None
+        parent = replies.parent_of(tx, caller, request.reply_to) if request.reply_to else None
         address = replies.address_of(tx, caller, sender, request, parent)
         if request.pin_seconds or (
             "#" in address and posting.is_channel(tx, caller.team_id, address)
@@ -96,14 +123,10 @@ class Draft(Outgoing):
         route = self._route(tx, address, parent)
         targets = route.targets
         alone = len(targets) == 1
+        duplicate_hash = self._duplicate_hash_on(route)
         circle = ""
-        if alone:
-            duplicate_hash = self.duplicate_hash(targets[0].inbox)
-        elif route.is_group:
-            duplicate_hash = self.duplicate_hash(route.address)
+        if route.is_group:
             circle = " ".join([sender, *(target.inbox for target in targets)])
-        else:
-            duplicate_hash = self.duplicate_hash("")
 
         # Every check comes before the first write, as a failure after one undoes the whole batch.
         windows = None
@@ -111,7 +134,7 @@ class Draft(Outgoing):
             replies.check_pong(request, parent)
         else:
             windows = self.check(tx, duplicate_hash)
-        muted_by = screening.muted_by(tx, caller.member_id) if credential.mutes else _NOBODY
+        screen, muted_by = screening.of_sender(tx, caller.team_id, credential)
         verdicts = [self._judge(tx, target, muted_by, alone, circle) for target in targets]
 
         message = self.store(
@@ -125,7 +148,7 @@ class Draft(Outgoing):
         self._deliver(tx, message, verdicts)
         if parent and request.kind != "ping" and not request.keep_unread:
             replies.mark_answered(tx, caller, sender, parent)
-        return self._receipt(tx, credential, route, verdicts)
+        return self._receipt(tx, message, screen, route, verdicts)
 
     def _broadcast(
         self, tx: Batch, address: str, parent: Envelope | None, inboxes: list[str]
@@ -143,18 +166,19 @@ class Draft(Outgoing):
         return spreads.plan(tx, self.caller.team_id, message, inboxes, prompted=self._is_prompted)
 
     def _receipt(
-        self, tx: Batch, credential: Credential, route: Route, verdicts: list[_Verdict]
+        self, tx: Batch, message: MessageRow, screen: Screen, route: Route, verdicts: list[_Verdict]
     ) -> Sent:
         caller = self.caller
-        first = route.targets[0]
-        if self.traits or route.is_group or first.inbox != first.party.id:
-            # These copies may have to wait, and the stored receipts say why.
-            recipients = receipts.recipients_of(tx, caller, self.id)
-        else:
-            screen = None
-            if credential.mutes or credential.inbound != "accept":
-                screen = screening.screen_of(tx, caller.member_id)
-            recipients = [_as_recipient(tx, verdict, screen) for verdict in verdicts]
+        if self.traits or route.is_group:
+            verdicts = sorted(verdicts, key=_by_member)
+        recipients = []
+        for verdict in verdicts:
+            if self.traits or verdict.target.inbox != verdict.target.party.id:
+                # This copy may have to wait, and its receipt says why.
+                receipt = _as_receipt(message, verdict)
+                recipients.append(receipts.as_recipient(tx, receipt, screen, caller.limits))
+            else:
+                recipients.append(_as_recipient(tx, verdict, screen))
         sent = Sent(message_id=self.id, recipients=recipients, files=self.files)
         if route.is_broadcast:
             sent.not_reached = addressing.not_reached(tx, caller, self.id)
@@ -251,10 +275,43 @@ def _is_offline(tx: Batch, target: Target) -> bool:
     return target.inbox != target.party.id or target.party.lease_until <= tx.now
 
 
-def _as_recipient(tx: Batch, verdict: _Verdict, screen: Screen | None) -> Recipient:
+def _by_member(verdict: _Verdict) -> tuple[str, str]:
+    return fold(verdict.target.party.member), verdict.target.inbox
+
+
+def _as_receipt(message: MessageRow, verdict: _Verdict) -> Receipt:
+    """A new copy's receipt, as it would be read from the database."""
+    target = verdict.target
+    party = target.party
+    session = party if target.inbox == party.id else None
+    return Receipt(
+        seq=message.seq,
+        inbox=target.inbox,
+        member_id=party.member_id,
+        member=party.member,
+        repo=target.repo,
+        status=verdict.status,
+        reason=verdict.reason,
+        created_at=message.created_at,
+        message_id=message.id,
+        from_member_id=message.from_member_id,
+        wake=message.wake,
+        for_person=message.for_person,
+        traits=message.traits,
+        team_id=party.team_id,
+        name=session.name if session else None,
+        busy=session.busy if session else None,
+        blocked=session.blocked if session else None,
+        delivery=session.delivery if session else None,
+        lease_until=session.lease_until if session else None,
+        shows=session.shows if session else None,
+    )
+
+
+def _as_recipient(tx: Batch, verdict: _Verdict, screen: Screen) -> Recipient:
     """The receipt for a copy that went straight to a session, which takes no query."""
     party = verdict.target.party
-    name = party.id if screen and screen.hides(party.member_id) else party.name
+    name = party.id if screen.hides(party.member_id) else party.name
     state = online.state(tx, party.lease_until, party.busy)
     blocked = None
     if party.blocked and state != "offline" and verdict.status != "refused":

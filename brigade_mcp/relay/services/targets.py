@@ -1,8 +1,9 @@
 """Choosing the inbox for a member or a repository."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import leases, online, repositories, traits
+from brigade_mcp.relay.services import browser_mail, leases, reachable, repositories, traits
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.views import Party
@@ -41,10 +42,25 @@ def is_in(party: Party, repo: str) -> bool:
     return fold(party.repo or "") == repo
 
 
+def prefetch(tx: Batch, member_ids: list[str]) -> Iterator[None]:
+    """Say, step by step, what `for_member` will read for these members."""
+    if not member_ids:
+        return
+    reachable.OF_MEMBER.expect(tx, *member_ids)
+    leases.LAPSED.expect(tx, *member_ids)
+    yield
+    for member_id in member_ids:
+        if not reachable.OF_MEMBER.get(tx, member_id):
+            tx.expect_party(terminal_id(member_id))
+            browser_mail.ONLY_BROWSERS.expect(tx, member_id)
+    yield
+
+
 def for_member(tx: Batch, origin: Origin, member_id: str, repo: str | None = None) -> Target:
     """Their most recently active session that can take it, or else their own inbox."""
-    for party in online.of_member(tx, member_id):
-        if party.id == origin.sender or not traits.can_show(party.shows, origin.traits):
+    online = reachable.OF_MEMBER.get(tx, member_id)
+    for party in reachable.latest_first(tx, online, without=origin.sender):
+        if not traits.can_show(party.shows, origin.traits):
             continue
         if repo is None or is_in(party, repo):
             leases.lapse_for_member(tx, member_id)
@@ -52,12 +68,13 @@ def for_member(tx: Batch, origin: Origin, member_id: str, repo: str | None = Non
     return Target(member_id, terminal_of(tx, member_id), movable=True, repo=repo)
 
 
-def in_repository(origin: Origin, repo: str, others: list[Party]) -> Target | None:
+def in_repository(tx: Batch, origin: Origin, repo: str) -> Target | None:
     """The most recently active session there. The sender's own come after everyone else's."""
+    there = reachable.IN_TEAM.get(tx, origin.caller.team_id).in_repository(repo)
     able = [
         party
-        for party in others
-        if is_in(party, repo) and traits.can_show(party.shows, origin.traits)
+        for party in reachable.latest_first(tx, there, without=origin.sender)
+        if traits.can_show(party.shows, origin.traits)
     ]
     if not able:
         return None

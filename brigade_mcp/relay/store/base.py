@@ -3,19 +3,27 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from brigade_mcp.relay.store.writes import BulkWrite
 
+if TYPE_CHECKING:
+    from brigade_mcp.relay.store.lookup import Memory
+
 Values = Sequence[object]
+Query = tuple[str, Values]
+Rows = list[tuple[Any, ...]]
 
 
 class Tx(ABC):
     """One transaction. Each value in its SQL is written `?`.
 
     A transaction that only reads sees one snapshot of the database. To get typed rows, pass it to
-    a `Select`.
+    a `Select` or a `Lookup`.
     """
+
+    # Only a batch remembers what it has looked up.
+    memory: "Memory | None" = None
 
     def __init__(self) -> None:
         self.now = time.time()
@@ -59,9 +67,20 @@ class DatabaseTx(Tx):
     def tables(self) -> set[str]:
         """The names of the tables, as the database itself lists them."""
 
+    def all_of(self, queries: Sequence[Query]) -> list[Rows]:
+        """Run several queries, in one round trip if the database is at a distance."""
+        return [self.all(sql, *values) for sql, values in queries]
+
     @abstractmethod
     def write_rows(self, write: BulkWrite, rows: Sequence[Values]) -> None:
         """Write many rows with as few statements as the database allows."""
+
+    def write_rows_soon(self, write: BulkWrite, rows: Sequence[Values]) -> None:
+        """The same, but they may wait to share a round trip with the next statement."""
+        self.write_rows(write, rows)
+
+    def expect_seqs(self, count: int) -> None:
+        """Let `reserve_seqs` share a round trip with the next `all_of`."""
 
     @abstractmethod
     def reserve_seqs(self, count: int) -> Sequence[int]:

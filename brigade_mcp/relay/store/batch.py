@@ -1,9 +1,11 @@
 """The transaction that writing rules are given."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
-from brigade_mcp.relay.store.base import DatabaseTx, Tx, Values
+from brigade_mcp.relay.store.base import DatabaseTx, Query, Rows, Tx, Values
+from brigade_mcp.relay.store.lookup import Lookup, Memory, first
 from brigade_mcp.relay.store.tables import LANES, DeliveryRow, LaneRow, MessageRow
 from brigade_mcp.relay.store.views import (
     CREDENTIALS,
@@ -16,38 +18,45 @@ from brigade_mcp.relay.store.views import (
 from brigade_mcp.relay.store.writes import BulkWrite
 from brigade_mcp.wire.limits import CLOCK_SKEW, MINUTE
 
-K = TypeVar("K")
-V = TypeVar("V")
+CREDENTIAL: Lookup[str, Credential | None] = Lookup(CREDENTIALS, "WHERE t.id IN ({id})", first)
+_PARTY: Lookup[str, Party | None] = Lookup(PARTIES, "WHERE s.id IN ({id})", first)
+_FINGERPRINT: Lookup[str, int | None] = Lookup(
+    FINGERPRINTS, "WHERE id IN ({id})", lambda rows: rows[0].fingerprint if rows else None
+)
+# The upper bound leaves out what was sent while the clock was wrong.
+_DUPLICATES: Lookup[int, int] = Lookup(
+    DUPLICATES,
+    f"WHERE echo IN ({{hash}}) "
+    f"AND created_at > {{now}} - {MINUTE} AND created_at <= {{now}} + {CLOCK_SKEW}",
+    len,
+)
+_LANES_INTO: Lookup[str, dict[str, LaneRow]] = Lookup(
+    LANES,
+    "WHERE inbox IN ({inbox}) AND (waiting > 0 OR turn > 0)",
+    lambda lanes: {lane.sender: lane for lane in lanes},
+)
 
 _NEW_MESSAGES = BulkWrite("insert", "messages", MessageRow._fields)
 _NEW_DELIVERIES = BulkWrite("insert", "deliveries", DeliveryRow._fields)
+_STATUSES = BulkWrite(
+    "update", "deliveries", ("stage", "status", "reason", "settled_at"), key=("seq", "lane")
+)
 _LANES = BulkWrite("upsert", "lanes", LaneRow._fields[:-2], key=("inbox", "sender"))
+_SETTLED = BulkWrite("subtract", "lanes", ("waiting",), key=("inbox", "sender"))
 _MEMBER_WINDOWS = BulkWrite("update", "members", ("window_at", "window_sends"), key=("id",))
 _SESSION_WINDOWS = BulkWrite(
     "update", "sessions", ("window_at", "window_sends", "active_at"), key=("id",)
 )
-
-# SQLite and PostgreSQL both bound the number of values in a statement.
-_KEYS_A_QUERY = 512
-
+# Deferred writes are made in this order, so that a row is there before it is changed.
+_DEFERRED = (_NEW_MESSAGES, _NEW_DELIVERIES, _STATUSES, _LANES, _MEMBER_WINDOWS, _SESSION_WINDOWS)
 
 # When a minute of sends began, and how many it has had. A named tuple would cost each send more.
 Window = tuple[float, int]
 
 
-class _Cache(dict[K, V]):
-    """Loads a missing key together with all the keys that are expected."""
-
-    def __init__(self, load: Callable[[list[K]], Mapping[K, V]]) -> None:
-        self._load = load
-        self.expected: list[K] = []
-
-    def __missing__(self, key: K) -> V:
-        keys = list({key, *self.expected}.difference(self))
-        self.expected = []
-        for start in range(0, len(keys), _KEYS_A_QUERY):
-            self.update(self._load(keys[start : start + _KEYS_A_QUERY]))
-        return self[key]
+def about_thread(thread_id: str) -> str:
+    """For a `Lookup`'s `about`. A thread has the id of its first message, and must differ here."""
+    return f"thread:{thread_id}"
 
 
 class Batch(Tx):
@@ -56,11 +65,12 @@ class Batch(Tx):
     A team's writes never overlap, on any node, so a rule may check and then write. A rule may be
     run again from its start, so it must have no effect outside this transaction.
 
-    A send on its own would cost a dozen statements. So the batch reads what all of its sends need
-    with one query a table, keeps that in memory, and defers their writes until it can make them
-    with one statement a table. Three things keep memory and database in step, and all are here:
+    A send on its own would cost a dozen statements. So the batch makes each `Lookup` once for all
+    of its requests, keeps the answers in memory, and defers the writes of sends and receipts until
+    it can make them with one statement a table. Three things keep memory and database in step, and
+    all are here:
 
-    - each method that defers a write makes the same change to the memory;
+    - each method that defers a write makes the same change to the memory, or forgets that part;
     - any statement runs after all that was deferred;
     - any direct write empties the memory.
 
@@ -68,26 +78,35 @@ class Batch(Tx):
     each were a statement of its own.
     """
 
+    memory: Memory
+
     def __init__(self, tx: DatabaseTx, size: int = 1) -> None:
         """`size` is the number of requests, and so a guess at the number of new messages."""
         self.now = tx.now
         self.topics: set[str] = set()
         self.writes = 0
+        self.size = size
+        self.memory = Memory(self, self._all_of)
         self._tx = tx
-        self._size = size
+        self._may_write = True
         self._seqs: Iterator[int] = iter(())
         self._deferred: dict[BulkWrite, list[Values]] = {}
-        self._credentials = _Cache(self._load_credentials)
-        self._parties = _Cache(self._load_parties)
-        self._fingerprints = _Cache(self._load_fingerprints)
-        self._duplicates = _Cache(self._load_duplicates)
-        self._lanes = _Cache(self._load_lanes)
+        # How many copies have left each lane that is not in memory, by its inbox and sender.
+        self._settled: Counter[tuple[str, str]] = Counter()
+        self._new_messages: dict[int, MessageRow] = {}
+        self._credentials = self.memory.of(CREDENTIAL)
+        self._parties = self.memory.of(_PARTY)
+        self._fingerprints = self.memory.of(_FINGERPRINT)
+        self._duplicates = self.memory.of(_DUPLICATES)
+        self._lanes = self.memory.of(_LANES_INTO)
         # Those that have changed since their party or credential was read, by its owner's id.
         self._windows: dict[str, Window] = {}
+        # The same for the stage and status of a copy, by its number and lane.
+        self._statuses: dict[tuple[int, str], tuple[str | None, str]] = {}
 
     # Statements
 
-    def all(self, sql: str, *values: object) -> list[tuple[Any, ...]]:
+    def all(self, sql: str, *values: object) -> Rows:
         self.flush()
         return self._tx.all(sql, *values)
 
@@ -108,33 +127,60 @@ class Batch(Tx):
 
     def flush(self) -> None:
         """Make the deferred writes."""
+        if not (self._deferred or self._settled):
+            return
+        writes = [(write, self._deferred.pop(write, None)) for write in _DEFERRED]
+        writes.append((_SETTLED, [(count, *lane) for lane, count in self._settled.items()]))
+        self._settled.clear()
         try:
-            while self._deferred:
-                self._tx.write_rows(*self._deferred.popitem())
+            for write, rows in writes:
+                if rows:
+                    self._tx.write_rows_soon(write, rows)
         except Exception:
             # Other requests' rows are lost, so roll back even if the one that met this only reads.
             self.writes += 1
             raise
 
+    def _all_of(self, queries: list[Query]) -> list[Rows]:
+        self.flush()
+        return self._tx.all_of(queries)
+
+    def _count_write(self) -> None:
+        if not self._may_write:
+            raise PermissionError("A prefetch may not write.")
+        self.writes += 1
+
     def _before_direct_write(self) -> None:
         self.flush()
-        self.writes += 1
-        self._credentials.clear()
-        self._parties.clear()
-        self._fingerprints.clear()
-        self._duplicates.clear()
-        self._lanes.clear()
+        self._count_write()
+        self.memory.forget_all()
         self._windows.clear()
+        self._statuses.clear()
 
     # Prefetching. These are only hints, which never change a result.
 
-    def expect_send(
-        self, token_id: str, session_ids: Sequence[str], message_id: str, duplicate_hash: int
-    ) -> None:
+    @contextmanager
+    def reading_ahead(self) -> Iterator[None]:
+        """Refuse every write meanwhile, so that a prefetch can try out a rule's own code."""
+        self._may_write = False
+        try:
+            yield
+        finally:
+            self._may_write = True
+
+    def expect_caller(self, token_id: str, session_id: str) -> None:
         self._credentials.expected.append(token_id)
-        self._parties.expected += session_ids
-        self._lanes.expected += session_ids
+        self._parties.expected.append(session_id)
+
+    def expect_message(self, message_id: str, sender: str) -> None:
         self._fingerprints.expected.append(message_id)
+        self._lanes.expected.append(sender)
+        self._tx.expect_seqs(self.size)
+
+    def expect_party(self, session_id: str) -> None:
+        self._parties.expected.append(session_id)
+
+    def expect_duplicates(self, duplicate_hash: int) -> None:
         self._duplicates.expected.append(duplicate_hash)
 
     def expect_lanes(self, inboxes: Iterable[str]) -> None:
@@ -147,8 +193,15 @@ class Batch(Tx):
         return self._credentials[token_id]
 
     def party(self, session_id: str) -> Party | None:
-        """For the session's count of sends, use `windows`."""
+        """For the session's count of sends, use `windows`. For its last activity, `active_at`."""
         return self._parties[session_id]
+
+    def active_at(self, party: Party) -> float:
+        return self.now if party.id in self._windows else party.active_at
+
+    def changed_status(self, seq: int, lane: str) -> tuple[str | None, str] | None:
+        """A copy's stage and status, if a lookup may have read it before they were set."""
+        return self._statuses.get((seq, lane))
 
     def windows(self, session_id: str, token_id: str) -> tuple[Window, Window]:
         """The sends of a session, and those of the token's member."""
@@ -180,7 +233,7 @@ class Batch(Tx):
         seq = next(self._seqs, None)
         if seq is None:
             self.flush()
-            self._seqs = iter(self._tx.reserve_seqs(self._size))
+            self._seqs = iter(self._tx.reserve_seqs(self.size))
             return next(self._seqs)
         return seq
 
@@ -189,13 +242,33 @@ class Batch(Tx):
         self._fingerprints[message.id] = message.fingerprint
         if message.echo in self._duplicates:
             self._duplicates[message.echo] += 1
+        self._new_messages[message.seq] = message
+        self._forget_mail(message.seq)
 
     def add_delivery(self, delivery: DeliveryRow) -> None:
         self._defer(_NEW_DELIVERIES, delivery)
+        self._forget_mail(delivery.seq)
+
+    def set_status(
+        self, seq: int, lane: str, *, stage: str | None, status: str, reason: str | None
+    ) -> None:
+        """Change a copy's status. With no stage it is settled now."""
+        self._defer(_STATUSES, (stage, status, reason, None if stage else self.now, seq, lane))
+        self._statuses[seq, lane] = (stage, status)
+
+    def leave_lane(self, inbox: str, sender: str) -> None:
+        """Count one copy less as waiting."""
+        lanes = self._lanes.get(inbox)
+        if lanes is None:
+            self._count_write()
+            self._settled[inbox, sender] += 1
+        elif sender in lanes:
+            self.set_lane(lanes[sender]._replace(waiting=lanes[sender].waiting - 1))
 
     def set_lane(self, lane: LaneRow) -> None:
-        self._lanes[lane.inbox][lane.sender] = lane
+        lanes = self._lanes[lane.inbox]
         self._defer(_LANES, lane)
+        lanes[lane.sender] = lane
 
     def set_session_window(self, session_id: str, window: Window) -> None:
         """Also records that the session is active now."""
@@ -207,44 +280,19 @@ class Batch(Tx):
         self._defer(_MEMBER_WINDOWS, (window[0], window[1], member_id))
 
     def _defer(self, write: BulkWrite, row: Values) -> None:
-        self.writes += 1
+        self._count_write()
         if write in self._deferred:
             self._deferred[write].append(row)
         else:
             self._deferred[write] = [row]
 
-    # Loading
-
-    def _load_credentials(self, token_ids: list[str]) -> dict[str, Credential | None]:
-        found: dict[str, Credential | None] = dict.fromkeys(token_ids)
-        for credential in CREDENTIALS.among(self, "WHERE t.id IN", token_ids):
-            found[credential.id] = credential
-        return found
-
-    def _load_parties(self, session_ids: list[str]) -> dict[str, Party | None]:
-        found: dict[str, Party | None] = dict.fromkeys(session_ids)
-        for party in PARTIES.among(self, "WHERE s.id IN", session_ids):
-            found[party.id] = party
-        return found
-
-    def _load_fingerprints(self, message_ids: list[str]) -> dict[str, int | None]:
-        found: dict[str, int | None] = dict.fromkeys(message_ids)
-        for message in FINGERPRINTS.among(self, "WHERE id IN", message_ids):
-            found[message.id] = message.fingerprint
-        return found
-
-    def _load_duplicates(self, hashes: list[int]) -> dict[int, int]:
-        counts = dict.fromkeys(hashes, 0)
-        # The upper bound leaves out what was sent while the clock was wrong.
-        recent = "WHERE created_at > ? AND created_at <= ? AND echo IN"
-        for message in DUPLICATES.among(
-            self, recent, hashes, self.now - MINUTE, self.now + CLOCK_SKEW
-        ):
-            counts[message.hash] += 1
-        return counts
-
-    def _load_lanes(self, inboxes: list[str]) -> dict[str, dict[str, LaneRow]]:
-        found: dict[str, dict[str, LaneRow]] = {inbox: {} for inbox in inboxes}
-        for lane in LANES.among(self, "WHERE (waiting > 0 OR turn > 0) AND inbox IN", inboxes):
-            found[lane.inbox][lane.sender] = lane
-        return found
+    def _forget_mail(self, seq: int) -> None:
+        """Forget what lookups have said about a message and its thread."""
+        if not self.memory.knows_of_mail:
+            return
+        message = self._new_messages.get(seq)
+        if message is None:
+            self.memory.forget_about(None)
+        else:
+            thread = about_thread(message.thread_id or message.id)
+            self.memory.forget_about((message.id, message.seq, thread))

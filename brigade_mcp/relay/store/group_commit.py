@@ -1,7 +1,8 @@
 """Group commit: writes that arrive while one commit waits for the disk all share the next."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -9,7 +10,10 @@ from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.wire.errors import Unavailable
 
 T = TypeVar("T")
-Prefetch = Callable[[Batch], None]
+
+# It tells a batch what a job is going to read. Where that depends on what an earlier read finds, it
+# yields first, so that every job's earlier read is made together.
+Prefetch = Callable[[Batch], Iterator[None] | None]
 
 # Under load this keeps two batches in play: the event loop answers the senders of one while the
 # disk takes the other.
@@ -34,9 +38,8 @@ def run_jobs(batch: Batch, jobs: list[Job], fatal: type[Exception]) -> bool:
     The caller then rolls back and calls again, which runs the rest. Rules nearly always refuse
     before they write, so this costs less than a savepoint for every job.
     """
-    for job in jobs:
-        if job.prefetch:
-            job.prefetch(batch)
+    with batch.reading_ahead():
+        _prefetch(batch, jobs, fatal)
     # Jobs with no prefetch go last, as their writes would throw away what was read ahead. None
     # has been answered yet, so any order is one in which they might have arrived.
     for job in sorted(jobs, key=lambda job: job.prefetch is None):
@@ -57,12 +60,43 @@ def run_jobs(batch: Batch, jobs: list[Job], fatal: type[Exception]) -> bool:
     return True
 
 
+def _prefetch(batch: Batch, jobs: list[Job], fatal: type[Exception]) -> None:
+    """Take each prefetch one step further, in turn, until all have ended."""
+    started = (job.prefetch(batch) for job in jobs if job.prefetch)
+    unfinished = deque(steps for steps in started if steps)
+    while unfinished:
+        steps = unfinished.popleft()
+        try:
+            next(steps)
+        except fatal:
+            raise
+        except Exception:
+            # It has ended, or has met what the job itself will meet and report.
+            continue
+        unfinished.append(steps)
+
+
+class Group:
+    """The jobs that share one commit, taken from the front of a key's queue."""
+
+    def __init__(self, key: str, queue: deque[Job]) -> None:
+        self.key = key
+        self.jobs: list[Job] = []
+        self._queue = queue
+        self.admit_waiting()
+
+    def admit_waiting(self) -> None:
+        """Take in the jobs that have arrived since, if there is room. Any thread may call this."""
+        while self._queue and len(self.jobs) < MAX_BATCH:
+            self.jobs.append(self._queue.popleft())
+
+
 class GroupCommitter:
     """Queues of jobs by key. Each queue commits one batch at a time, and waits for no other."""
 
-    def __init__(self, commit: Callable[[str, list[Job]], Awaitable[None]]) -> None:
+    def __init__(self, commit: Callable[[Group], Awaitable[None]]) -> None:
         self._commit = commit
-        self._queues: dict[str, list[Job]] = {}
+        self._queues: dict[str, deque[Job]] = {}
         # The event loop keeps only weak references to its tasks.
         self._tasks: dict[str, asyncio.Task[None]] = {}
 
@@ -71,7 +105,7 @@ class GroupCommitter:
     ) -> asyncio.Future[T]:
         waiter: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         if key not in self._queues:
-            self._queues[key] = []
+            self._queues[key] = deque()
             self._tasks[key] = asyncio.create_task(self._drain(key))
         self._queues[key].append(Job(work, prefetch, waiter))
         return waiter
@@ -80,16 +114,15 @@ class GroupCommitter:
         queue = self._queues[key]
         try:
             while queue:
-                jobs = queue[:MAX_BATCH]
-                del queue[:MAX_BATCH]
+                group = Group(key, queue)
                 try:
-                    await self._commit(key, jobs)
+                    await self._commit(group)
                 except Exception as error:
                     # Those queued behind would only wait out the same failure again.
-                    jobs += queue
+                    group.jobs += queue
                     queue.clear()
-                    _fail(jobs, error)
-                _answer(jobs)
+                    _fail(group.jobs, error)
+                _answer(group.jobs)
         finally:
             del self._queues[key]
             del self._tasks[key]

@@ -8,8 +8,9 @@ from collections.abc import AsyncIterator, Collection
 from typing import Any, NamedTuple
 
 import psycopg
-from psycopg import sql
 from psycopg.rows import args_row
+
+from brigade_mcp.relay.store.postgres_tx import PostgresTx
 
 _POLL_SECONDS = 1.0
 
@@ -17,11 +18,6 @@ _POLL_SECONDS = 1.0
 # their numbers and a reader skips none. All four statements go out as one message, so a node that
 # freezes cannot keep the lock. PostgreSQL already makes commits with a NOTIFY take turns.
 _ORDER_LOCK = int.from_bytes(b"wakeups")
-_COMMIT = sql.SQL(
-    "SELECT pg_advisory_xact_lock({lock}); "
-    "INSERT INTO wakeups (at, node, topics) VALUES ({at}, {node}, {topics}); "
-    "NOTIFY brigade; COMMIT"
-)
 _SELECT = "SELECT seq, node, at, topics FROM wakeups"
 
 
@@ -32,15 +28,20 @@ class _Wakeup(NamedTuple):
     topics: str
 
 
-def commit(
-    connection: psycopg.Connection[Any], *, node_id: str, at: float, topics: Collection[str]
-) -> None:
-    """Commit the open transaction, together with its wake-up if it has topics."""
+def commit(tx: PostgresTx, *, node_id: str, at: float, topics: Collection[str]) -> None:
+    """Commit the transaction, together with its wake-up if it has topics."""
     if not topics:
-        connection.execute("COMMIT")
+        tx.send(("COMMIT", ()))
         return
-    statements = _COMMIT.format(lock=_ORDER_LOCK, at=at, node=node_id, topics=" ".join(topics))
-    connection.execute(statements, prepare=False)
+    tx.send(
+        ("SELECT pg_advisory_xact_lock(?)", [_ORDER_LOCK]),
+        (
+            "INSERT INTO wakeups (at, node, topics) VALUES (?, ?, ?)",
+            [at, node_id, " ".join(topics)],
+        ),
+        ("NOTIFY brigade", ()),
+        ("COMMIT", ()),
+    )
 
 
 async def follow(

@@ -9,6 +9,12 @@ from brigade_mcp.relay.store.base import Tx, marks
 R = TypeVar("R", bound=NamedTuple)
 
 
+def padded(keys: Sequence[object]) -> list[object]:
+    """The keys, filled up to a power of two, so that few distinct statements are prepared."""
+    size = 1 << (len(keys) - 1).bit_length()
+    return [*keys, *[keys[0]] * (size - len(keys))]
+
+
 class Select(Generic[R]):
     """A query whose rows are named tuples.
 
@@ -21,13 +27,13 @@ class Select(Generic[R]):
         self.table, alias = source.split()[:2]
         self.columns = [expressions.get(name, f"{alias}.{name}") for name in row_type._fields]
         self.source = source
-        self._sql = f"SELECT {', '.join(self.columns)} FROM {source} "
+        self.sql = f"SELECT {', '.join(self.columns)} FROM {source} "
         # The row type's own constructor is written in Python, and takes several times as long.
-        self._make: Callable[[tuple[object, ...]], R] = partial(tuple.__new__, row_type)
+        self.make: Callable[[tuple[object, ...]], R] = partial(tuple.__new__, row_type)
 
     def all(self, tx: Tx, clauses: str, *values: object) -> list[R]:
         """`clauses` is the rest of the query. Any values that the source takes come first."""
-        return list(map(self._make, tx.all(self._sql + clauses, *values)))
+        return list(map(self.make, tx.all(self.sql + clauses, *values)))
 
     def one(self, tx: Tx, clauses: str, *values: object) -> R | None:
         rows = self.all(tx, clauses, *values)
@@ -42,10 +48,8 @@ class Select(Generic[R]):
         """Run a query whose clauses end in `IN`, with the keys as its list."""
         if not keys:
             return []
-        # The list is padded to a power of two, so that few distinct statements are prepared.
-        size = 1 << (len(keys) - 1).bit_length()
-        padding = [keys[0]] * (size - len(keys))
-        return self.all(tx, f"{clauses} (?{', ?' * (size - 1)})", *values, *keys, *padding)
+        keys = padded(keys)
+        return self.all(tx, f"{clauses} (?{', ?' * (len(keys) - 1)})", *values, *keys)
 
 
 class Table(Select[R]):

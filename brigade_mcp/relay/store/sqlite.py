@@ -18,7 +18,7 @@ from typing import Any
 from brigade_mcp.local.system.locks import FileLock, LockBusy
 from brigade_mcp.relay.store.base import DatabaseTx, Tx, Values
 from brigade_mcp.relay.store.batch import Batch
-from brigade_mcp.relay.store.group_commit import GroupCommitter, Job, Prefetch, run_jobs
+from brigade_mcp.relay.store.group_commit import Group, GroupCommitter, Prefetch, run_jobs
 from brigade_mcp.relay.store.interface import NO_TEAM, T, Wake
 from brigade_mcp.relay.store.migrations import migrate, schema_version
 from brigade_mcp.relay.store.sqlite_index import open_index
@@ -69,7 +69,7 @@ class SqliteTx(DatabaseTx):
 
     def write_rows(self, write: BulkWrite, rows: Sequence[Values]) -> None:
         # The module binds a plain tuple faster than a named one.
-        self._cursor.executemany(statement(write, 1, "?"), map(tuple, rows))
+        self._cursor.executemany(statement(write), map(tuple, rows))
 
     def reserve_seqs(self, count: int) -> Sequence[int]:
         first = self.number("SELECT coalesce(max(seq), 0) + 1 FROM messages")
@@ -83,6 +83,8 @@ def connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
         uri=True,
         isolation_level=None,
         check_same_thread=False,
+        # Each lookup has a statement for each size of its list of keys.
+        cached_statements=512,
     )
     connection.row_factory = sqlite3.Row
     return connection
@@ -169,7 +171,8 @@ class SqliteStore:
         self._reader.close()
         self._writer.close()
 
-    async def _commit(self, _: str, jobs: list[Job]) -> None:
+    async def _commit(self, group: Group) -> None:
+        jobs = group.jobs
         try:
             while True:
                 batch = Batch(await self._begin(), size=len(jobs))

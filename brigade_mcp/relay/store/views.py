@@ -22,6 +22,9 @@ class Party(NamedTuple):
     lease_until: float
     window_at: float
     window_sends: int
+    active_at: float
+    epoch: int
+    delivery: str
 
 
 # A removed member's sessions are no parties.
