@@ -7,6 +7,8 @@ import sys
 from benchmarks import (
     bridge,
     channels,
+    cluster,
+    delivered,
     files,
     first_release,
     idle,
@@ -25,7 +27,11 @@ from benchmarks import (
 SECONDS_EACH = 900
 BENCHMARKS = {
     "latency": latency.measure,
+    "relay-latency": delivered.measure_latency,
+    "delivered": delivered.measure,
     "throughput": throughput.measure,
+    "distant-addresses": cluster.measure_addresses,
+    "distant-nodes": cluster.measure_nodes,
     "idle": idle.measure,
     "startup": startup.measure,
     "scale": scale.measure,

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+import psycopg
 
 from tests.support.postgres import Postgres
 from tests.support.processes import BRIGADE, ROOT, clean_env, free_port, stop, wait_for
@@ -39,6 +41,14 @@ def cpu_seconds(process):
     return times.user + times.system
 
 
+def query(database, sql):
+    """The rows of a query, read straight from a SQLite file or from PostgreSQL."""
+    is_postgres = str(database).startswith("postgresql")
+    connect = psycopg.connect if is_postgres else sqlite3.connect
+    with closing(connect(database)) as connection:
+        return connection.execute(sql).fetchall()
+
+
 def find_program(name):
     found = shutil.which(name, path=f"{os.environ['PATH']}:{ROOT}/.cache/ntfy/bin")
     if not found:
@@ -47,14 +57,14 @@ def find_program(name):
 
 
 @contextmanager
-def brigade(setup="sqlite", *, program=BRIGADE):
+def brigade(setup="sqlite", *, program=BRIGADE, **more_flags):
     """A team on `sqlite`, `tls`, `postgres` or `postgres-2-nodes`.
 
     Only the rate, backlog and loop limits are raised.
     """
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        flags = {**UNLIMITED, "database": folder / "relay.db", "program": program}
+        flags = {**UNLIMITED, **more_flags, "database": folder / "relay.db", "program": program}
         if setup == "tls":
             flags |= {"scheme": "https", "tls": "self-signed"}
         if setup.startswith("postgres"):

@@ -1,23 +1,22 @@
 """Durable sends a second from 64 senders, with wrk as the load."""
 
+import itertools
 import json
-import sqlite3
 import statistics
 import subprocess
 import tempfile
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-import psycopg
-
-from benchmarks.common import body, brigade, find_program, ntfy
+from benchmarks.common import body, brigade, find_program, ntfy, query
 from tests.support.processes import BRIGADE
 
 SENDERS = 64
 SECONDS = 5
 REPEATS = 7
 SCRIPT = Path(__file__).with_name("send.lua")
+
+_RUNS = itertools.count()
 
 
 class Sender(NamedTuple):
@@ -28,17 +27,18 @@ class Sender(NamedTuple):
     body: str
 
 
-def load(urls, senders):
+def load(urls, senders, *, seconds=SECONDS, connections=SENDERS):
     """How many requests were answered, and how many a second. The urls share the connections."""
-    options = ["-t1", f"-c{SENDERS // len(urls)}", f"-d{SECONDS}s", "--timeout=10s", "-s", SCRIPT]
+    options = ["-t1", f"-c{connections // len(urls)}", f"-d{seconds}s", "--timeout=10s"]
+    options += ["-s", SCRIPT]
     answered = 0
     rate = 0
     with tempfile.NamedTemporaryFile("w") as file:
         file.writelines("\t".join(sender) + "\n" for sender in senders)
         file.flush()
         runs = []
-        for number, url in enumerate(urls):
-            command = [find_program("wrk"), *options, url, "--", file.name, str(number)]
+        for url in urls:
+            command = [find_program("wrk"), *options, url, "--", file.name, str(next(_RUNS))]
             runs.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
         for run in runs:
             last_line = run.communicate()[0].rpartition("RESULT")[2]
@@ -50,10 +50,7 @@ def load(urls, senders):
 
 
 def _count_rows(database, table):
-    is_postgres = str(database).startswith("postgresql")
-    connect = psycopg.connect if is_postgres else sqlite3.connect
-    with closing(connect(database)) as connection:
-        return connection.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+    return query(database, f"SELECT count(*) FROM {table}")[0][0]
 
 
 def _ntfy_rate():

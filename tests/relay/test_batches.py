@@ -9,13 +9,14 @@ from functools import partial
 
 import pytest
 
-from brigade_mcp.relay.services import control, meta, sending
+from brigade_mcp.relay.services import control, meta, receipts, rules, sending
 from brigade_mcp.relay.store.group_commit import Job, run_jobs
 from brigade_mcp.relay.store.opening import open_store
 from brigade_mcp.relay.store.tables import DeliveryRow
+from brigade_mcp.wire import api
 from brigade_mcp.wire.errors import BrigadeError
 from brigade_mcp.wire.ids import message_id
-from brigade_mcp.wire.messages import Inbound, Mute, Send
+from brigade_mcp.wire.messages import Ack, Inbound, Mute, Send
 from tests.support.rules import DirectTeam
 
 LIMITS = {
@@ -34,6 +35,17 @@ STATE = [
     "SELECT inbox, sender, waiting, turn FROM lanes WHERE waiting > 0 OR turn > 0",
     "SELECT id, window_at, window_sends FROM sessions",
     "SELECT id, window_at, window_sends FROM members",
+]
+MISCOUNTED_LANES = (
+    "SELECT * FROM lanes l WHERE waiting <> (SELECT count(*) FROM deliveries d "
+    "WHERE d.lane = l.inbox AND d.sender = l.sender AND d.stage IS NOT NULL)"
+)
+# After a direct write, everything is read afresh.
+NO_CHANGE = "DELETE FROM meta WHERE key = ''"
+ADDRESSES = [
+    *("@alice", "@bob", "@dave", "@erin", "@all", "nobody", "work1", "bob/work2"),
+    *("@alice/cart", "@erin/shop", "repo:shop", "repo:attic", "d@example.com"),
+    *("@bob,@dave", "@alice,carol,d@example.com", "@erin,@alice/shop"),
 ]
 DELIVERY = DeliveryRow(
     seq=1,
@@ -57,45 +69,92 @@ class Undo(Exception):
 
 @pytest.fixture
 def speakers(store):
-    """Callers with their sessions: alice has two, bob mutes carol, and carol holds her mail."""
+    """Callers with their sessions.
+
+    Alice has two, bob mutes carol, and carol holds her mail. Dave has an alias, a session that is
+    online and one whose lease has run out with mail in it. Erin has none.
+    """
     team = DirectTeam(store, **LIMITS)
-    bob = team.add("bob")
-    carol = team.add("carol")
+    alice = team.alice
+    bob, carol, dave, erin = map(team.add, ("bob", "carol", "dave", "erin"))
     team.write(control.mute, bob, Mute(member="carol"))
     team.write(control.set_inbound, carol, Inbound(policy="hold"))
-    return [(caller, team.session(caller)) for caller in (team.alice, team.alice, bob, carol)]
+    team.call(api.ALIAS, dave, member="dave", alias="d@example.com")
+    team.session(dave, repo="attic", later=-600)
+    team.send(erin, "@dave", later=-600)
+    places = [(alice, "shop"), (alice, "cart"), (bob, "shop"), (carol, "cart"), (dave, "shop")]
+    return [
+        (caller, team.session(caller, name=f"work{number}", repo=repo, later=-10))
+        for number, (caller, repo) in enumerate(places)
+    ]
 
 
-def random_drafts(seed, speakers):
+def random_send(chance, key, session, addresses, earlier):
+    request = Send(
+        idempotency_key=key,
+        from_session_id=session,
+        to=chance.choice(addresses),
+        body=chance.choice(["same", "same", key]),
+        prompted=chance.random() < 0.15,
+        for_person=chance.random() < 0.05,
+    )
+    if earlier and chance.random() < 0.3:
+        request.reply_to = chance.choice(earlier[-8:])
+        request.reply_all = chance.random() < 0.4
+        request.to = chance.choice([None, None, None, request.to])
+    return request
+
+
+def random_requests(seed, speakers):
+    """Sends, replies and receipts, each with its endpoint and caller."""
     chance = random.Random(seed)
     sent = []
-    addresses = [session for _, session in speakers] * 4 + ["@bob", "@all", "nobody"]
-    for number in range(70):
+    message_ids = []
+    addresses = [session for _, session in speakers] * 3 + ADDRESSES
+    for number in range(110):
         caller, session = chance.choice(speakers)
+        if sent and chance.random() < 0.25:
+            ack = Ack(
+                session_id=session,
+                epoch=1,
+                # Some are of messages that are yet to be sent, if this session sends them.
+                message_ids=[*message_ids[-6:], message_id(session, str(number + 1))],
+                status=chance.choice(["delivered", "delivered", "posted", "waiting"]),
+            )
+            yield api.ACK, caller, ack
+            continue
         if sent and chance.random() < 0.1:
             # This is a retry, or another message under an old key.
             caller, request = chance.choice(sent)
             request = request.model_copy(update={"body": chance.choice([request.body, "changed"])})
         else:
-            request = Send(
-                idempotency_key=str(number),
-                from_session_id=session,
-                to=chance.choice(addresses),
-                body=chance.choice(["same", "same", str(number)]),
-                prompted=chance.random() < 0.15,
-                for_person=chance.random() < 0.05,
-            )
-            if sent and chance.random() < 0.15:
-                _, parent = chance.choice(sent)
-                request.reply_to = message_id(parent.from_session_id, parent.idempotency_key)
-                request.to = None
+            request = random_send(chance, str(number), session, addresses, message_ids)
         sent.append((caller, request))
-        yield sending.Draft(caller, request)
+        message_ids.append(message_id(request.from_session_id, request.idempotency_key))
+        yield api.SEND, caller, request
+
+
+class Recorder:
+    """Takes a store's place, to get the job that a request would give it."""
+
+    def write(self, work, team_id, prefetch=None):
+        return Job(work, prefetch, None)
+
+
+def job_of(endpoint, caller, request):
+    if endpoint is api.SEND:
+        draft = sending.Draft(caller, request)
+        return Job(draft.send, draft.prefetch, None)
+    return rules.run(Recorder(), endpoint, caller, request)
+
+
+def jobs_of(requests):
+    return [job_of(*request) for request in requests]
 
 
 def outcome(store, run):
     """What `run` answers and leaves in the database, which is then put back."""
-    started = asyncio.run(store.read(lambda tx: tx.value("SELECT created_at FROM teams")))
+    started = asyncio.run(store.read(lambda tx: tx.value("SELECT max(created_at) FROM members")))
 
     def job(tx):
         tx.now = started
@@ -107,32 +166,46 @@ def outcome(store, run):
     return caught.value.args
 
 
-def together(drafts, tx):
-    jobs = [Job(draft.send, draft.prefetch, None) for draft in drafts]
-    assert run_jobs(tx, jobs, SystemError)
+def together(requests, size, tx):
+    """Each batch starts with nothing in memory, and reads ahead what the last one wrote."""
+    jobs = jobs_of(requests)
+    for start in range(0, len(jobs), size):
+        remaining = jobs[start : start + size]
+        # A job that fails after it has written keeps its writes here, as it does in `one_by_one`.
+        while not run_jobs(tx, remaining, SystemError):
+            failed = next(job for job in remaining if job.failed_after_writing)
+            remaining = remaining[remaining.index(failed) + 1 :]
+        tx.run(NO_CHANGE)
     return [str(job.error or job.result) for job in jobs]
 
 
-def one_by_one(drafts, tx):
+def one_by_one(requests, tx):
     answers = []
-    for draft in drafts:
+    for (_, caller, _), job in zip(requests, jobs_of(requests), strict=True):
+        stored_before = tx.number("SELECT count(*) FROM messages")
         try:
-            answers.append(str(draft.send(tx)))
+            answer = job.work(tx)
         except BrigadeError as error:
-            answers.append(str(error))
-        # After a direct write, everything is read afresh.
-        tx.run("DELETE FROM meta WHERE key = ''")
+            answer = error
+        answers.append(str(answer))
+        tx.run(NO_CHANGE)
+        if tx.number("SELECT count(*) FROM messages") > stored_before:
+            stored = receipts.recipients_of(tx, caller, answer.message_id)
+            assert sorted(map(str, answer.recipients)) == sorted(map(str, stored))
+    assert tx.all(MISCOUNTED_LANES) == []
     return answers
 
 
-def test_a_batch_of_sends_does_what_the_same_sends_do_one_by_one(store, speakers):
+@pytest.mark.slow
+def test_a_batch_of_sends_and_receipts_does_what_they_do_one_by_one(store, speakers):
     answers = ""
-    for seed in range(25):
-        drafts = list(random_drafts(seed, speakers))
-        batched = outcome(store, partial(together, drafts))
-        assert batched == outcome(store, partial(one_by_one, drafts)), seed
-        answers += " ".join(batched[0])
-    every_outcome = [*LIMITS, "conflict", "'held'", "'refused'"]
+    for seed in range(12):
+        requests = list(random_requests(seed, speakers))
+        expected = outcome(store, partial(one_by_one, requests))
+        for size in (7, len(requests)):
+            assert outcome(store, partial(together, requests, size)) == expected, (seed, size)
+        answers += " ".join([*expected[0], *expected[1][1]])
+    every_outcome = [*LIMITS, "conflict", "'held'", "'refused'", "'answered'", "'delivered'"]
     assert [word for word in every_outcome if word not in answers] == []
 
 

@@ -56,6 +56,8 @@ def prefetch(tx: Batch, outgoing: Outgoing, address: str) -> Iterator[None]:
         yield
         return
 
+    if to.startswith("@"):
+        reachable.expect_member(tx, team_id, to)
     people = []
     for part in _parts(to):
         person, slash, _ = part.partition("/")
@@ -178,12 +180,12 @@ def _for_repository(tx: Batch, outgoing: Outgoing, origin: Origin, address: str)
 def _for_list(tx: Batch, origin: Origin, to: str) -> Route:
     """Members with commas between them. Each may have a session's or a repository's name."""
     caller = origin.caller
-    wanted: dict[str, str] = {}
+    wanted: dict[str, tuple[str, Addressee]] = {}
     for part in _parts(to):
         person, slash, rest = part.partition("/")
         member = reachable.person(tx, caller.team_id, person)
         if member:
-            wanted.setdefault(member.id, f"@{fold(member.name)}{slash}{rest}")
+            wanted.setdefault(member.id, (f"@{fold(member.name)}{slash}{rest}", member))
         elif _named(tx, origin, to):
             # A session's name may have a comma in it.
             return Route([_by_name(tx, origin, to)], to)
@@ -198,14 +200,18 @@ def _for_list(tx: Batch, origin: Origin, to: str) -> Route:
     if len(wanted) > 1:
         wanted.pop(caller.member_id, None)
     groups.check_size(caller, len(wanted))
-    return for_group(caller, [_by_name(tx, origin, part) for part in wanted.values()])
+    chosen = [_by_name(tx, origin, part, member) for part, member in wanted.values()]
+    return for_group(caller, chosen)
 
 
-def _by_name(tx: Batch, origin: Origin, to: str) -> Target:
-    """A member, a session's name, or a member with a session's or a repository's name."""
+def _by_name(tx: Batch, origin: Origin, to: str, member: Addressee | None = None) -> Target:
+    """A member, a session's name, or a member with a session's or a repository's name.
+
+    `member` is the one whose name it starts with, if that is already known.
+    """
     caller = origin.caller
     person, slash, rest = to.partition("/")
-    member = reachable.member(tx, caller.team_id, person)
+    member = member or reachable.member(tx, caller.team_id, person)
     if member and to == f"@{member.name_key}":
         return targets.for_member(tx, origin, member.id)
     if member and rest == TERMINAL:
@@ -216,7 +222,7 @@ def _by_name(tx: Batch, origin: Origin, to: str) -> Target:
         member = reachable.alias(tx, caller.team_id, person)
         # A session that is named after an email address must not catch its owner's mail.
         if member and ("@" in person.lstrip("@") or not _named(tx, origin, to)):
-            return _by_name(tx, origin, f"@{member.name_key}{slash}{rest}")
+            return _by_name(tx, origin, f"@{member.name_key}{slash}{rest}", member)
 
     named = _named(tx, origin, to)
     candidates = []

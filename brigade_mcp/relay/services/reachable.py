@@ -89,6 +89,10 @@ OF_MEMBER: Lookup[str, list[Party]] = Lookup(
 )
 
 
+def expect_member(tx: Batch, team_id: str, name: str) -> None:
+    _MEMBER.expect(tx, (team_id, name_key(name)))
+
+
 def expect_person(tx: Batch, team_id: str, name: str) -> None:
     key = (team_id, name_key(name))
     _MEMBER.expect(tx, key)

@@ -1,0 +1,129 @@
+"""On a distant PostgreSQL a batch costs what its round trips do, as the team's lock is held."""
+
+import asyncio
+from contextlib import closing
+
+import pytest
+
+from brigade_mcp.relay.services import control, rules
+from brigade_mcp.relay.store.opening import open_store
+from brigade_mcp.wire import api
+from brigade_mcp.wire.ids import new_key
+from brigade_mcp.wire.messages import Ack, Mute, Send
+from tests.support.distance import DistantDatabase
+from tests.support.rules import DirectTeam
+from tests.support.team import UNLIMITED
+
+MEMBERS = 6
+
+# An address, and the round trips of a batch. Two of them are for the lock and for the commit.
+# {id} is the session of the next member in a ring, {next} their number, and {after} the next's.
+ROUND_TRIPS = {
+    "{id}": 3,
+    "work{next}": 4,
+    "repo:repo{next}": 4,
+    "@member{next}": 5,
+    "@member{next}/repo{next}": 5,
+    "member{next}@example.com": 5,
+    "@member{next},member{after}@example.com": 5,
+    "@away{next}": 6,
+    "@away{next}/repo{next}": 6,
+}
+
+
+class Ring:
+    """Members who each have a session, and as many who have none."""
+
+    def __init__(self, store, proxy):
+        self.proxy = proxy
+        self.team = DirectTeam(store, **UNLIMITED, lease_seconds=3600)
+        self.callers = []
+        self.sessions = []
+        for number in range(MEMBERS):
+            name = f"member{number}"
+            caller = self.team.add(name)
+            self.team.add(f"away{number}")
+            self.team.call(api.ALIAS, caller, member=name, alias=f"{name}@example.com")
+            self.callers.append(caller)
+            session = self.team.session(caller, name=f"work{number}", repo=f"repo{number}")
+            self.sessions.append(session)
+
+    def batch(self, endpoint, requests):
+        """Make one request as each member, all at once. Return the round trips and the replies."""
+
+        async def together():
+            calls = [
+                rules.run(self.team.store, endpoint, caller, request)
+                for caller, request in zip(self.callers, requests, strict=True)
+            ]
+            return await asyncio.gather(*calls)
+
+        before = self.proxy.round_trips
+        replies = asyncio.run(together())
+        return self.proxy.round_trips - before, replies
+
+    def send_each(self, fields):
+        sends = [
+            Send(idempotency_key=new_key(), body=new_key(), from_session_id=session, **each)
+            for session, each in zip(self.sessions, fields, strict=True)
+        ]
+        round_trips, receipts = self.batch(api.SEND, sends)
+        assert {copy.status for sent in receipts for copy in sent.recipients} == {"accepted"}
+        return round_trips, [sent.message_id for sent in receipts]
+
+    def send_round(self, address):
+        """Return the round trips, and the id of a message that each member has received."""
+        fields = []
+        for number in range(MEMBERS):
+            following = (number + 1) % MEMBERS
+            after = (number + 2) % MEMBERS
+            to = address.format(id=self.sessions[following], next=following, after=after)
+            fields.append({"to": to})
+        round_trips, message_ids = self.send_each(fields)
+        return round_trips, [message_ids[-1], *message_ids[:-1]]
+
+
+@pytest.fixture(scope="module")
+def ring(postgres):
+    with (
+        closing(DistantDatabase(postgres.new_schema())) as proxy,
+        closing(open_store(proxy.url)) as store,
+    ):
+        store._pool.wait()
+        yield Ring(store, proxy)
+
+
+@pytest.mark.parametrize(("address", "expected"), ROUND_TRIPS.items())
+def test_the_sends_of_a_batch_share_their_round_trips(ring, address, expected):
+    assert ring.send_round(address)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("address", "reply_all", "expected"),
+    [("{id}", False, 4), ("@member{next},@member{after}", True, 6)],
+)
+def test_so_do_replies(ring, address, reply_all, expected):
+    _, received = ring.send_round(address)
+    replies = [{"reply_to": message_id, "reply_all": reply_all} for message_id in received]
+    assert ring.send_each(replies)[0] == expected
+
+
+def test_so_do_receipts(ring):
+    _, received = ring.send_round("{id}")
+    acks = [
+        Ack(session_id=session, epoch=1, message_ids=[message_id])
+        for session, message_id in zip(ring.sessions, received, strict=True)
+    ]
+    round_trips, replies = ring.batch(api.ACK, acks)
+    assert [reply.count for reply in replies] == [1] * MEMBERS
+    assert round_trips == 3
+
+
+def test_mutes_cost_a_batch_one_more(ring):
+    for caller in ring.callers:
+        ring.team.write(control.mute, caller, Mute(member="alice"))
+    try:
+        assert ring.send_round("{id}")[0] == ROUND_TRIPS["{id}"] + 1
+    finally:
+        for caller in ring.callers:
+            ring.team.write(control.mute, caller, Mute(member="alice", muted=False))
