@@ -20,7 +20,8 @@ from brigade_mcp.relay.store.writes import BulkWrite
 from brigade_mcp.wire.errors import Conflict, InvalidInput, NotFound, Unavailable
 
 _ROWS_IN_MEMORY = 200
-_BYTES_IN_MEMORY = 1024 * 1024
+# On their way to PostgreSQL as text, they take several times as much.
+_BYTES_IN_MEMORY = 256 * 1024
 
 # The target has its own version, and the other two describe relays that are running.
 _NOT_MOVED = {"schema_version", "streams", "wakeups"}

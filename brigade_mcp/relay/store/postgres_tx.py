@@ -63,18 +63,10 @@ class PostgresTx(DatabaseTx):
 
     def write_rows(self, write: BulkWrite, rows: Sequence[Values]) -> None:
         if rows:
-            self.write_rows_soon(write, rows)
-            self.send()
+            self._execute(_bulk_statement(write), [_as_document(write, rows)], prepare=False)
 
     def write_rows_soon(self, write: BulkWrite, rows: Sequence[Values]) -> None:
-        if write.key:
-            # The last change of a row wins.
-            rows = list({tuple(row[len(write.columns) :]): row for row in rows}.values())
-        names = (*write.columns, *write.key)
-        records = [dict(zip(names, row, strict=True)) for row in rows]
-        # One document costs both ends far less than a value for each cell.
-        document = json.dumps(records, default=_bytes_as_text, ensure_ascii=False)
-        self._unsent.append(self._with_values(_bulk_statement(write), [document]))
+        self._unsent.append(self._with_values(_bulk_statement(write), [_as_document(write, rows)]))
 
     def expect_seqs(self, count: int) -> None:
         self._expected_seqs = count
@@ -102,15 +94,29 @@ class PostgresTx(DatabaseTx):
         template = sql.encode().replace(b"%", b"%%").replace(b"?", b"%b")
         return template % tuple(map(quote, values))
 
-    def _execute(self, sql: str, values: Values) -> psycopg.Cursor[Any]:
+    def _execute(
+        self, sql: str, values: Values, prepare: bool | None = None
+    ) -> psycopg.Cursor[Any]:
         if self._unsent:
             self.send()
-        return self._cursor.execute(sql.replace("?", "%s").encode(), values or None)
+        return self._cursor.execute(
+            sql.replace("?", "%s").encode(), values or None, prepare=prepare
+        )
 
 
 @lru_cache(maxsize=256)
 def _bulk_statement(write: BulkWrite) -> str:
     return statement_from(write, f"json_populate_recordset(NULL::{write.table}, ?)")
+
+
+def _as_document(write: BulkWrite, rows: Sequence[Values]) -> str:
+    """The rows as JSON. One document costs both ends far less than a value for each cell."""
+    if write.key:
+        # The last change of a row wins.
+        rows = list({tuple(row[len(write.columns) :]): row for row in rows}.values())
+    names = (*write.columns, *write.key)
+    records = [dict(zip(names, row, strict=True)) for row in rows]
+    return json.dumps(records, default=_bytes_as_text, ensure_ascii=False)
 
 
 def _bytes_as_text(value: bytes) -> str:
