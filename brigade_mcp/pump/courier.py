@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ from brigade_mcp.wire.ids import digest
 log = logging.getLogger(__name__)
 
 _POINTER_CHARS = 200  # This is room for the line that counts the mail which did not fit.
+_REMEMBERED_POSTS = 100  # This is more than a host queues.
 
 
 def marker_prefix(host: Host) -> str:
@@ -55,6 +57,7 @@ class Courier:
         self._receipts = receipts
         self._clock = clock
         self._posts: dict[str, Post] = {}
+        self._admitted: deque[str] = deque(maxlen=_REMEMBERED_POSTS)
         self._prefix = marker_prefix(host)
 
     def observe(self) -> None:
@@ -124,9 +127,14 @@ class Courier:
             post = self._posts.pop(marker, None)
             if post and self._policy.shown(self._clock(), post, can_turn_away=can_turn_away):
                 self._mailbox.delivered(post.ids)
+                self._admitted.append(marker)
                 is_admitted = True
         self._mailbox.changed.set()
         return is_admitted
+
+    def has_admitted(self, markers: Sequence[str]) -> bool:
+        """Whether one of these posts was let in a short while ago."""
+        return any(marker in self._admitted for marker in markers)
 
     def turn_away(self, markers: Sequence[str]) -> None:
         """These posts are kept from the model, whatever they hold."""

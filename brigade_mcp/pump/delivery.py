@@ -67,6 +67,8 @@ class Delivery:
         self._turn_extensions = 0
         # This context went with a prompt that an interruption can still take back.
         self._provisional: Context | None = None
+        # These are the markers of that prompt, if it was a post.
+        self._provisional_post: list[str] = []
         # The host has yet to show this context as a prompt. The keys are the markers.
         self._unconfirmed: dict[str, Handover] = {}
 
@@ -121,8 +123,12 @@ class Delivery:
         if self._unconfirmed:
             for marker in self._unconfirmed.keys() & frame.markers(event.text):
                 self._unconfirmed.pop(marker).sent()
+        is_post = bool(markers) and not event.by_person
+        # An interruption while hooks run makes the host drop their answers, and run them again.
+        is_rerun = is_post and event.may_be_taken_back and self.courier.has_admitted(markers)
         if event.starts_turn:
-            self.note_interruption()
+            if not (is_post and self._follows_another_post(markers)):
+                self.note_interruption()
             self._turn_extensions = 0
         if event.by_person:
             self._note_person()
@@ -133,13 +139,25 @@ class Delivery:
                 self.courier.turn_away(markers)
                 return Response(HookAnswer(turn_away=SKIPPED_POST))
             is_admitted = self.courier.admit(markers, can_turn_away=can_turn_away)
-            if can_turn_away and not is_admitted:
+            if can_turn_away and not (is_admitted or is_rerun):
                 return Response(HookAnswer(turn_away=SKIPPED_POST))
         elif not event.by_person:
             return NO_RESPONSE  # Another hook may drop a notification, and any context with it.
         if not event.starts_turn:
             return NO_RESPONSE  # A prompt that is queued can still be edited or dropped.
+        if self._provisional:
+            return NO_RESPONSE  # An earlier post of the same turn has brought the context.
+        self._provisional_post = markers if is_post else []
         return self._with_context(event)
+
+    def _follows_another_post(self, markers: list[str]) -> bool:
+        """Posts that were queued start one turn together, though each seems to start its own.
+
+        So a second post is no sign that the first one's context was taken back.
+        """
+        if not self.is_in_doubt() or self._provisional is None:
+            return False
+        return self._provisional_post not in ([], markers)
 
     def _after_loss(self, event: HostEvent) -> Response:
         """The conversation has lost all that it was given, so its pins are due again."""

@@ -102,6 +102,7 @@ class ClaudeCodeHost(PlainHost):
         self._transcript = ""
         self._turn_id = ""
         self._was_busy = False
+        self._last_prompt_was_by_person = True
         self._permission_mode = ""
         self._out_of_quota_until = 0.0
         self._origins = prompts.PromptOrigins()
@@ -262,7 +263,10 @@ class ClaudeCodeHost(PlainHost):
         starts_turn = not turn_id or turn_id != self._turn_id
         self._turn_id = turn_id
         self._transcript = hook.get("transcript_path", "")
-        self._was_busy = self.state.busy and not (turn_id and starts_turn)
+        # Posts that were queued start one turn together, each with an id of its own.
+        may_share_turn = not by_person and not self._last_prompt_was_by_person
+        self._last_prompt_was_by_person = by_person
+        self._was_busy = self.state.busy and (may_share_turn or not (turn_id and starts_turn))
         self.state.busy = True
         return HostEvent(
             kind=EventKind.PROMPT,
