@@ -65,6 +65,9 @@ class HostLimits:
     posts_join_turns: bool = True
     """False where a post must wait until the host is idle. Meanwhile its mail goes as context."""
 
+    posts_only_ring: bool = False
+    """Whether a post starts a turn but carries no text. Its mail goes as that prompt's context."""
+
     confirms_context: bool = False
     """Whether `carry_context` shows up as a `PROMPT` event, which alone proves that it went in."""
 

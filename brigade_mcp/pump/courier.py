@@ -208,5 +208,8 @@ class Courier:
             self._policy.write_failed(self._clock(), post)
             self._mailbox.changed.set()
             return
-        if post.blind and self._host.accepts_mail():
+        if self._host.limits.posts_only_ring:
+            self.turn_away([marker])
+            self.observe()
+        elif post.blind and self._host.accepts_mail():
             self._receipts.report(post.ids, "posted")

@@ -141,7 +141,7 @@ class Delivery:
             is_admitted = self.courier.admit(markers, can_turn_away=can_turn_away)
             if can_turn_away and not (is_admitted or is_rerun):
                 return Response(HookAnswer(turn_away=SKIPPED_POST))
-        elif not event.by_person:
+        elif not event.by_person and not self._host.limits.posts_only_ring:
             return NO_RESPONSE  # Another hook may drop a notification, and any context with it.
         if not event.starts_turn:
             return NO_RESPONSE  # A prompt that is queued can still be edited or dropped.
