@@ -16,6 +16,7 @@ NOT_UNICODE = "\ufdd0"
 
 _NAME_CHARS = 40
 _UNKNOWN_SHOWN = 5
+_FOR_THE_HOST = {"wait_for_previous"}  # Gemini CLI adds this to every tool, and passes it on.
 # These are words that a model uses for an argument, and that look nothing like its name.
 _SYNONYMS = {
     "content": "body",
@@ -49,6 +50,7 @@ class Arguments(BaseModel):
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:
         """Raise InvalidInput or ValidationError, naming the argument at fault."""
+        given = {name: value for name, value in given.items() if name not in _FOR_THE_HOST}
         # An argument that was ignored would fail unseen: a reply with `replyTo` answers nobody.
         _refuse_unknown(given, cls.model_fields)
         for name, value in given.items():
