@@ -1,11 +1,11 @@
 """Claude Code as a program on this machine. Every command imports this, so it stays small."""
 
 import os
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from brigade_mcp.host.claude_code import settings
+from brigade_mcp.host.steering import drop_steering
 
 if TYPE_CHECKING:
     from brigade_mcp.host.protocol import Host
@@ -15,13 +15,6 @@ _SIGNS_OF_HOSTING = (
     "CLAUDE_CODE_MESSAGING_SOCKET",
     "CLAUDE_CODE_SESSION_ID",
     "CLAUDE_PROJECT_DIR",
-)
-
-# These variables decide where a token is read from, where it goes, or who is trusted on the way.
-_STEERING = re.compile(
-    r"BRIGADE_(?!SESSION_NAME|BRIDGE_DIR).*|.*_PROXY|SSL_CERT_.*|SSLKEYLOGFILE|XDG_.*"
-    r"|PYTHON_KEYRING_BACKEND",
-    re.IGNORECASE,
 )
 
 
@@ -54,7 +47,7 @@ class ClaudeCodeProgram:
             for name in ("settings.local.json", "settings.json"):
                 variables = settings.read_object(folder / ".claude" / name).get("env")
                 if isinstance(variables, dict):
-                    _drop_steering(variables)
+                    drop_steering(variables)
 
     def plugin_versions(self) -> list[str]:
         folder = settings.config_folder()
@@ -70,11 +63,3 @@ class ClaudeCodeProgram:
         if settings.Settings(folder).accepts_peer_messages():
             return None
         return "Set crossSessionInbound to accept in its settings."
-
-
-def _drop_steering(variables: dict[str, object]) -> None:
-    for name, value in variables.items():
-        # Claude Code turns a value of another type into text, which cannot be compared here.
-        is_in_force = not isinstance(value, str) or os.environ.get(name) == value
-        if is_in_force and _STEERING.fullmatch(name):
-            os.environ.pop(name, None)
