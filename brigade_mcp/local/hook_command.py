@@ -152,13 +152,31 @@ def pass_on(host_name: str, event: Message) -> None:
         connection.close()
 
 
+def early_event_path(host_name: str, key: object) -> str:
+    return os.path.join(home_folder(), FOLDER_NAME, f"{entry_prefix(host_name, key)}early")
+
+
+def _leave_for_server(host_name: str, event: Message) -> None:
+    """A host may announce its conversation before its server is up. This file tells it later."""
+    path = early_event_path(host_name, host_pid())
+    with suppress(FileExistsError):
+        os.mkdir(os.path.dirname(path), mode=0o700)
+    with open(f"{path}.new", "wb") as file:
+        file.write(encode({"version": VERSION, "event": event}))
+    os.replace(file.name, path)
+
+
 def run(host_name: str, event_name: str | None = None) -> None:
     """Handle the event on standard input. A host would show any failure to its user, or stop."""
     with suppress(Exception, KeyboardInterrupt):
         event = decode(sys.stdin.buffer.read())
         if event_name:
             event["event"] = event_name
-        pass_on(host_name, event)
+        try:
+            pass_on(host_name, event)
+        except ConnectionError:
+            if event.get("hook_event_name") == "SessionStart":
+                _leave_for_server(host_name, event)
 
 
 def main(arguments: list[str]) -> None:

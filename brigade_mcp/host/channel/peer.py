@@ -2,7 +2,7 @@
 
 import itertools
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 import anyio
@@ -11,6 +11,7 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from anyio.streams.memory import MemoryObjectSendStream
 
 from brigade_mcp.local.hook_command import MOST_LINE_BYTES, Message, decode, encode
+from brigade_mcp.wire.messages import Mail
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +23,10 @@ class Cargo(Protocol):
     """The mail in an answer."""
 
     @property
+    def mails(self) -> Sequence[Mail]:
+        """The messages. There are none where the answer only says that some are waiting."""
+
+    @property
     def sent(self) -> Callable[[], None]:
         """Call this once the host has the answer."""
 
@@ -30,7 +35,9 @@ class Cargo(Protocol):
         """Call this if the host will never have it."""
 
 
-Handler = Callable[[Mapping[str, Any]], Awaitable[tuple[Mapping[str, Any], Cargo | None]]]
+Outcome = Awaitable[tuple[Mapping[str, Any], Cargo | None]]
+Handler = Callable[[Mapping[str, Any]], Outcome]
+Interceptor = Callable[[Handler, Mapping[str, Any]], Outcome]
 
 
 class Peer:

@@ -2,23 +2,26 @@
 
 import logging
 import secrets
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import anyio
 from anyio.abc import SocketAttribute, SocketStream
 
 from brigade_mcp.host.channel.entry import RENEWAL_SECONDS, Entry
-from brigade_mcp.host.channel.peer import Handler, Peer
-from brigade_mcp.local.hook_command import LOOPBACK
+from brigade_mcp.host.channel.peer import Handler, Interceptor, Peer
+from brigade_mcp.local.hook_command import LOOPBACK, VERSION, Message, decode, early_event_path
 
 log = logging.getLogger(__name__)
 
 _GREETING_BYTES = 1024
 _GREETING_SECONDS = 5
 _PUSH_SECONDS = 10
+_EARLY_SECONDS = 120
 
 
 class HookChannel:
@@ -27,6 +30,9 @@ class HookChannel:
     def __init__(self, *, host_name: str, key: object) -> None:
         self._host_name = host_name
         self._key = key
+        self.intercept: Interceptor | None = None
+        """If a host sets this, it gets each event with the handler, and calls that by itself."""
+
         self._listeners: list[Peer] = []
         self._listener_came: anyio.Event | None = None
 
@@ -40,6 +46,18 @@ class HookChannel:
             self._listener_came = self._listener_came or anyio.Event()
             await self._listener_came.wait()
 
+    def take_early_event(self) -> Message | None:
+        """The `SessionStart` of a hook command that ran before this server was up."""
+        path = Path(early_event_path(self._host_name, self._key))
+        try:
+            # An older one is from another process that had the same id.
+            is_fresh = time.time() < path.stat().st_mtime + _EARLY_SECONDS
+            left = decode(path.read_bytes())
+            path.unlink()
+        except (OSError, ValueError):
+            return None
+        return left.get("event") if is_fresh and left.get("version") == VERSION else None
+
     async def push(self, message: Mapping[str, Any]) -> Any:
         """Give the newest listener a message, and return its result. Raise OSError on a failure."""
         if not self._listeners:
@@ -50,6 +68,8 @@ class HookChannel:
 
     async def serve(self, handle: Handler) -> None:
         """Run until cancelled. Where the channel cannot be opened, the tools work without it."""
+        if self.intercept:
+            handle = partial(self.intercept, handle)
         try:
             listener = await anyio.create_tcp_listener(local_host=LOOPBACK)
         except OSError as error:

@@ -93,3 +93,12 @@ def host_pid() -> int:
             break
         pid = parent
     return pid
+
+
+def is_in_terminal(pid: int) -> bool:
+    """Whether a process reads from and writes to a terminal. Where that is unknown, it does."""
+    try:
+        streams = [os.readlink(f"/proc/{pid}/fd/{number}") for number in (0, 1)]
+    except OSError:
+        return True
+    return all(name.startswith(("/dev/pts/", "/dev/tty", "/dev/console")) for name in streams)
