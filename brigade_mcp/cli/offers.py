@@ -60,9 +60,12 @@ def show(change: Change, *, err: bool) -> None:
 class Offers:
     """The questions of one run, and what came of them."""
 
-    def __init__(self, *, yes: bool, skip: Collection[str] = ()) -> None:
+    def __init__(
+        self, *, yes: bool, skip: Collection[str] = (), flags: Collection[str] = ()
+    ) -> None:
         self._yes = yes
         self._skip = skip
+        self._flags = flags
         self._keyboard = None if yes else Keyboard.find()
         self.left: list[str] = []
         self.has_failed = False
@@ -125,7 +128,14 @@ class Offers:
                 self.fail(f"Connect {connector.title}", error)
                 continue
             for change in changes:
-                self.offer(change)
+                self._offer_or_suggest(change)
+
+    def _offer_or_suggest(self, change: Change) -> None:
+        flag = change.opt_in_flag
+        if flag is None or flag in self._flags or (self._keyboard and not run_by_a_model()):
+            self.offer(change)
+        elif change.name not in self._skip:
+            say(f"\n{change.title}\n  Left off. To turn it on, give setup {flag}.")
 
     def say_what_is_left(self) -> None:
         if not self.left:

@@ -27,6 +27,7 @@ from brigade_mcp.wire.address import Invite
 from brigade_mcp.wire.errors import BrigadeError, NotFound, Unauthenticated
 
 _NO_HOST = "none"
+_WAKE_GEMINI = "--wake-gemini"
 _SKIPPABLE = ("path", "plugin", "skills", "wake", "statusline", "replies", "alias", sharing.NAME)
 # Behind a proxy that buffers streams, the first answer takes several seconds.
 _ROUND_TRIP_SECONDS = 20
@@ -152,6 +153,11 @@ def _say_next_steps(installation: Installation, connectors: list[Connector]) -> 
     help="Tell the team which paths your sessions change, everywhere.",
 )
 @click.option(
+    _WAKE_GEMINI,
+    is_flag=True,
+    help="Let mail wake Gemini CLI, by way of a background command. --yes leaves this off.",
+)
+@click.option(
     "--host",
     "hosts",
     multiple=True,
@@ -169,6 +175,7 @@ def setup(
     skip: tuple[str, ...],
     allow_http: bool,
     ask_first: bool,
+    wake_gemini: bool = False,
 ) -> None:
     """Install Brigade, join a team, and connect your coding agent.
 
@@ -184,7 +191,7 @@ def setup(
         return
     parsed = _given_invite(invite, yes=yes)
     installation = Installation()
-    offers = Offers(yes=yes, skip=skip)
+    offers = Offers(yes=yes, skip=skip, flags=[_WAKE_GEMINI] if wake_gemini else [])
     with installation.locked():
         if parsed:
             _join(parsed, allow_http=allow_http)

@@ -30,6 +30,8 @@ class Change:
     meaning: str = ""
     # A change that lets a model act unasked is declined by default, and never made for a model.
     grants_permission: bool = False
+    # `--yes` does not make a change that has such a flag. It takes the flag, or a typed answer.
+    opt_in_flag: str | None = None
 
 
 @dataclass(frozen=True)
