@@ -43,6 +43,7 @@ def manifest_in(folder):
 def test_the_manifest_and_the_package_have_one_version():
     assert manifest_in(ROOT)["version"] == __version__
     assert manifest_in(ROOT / ".codex-plugin")["version"] == __version__
+    assert manifest_in(ROOT / ".plugin")["version"] == __version__
 
 
 def test_the_top_manifest_is_a_copy_of_claude_codes():

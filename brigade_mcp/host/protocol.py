@@ -98,6 +98,9 @@ class Wording:
     work_command: str = "/brigade:work"
     """What the user types to offer the session for tasks."""
 
+    result_prefix: str = ""
+    """What comes before the JSON in a tool's result."""
+
 
 @dataclass(kw_only=True)
 class SessionState:

@@ -136,7 +136,8 @@ def _fitted(event: Message) -> Message:
 
 def pass_on(host_name: str, event: Message) -> None:
     """Print the server's answer to an event, and only then tell the server that it is out."""
-    conversation = event.get("session_id") or event.get("sessionId")
+    # Inside one of Copilot's subagents, `sessionId` is the subagent's own.
+    conversation = event.get("parentAgentId") or event.get("session_id") or event.get("sessionId")
     connection = connect(host_name, conversation=conversation)
     try:
         connection.send(_fitted(event))

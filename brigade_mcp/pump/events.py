@@ -49,6 +49,7 @@ class EventHandler:
     ) -> tuple[Mapping[str, Any], Handover | None]:
         """Return the answer, and the mail in it."""
         event = self._host.read_event(arguments)
+        self._supervisor.notice_departure()
         if event.kind is EventKind.PROMPT and event.starts_turn:
             await self._wait_for_record_of_last_turn()
         if event.kind is EventKind.EDIT and self._host.state.one_shot:

@@ -122,6 +122,11 @@ class Supervisor:
             self._look_now.set()
         return has_left_folder
 
+    def notice_departure(self) -> None:
+        """Stop at once if the host has said that it is leaving, as it may be waiting for that."""
+        if self.host.is_gone:
+            self._look_now.set()
+
     def notice_new_settings(self) -> bool:
         """Look soon if Brigade's settings have changed, and return whether they have."""
         has_changed = bool(self._checked and self._checked.settings_stamp != settings_stamp())

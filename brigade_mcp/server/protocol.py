@@ -63,12 +63,14 @@ def _failure(error: BrigadeError) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
 
 
-async def _run(tool: Tool[Any], given: Mapping[str, Any], call: _Call) -> types.CallToolResult:
+async def _run(
+    tool: Tool[Any], given: Mapping[str, Any], call: _Call, *, prefix: str
+) -> types.CallToolResult:
     if call.reply.is_lost:
         return _failure(Unavailable("The call was cancelled before it began. Nothing was done."))
     try:
         result = await tool.run(tool.arguments.parse(given), call)
-        return types.CallToolResult(content=[types.TextContent(text=safe_json(result))])
+        return types.CallToolResult(content=[types.TextContent(text=prefix + safe_json(result))])
     except BrigadeError as error:
         failure = error
     except ValidationError as error:
@@ -114,7 +116,8 @@ async def serve(
             return _failure(Unauthorized(f"{tool.name} {_CANNOT_ASK}"))
         arguments = params.arguments or {}
         meta = host.call_metadata(tool.name, arguments, context.meta or {})
-        return await _run(tool, arguments, _Call(context, replies.find(context.request_id), meta))
+        call = _Call(context, replies.find(context.request_id), meta)
+        return await _run(tool, arguments, call, prefix=host.wording.result_prefix)
 
     server: Server[Any] = Server(
         SERVER_NAME,

@@ -32,6 +32,9 @@ _RESERVED_NAMES = (
     r"bash-(?:input|stdout|stderr)",
     r"user-prompt-submit-hook",
     r"ide_(?:selection|opened_file)",
+    # Copilot CLI speaks through these.
+    r"(?:mode|tools)_changed_notice|plan_mode\b|autopilot_(?:mode|objective)",
+    r"current_datetime|custom_instruction|skill-context|user_shell_command_output",
 )
 _RESERVED_TAG = re.compile(
     r"<(?=[\s/\\]*+(?:" + "|".join(_RESERVED_NAMES) + "))"

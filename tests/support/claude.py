@@ -19,6 +19,7 @@ TOOLS = "mcp__plugin_brigade_team,Bash"
 PLUGIN_PARTS = (
     ".claude-plugin",
     ".codex-plugin",
+    ".plugin",
     "agents",
     "bin",
     "brigade_mcp",

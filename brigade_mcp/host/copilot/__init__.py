@@ -1,1 +1,1 @@
-"""All that Brigade knows of Copilot CLI."""
+"""Copilot CLI as a host, and its connector."""

@@ -4,6 +4,9 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from brigade_mcp.local.system.ancestry import program_name
+from brigade_mcp.local.system.host_process import host_pid
+
 if TYPE_CHECKING:
     from brigade_mcp.host.protocol import Host
 
@@ -15,7 +18,11 @@ class CopilotProgram:
     title = "Copilot CLI"
 
     def is_hosting(self) -> bool:
-        return os.environ.get("BRIGADE_HOST") == self.name
+        if "BRIGADE_HOST" in os.environ:
+            return os.environ["BRIGADE_HOST"] == self.name
+        # The user may have added the server by hand. An agent that was started in Copilot's shell
+        # has the variable too.
+        return self.is_running_command() and program_name(host_pid()) == "copilot"
 
     def open_host(self) -> "Host":
         from brigade_mcp.host.copilot.host import CopilotHost

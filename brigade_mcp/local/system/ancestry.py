@@ -79,6 +79,16 @@ def folder_of(pid: int) -> Path | None:
         return None
 
 
+def start_time(pid: int) -> float | None:
+    """When a process started, or None where there is no such process."""
+    import psutil
+
+    try:
+        return psutil.Process(pid).create_time()
+    except (psutil.Error, OSError):
+        return None
+
+
 def program_name(pid: int) -> str:
     """The name of a process's program, or of the script that Node runs, without its ending."""
     for word in command_line(pid):
