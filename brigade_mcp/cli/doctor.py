@@ -50,6 +50,22 @@ _DELIVERIES = {
     ),
     "inbox": ("only read by TeamReadInbox", "Type a prompt in it, or use /brigade:listen."),
 }
+# The same for the other agents. Their own checks come later, and name the setting that is at fault.
+_DELIVERIES_ELSEWHERE = {
+    "socket": ("pushed to it, and confirmed by hooks", None),
+    "socket-unconfirmed": (
+        "pushed to it; no hook has fired yet, so mail shows as posted",
+        "Type a prompt in it. If this stays, its hooks are off.",
+    ),
+    "hooks": (
+        "added by hooks, so it waits while the session is idle",
+        "To have mail wake it, agree to that in `brigade setup`, and restart it.",
+    ),
+    "inbox": (
+        "only read by TeamReadInbox",
+        "Type a prompt in it. If this stays, ask its model to read its inbox.",
+    ),
+}
 
 
 @dataclass
@@ -167,7 +183,9 @@ async def _check_stream(report: _Report, client: RelayClient) -> None:
 
 async def _check_session(report: _Report, client: RelayClient, session: Session) -> None:
     name = f"session {session.session_id}"
-    delivery, remedy = _DELIVERIES.get(session.delivery, (session.delivery, None))
+    # A client of version 0.1 names no host, and ran only in Claude Code.
+    meanings = _DELIVERIES if session.host in (None, "claude-code") else _DELIVERIES_ELSEWHERE
+    delivery, remedy = meanings.get(session.delivery, (session.delivery, None))
     try:
         _, milliseconds = await round_trip(client, session.session_id, _patience(client))
     except BrigadeError as error:

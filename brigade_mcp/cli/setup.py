@@ -1,6 +1,7 @@
 """`brigade setup`."""
 
 import shutil
+from collections.abc import Sequence
 from functools import partial
 
 import anyio
@@ -119,6 +120,11 @@ def _offer_sharing(offers: Offers, *, is_wanted: bool, has_agent: bool) -> None:
         offers.suggest(change, flag="--share-edits")
 
 
+def _any_of(connectors: Sequence[Connector]) -> str:
+    *others, last = (connector.title for connector in connectors)
+    return f"{', '.join(others)} or {last}" if others else last
+
+
 def _say_next_steps(installation: Installation, connectors: list[Connector]) -> None:
     path = CommandPath(installation.program)
     other = shutil.which("brigade")
@@ -126,14 +132,15 @@ def _say_next_steps(installation: Installation, connectors: list[Connector]) -> 
         say(f"{other} comes first on your PATH. Remove it, or run {command_name()}.")
     elif path.is_linked and not path.is_found:
         say(f"Open a new terminal to get the `brigade` command. Here it is {command_name()}.")
+    ready = []
     for connector in connectors:
-        findings = connector.findings(installation.program)
-        if not any(finding.remedy for finding in findings):
-            say(f'Start a new {connector.title} session, and ask it: "Who is on the team?"')
-            continue
-        for finding in findings:
-            if finding.remedy:
-                say(f"Note, {finding.name}: {finding.detail}. {finding.remedy}")
+        warnings = [each for each in connector.findings(installation.program) if each.remedy]
+        for finding in warnings:
+            say(f"Note, {finding.name}: {finding.detail}. {finding.remedy}")
+        if not warnings:
+            ready.append(connector)
+    if ready:
+        say(f'Start a new {_any_of(ready)} session, and ask it: "Who is on the team?"')
     say(
         "`brigade notifications off` stops desktop notifications. `brigade uninstall` undoes setup."
     )
@@ -198,8 +205,7 @@ def setup(
         _install(installation)
         offers.connect(installation, connectors)
     if not connectors and not hosts:
-        titles = " or ".join(connector.title for connector in CONNECTORS)
-        offers.left.append(f"Install {titles}, which is not on your PATH")
+        offers.left.append(f"Install {_any_of(CONNECTORS)}. None is on your PATH")
     _offer_sharing(offers, is_wanted=share_edits, has_agent=bool(connectors))
     _finish_at_relay(offers, parsed)
     offers.say_what_is_left()
