@@ -28,6 +28,7 @@ PLATFORMS = [
     "aarch64-manylinux_2_28",
     "x86_64-apple-darwin",
     "aarch64-apple-darwin",
+    "x86_64-pc-windows-msvc",
 ]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from brigade_mcp.bridge.errors import UnsafeFolder
 from brigade_mcp.bridge.limits import DEFAULT_FOLDER
+from brigade_mcp.local.system.locks import HAS_FLOCK
 from brigade_mcp.local.system.processes import is_own_file
 
 
@@ -21,6 +22,9 @@ class Folder:
 
     def prepare(self) -> None:
         """Create what is missing and check the rest. Do so before each use: /tmp can be emptied."""
+        if not HAS_FLOCK:
+            # Its claims are files that are deleted while they are locked, which Windows forbids.
+            raise UnsafeFolder("The completion bridge does not run on Windows. It does in WSL.")
         for path in (self.root, self.requests, self.responses, self.claims):
             if not os.path.lexists(path):
                 path.mkdir(0o700, parents=True, exist_ok=True)

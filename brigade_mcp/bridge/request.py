@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from brigade_mcp.bridge.limits import MAX_REQUEST_BYTES
+from brigade_mcp.local.system.regular_files import open_no_link
 from brigade_mcp.wire.errors import InvalidInput, TooLarge, invalid
 
 
@@ -61,8 +62,7 @@ class Request(BaseModel):
 def _contents(path: Path) -> bytes:
     if not stat.S_ISREG(path.lstat().st_mode):
         raise InvalidInput("The request is not a regular file.")
-    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-    with open(descriptor, "rb") as file:
+    with open(path, "rb", opener=open_no_link) as file:
         size = os.fstat(file.fileno()).st_size
         if size > MAX_REQUEST_BYTES:
             raise TooLarge(

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from brigade_mcp.server.remote import CallTool
 
 _BRIGADE = [sys.executable, "-P", str(Path(__file__).resolve().parents[1] / "__main__.py")]
-_INHERITED = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH")
+_INHERITED = ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "SYSTEMROOT", "TEMP")
 _QUESTION = "I am renaming Client.fetch() to Client.get(). Do you call it?"
 _ANSWER = "Yes, in two places. I will switch them now."
 
@@ -35,6 +35,7 @@ def _make_home(folder: Path, *, person: str, project: str) -> dict[str, str]:
     home.mkdir()
     env = {key: os.environ[key] for key in _INHERITED if key in os.environ}
     env["HOME"] = str(home)
+    env["USERPROFILE"] = str(home)
     env["BRIGADE_HOME"] = str(home)
     env["BRIGADE_KEYRING"] = "off"
     env["BRIGADE_SESSION_NAME"] = project
@@ -48,7 +49,7 @@ def _run(env: dict[str, str], *arguments: str, stdin: str = "") -> str:
         cwd=env["HOME"],
         input=stdin,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
     )
     if done.returncode:
         raise Unavailable(f"The demo's `brigade {arguments[0]}` failed: {done.stderr}")
@@ -66,7 +67,7 @@ def _relay(env: dict[str, str]) -> Iterator[str]:
         # With no terminal to ask at, the relay makes no offer to set this machine up.
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
-        text=True,
+        encoding="utf-8",
     ) as relay:
         try:
             greeting = relay.stdout.readline() if relay.stdout else ""

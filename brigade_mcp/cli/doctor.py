@@ -1,6 +1,5 @@
 """`brigade doctor`: each link of the chain in turn, with the remedy for any that is broken."""
 
-import stat
 from contextlib import aclosing
 from dataclasses import asdict, dataclass
 from typing import Literal
@@ -24,6 +23,7 @@ from brigade_mcp.install.release import is_newer
 from brigade_mcp.local import vault
 from brigade_mcp.local.credentials import Credentials, find_credentials
 from brigade_mcp.local.files import default_database
+from brigade_mcp.local.system.private_files import command_to_keep_private, is_private
 from brigade_mcp.wire import api
 from brigade_mcp.wire.address import RelayAddress
 from brigade_mcp.wire.admin import Me
@@ -99,8 +99,9 @@ def _check_credentials(report: _Report, team: str | None) -> Credentials | None:
         return credentials
     detail = f"{joined.member} in {joined.team}; the token is in {token_place(joined)}"
     file = vault.file_of(joined.token.slot)
-    if joined.token.kept_in == vault.FILE and stat.S_IMODE(file.stat().st_mode) & 0o077:
-        remedy = f"Others can read it. Run `chmod 600 {file}`, then `brigade token rotate`."
+    if joined.token.kept_in == vault.FILE and not is_private(file):
+        mend = command_to_keep_private(file)
+        remedy = f"Others can read it. Run `{mend}`, then `brigade token rotate`."
         report.note("credentials", detail, remedy)
     else:
         report.note("credentials", detail)

@@ -22,7 +22,7 @@ from brigade_mcp.host.commands import project_folder
 from brigade_mcp.local import vault
 from brigade_mcp.local.credentials import credentials_of, membership_for
 from brigade_mcp.local.settings import Membership, load_settings
-from brigade_mcp.local.system.keyboard import Keyboard
+from brigade_mcp.local.system.keyboard import END_OF_INPUT, Keyboard
 from brigade_mcp.wire import api
 from brigade_mcp.wire.address import Invite
 from brigade_mcp.wire.admin import Me, Removed
@@ -54,7 +54,10 @@ def prompt_for_invite(keyboard: Keyboard) -> Invite | None:
 
     A blank line ends nothing, as a forwarded message has some, and CRLF makes one of each break.
     """
-    say("Paste the invite or its whole message, and press Enter. Ctrl-D gives up.", err=True)
+    say(
+        f"Paste the invite or its whole message, and press Enter. {END_OF_INPUT} gives up.",
+        err=True,
+    )
     pasted = ""
     while True:
         line = keyboard.read_line()

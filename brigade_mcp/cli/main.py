@@ -11,6 +11,7 @@ from typing import NoReturn
 import click
 
 from brigade_mcp import __version__
+from brigade_mcp.local.system import launching
 
 _INTERRUPTED = 130
 
@@ -121,9 +122,12 @@ def _fail(error: BaseException) -> NoReturn:
 def main(args: list[str] | None = None) -> NoReturn:
     from brigade_mcp.host.commands import drop_project_variables
 
+    launching.prepare_process()
+    # Given no arguments, click on Windows would expand each * and %NAME% in a message.
+    arguments = sys.argv[1:] if args is None else args
     try:
         drop_project_variables()
-        sys.exit(brigade.main(args, prog_name="brigade", standalone_mode=False))
+        sys.exit(brigade.main(arguments, prog_name="brigade", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
         sys.exit(0)

@@ -1,6 +1,5 @@
 """Showing changes to the user's configuration, asking about each, and making those agreed to."""
 
-import shlex
 import shutil
 import textwrap
 from collections.abc import Collection, Iterable
@@ -14,8 +13,10 @@ from brigade_mcp.host.connector import Change, Connector
 from brigade_mcp.host.connectors import CONNECTORS
 from brigade_mcp.install.command_path import CommandPath
 from brigade_mcp.install.installation import Installation
-from brigade_mcp.install.release import LAUNCHER, running_launcher
+from brigade_mcp.install.release import running_launcher
+from brigade_mcp.local.system.current_release import COMMAND
 from brigade_mcp.local.system.keyboard import Keyboard
+from brigade_mcp.local.system.shells import command_to_run
 from brigade_mcp.wire.errors import BrigadeError
 
 
@@ -29,10 +30,10 @@ def command_name() -> str:
     path = CommandPath(installation.program)
     if path.is_found:
         return "brigade"
-    launcher: Path | None = path.link if path.is_linked else installation.current / LAUNCHER
+    launcher: Path | None = path.link if path.is_linked else installation.current / COMMAND
     if installation.version is None:
         launcher = None if shutil.which("brigade") else running_launcher()
-    return shlex.quote(str(launcher)) if launcher else "brigade"
+    return command_to_run(launcher) if launcher else "brigade"
 
 
 def ask(keyboard: Keyboard, question: str, *, default: bool) -> bool:

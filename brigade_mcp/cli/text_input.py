@@ -8,6 +8,7 @@ import click
 
 from brigade_mcp.cli.output import interactive
 from brigade_mcp.client.outbox import SEND_AS_FILE
+from brigade_mcp.local.system.keyboard import END_OF_INPUT
 from brigade_mcp.wire.errors import InvalidInput, TooLarge
 from brigade_mcp.wire.limits import Limits
 
@@ -44,7 +45,7 @@ def _read_stdin(what: str) -> bytes:
     if sys.stdin is None:
         return b""
     if interactive():
-        click.echo(f"Type the {what}, then press Ctrl-D.", err=True)
+        click.echo(f"Type the {what}, then press {END_OF_INPUT}.", err=True)
     limit = _STDIN_MEBIBYTES * 2**20
     data = sys.stdin.buffer.read(limit + 1)
     if len(data) > limit:

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from brigade_mcp.install import environment
 from brigade_mcp.install.environment import OWNED, STAMP
-from brigade_mcp.local.system.locks import LockBusy, lock_descriptor
+from brigade_mcp.local.system.launching import ENVIRONMENT_FOLDERS
+from brigade_mcp.local.system.locks import HAS_FLOCK, LockBusy, lock_descriptor
 
 # A relay sends this along with its release, for machines whose Python came without pip.
 CARRIED_PIP = "pip.whl"
@@ -31,6 +32,8 @@ def _take_locks(folder: Path) -> list[int]:
     except LockBusy:
         print("Waiting for another build", flush=True)
         lock_descriptor(lock)
+    if not HAS_FLOCK:
+        return [lock]
     # Brigade 0.1 locks the folder itself, which not every file system allows.
     first_release_lock = os.open(folder, os.O_RDONLY)
     with suppress(OSError):
@@ -86,7 +89,7 @@ class _Builder:
         try:
             finished = subprocess.run(
                 command,
-                pass_fds=self._locks,
+                pass_fds=self._locks if HAS_FLOCK else (),
                 cwd=self._folder,
                 env=self._variables,
                 capture_output=quiet,
@@ -116,7 +119,7 @@ class _Builder:
         sys.exit("This Python has no pip. Install python3-venv, python3-pip or uv, and try again.")
 
     def _start_afresh(self) -> None:
-        for name in ("bin", "lib"):
+        for name in ENVIRONMENT_FOLDERS:
             shutil.rmtree(self._folder / name, ignore_errors=True)
         self._run(_python_in_its_own_folder(), "-m", "venv", "--without-pip", str(self._folder))
 

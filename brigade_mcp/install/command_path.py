@@ -8,7 +8,9 @@ from pathlib import Path
 
 from brigade_mcp.host.connector import Change, Program
 from brigade_mcp.install.release import LAUNCHER
+from brigade_mcp.install.stored_path import StoredPath
 from brigade_mcp.local.files import Document
+from brigade_mcp.local.system.stored_settings import STORES_PATH
 from brigade_mcp.local.user_files import read_if_there, replace_file
 
 _COMMENT = "# Added by `brigade setup`. `brigade uninstall` takes it out."
@@ -42,7 +44,7 @@ def _profile_and_line() -> tuple[Path, str]:
     return Path.home() / ".profile", _POSIX_LINE
 
 
-class CommandPath:
+class LinkedPath:
     """The link ~/.local/bin/brigade, and a line in the shell's profile where that needs one."""
 
     def __init__(self, program: Program) -> None:
@@ -154,3 +156,6 @@ class CommandPath:
                 self.link.parent.rmdir()
         self._remove_profile_line(record)
         self._record_file.unlink()
+
+
+CommandPath = StoredPath if STORES_PATH else LinkedPath

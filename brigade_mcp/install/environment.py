@@ -6,8 +6,9 @@ The launcher imports this on every start, on any Python from 3.8, before any dep
 from __future__ import annotations
 
 import os
-import sys
 import zlib
+
+from brigade_mcp.local.system import launching
 
 # The stamp is written last. Its words are the checksum, the interpreter's mark and the extras.
 STAMP = "brigade-ready"
@@ -34,9 +35,7 @@ def checksum(root: str) -> str:
 
 def default_folder(root: str) -> str:
     """The environment in the user's cache. Copies with the same dependencies share it."""
-    usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual)
-    return os.path.join(cache, "brigade", f"venv-{checksum(root)}")
+    return os.path.join(launching.cache_folder(), "brigade", f"venv-{checksum(root)}")
 
 
 def chosen_folder(root: str) -> str:
@@ -46,13 +45,13 @@ def chosen_folder(root: str) -> str:
 
 
 def python_in(folder: str) -> str:
-    return os.path.join(folder, "bin", "python")
+    return os.path.join(folder, launching.ENVIRONMENT_PYTHON)
 
 
 def interpreter_mark(folder: str) -> str:
     """A value that changes when the Python behind the environment is replaced or removed."""
     try:
-        status = os.stat(python_in(folder))
+        status = os.stat(launching.python_behind(folder))
     except OSError:
         return "python-missing"
     return f"python-{status.st_size}-{int(status.st_mtime)}"

@@ -6,13 +6,12 @@
       *.json                          what setup changed elsewhere, so that it can be undone
 
 The command, the plugin and the status line all go through `current`. A process resolves the link
-when it starts, so moving the link upgrades new sessions and leaves open ones as they are.
+when it starts, so moving the link upgrades new sessions and leaves open ones as they are. On
+Windows, `current` is a copy that has the same effect.
 """
 
-import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -22,24 +21,16 @@ from brigade_mcp.host.connector import Program
 from brigade_mcp.install import environment
 from brigade_mcp.install.release import LAUNCHER, Release, version_in
 from brigade_mcp.local.files import home, private_folder
+from brigade_mcp.local.system import busy_files, current_release
 from brigade_mcp.local.system.locks import FileLock, LockBusy
 from brigade_mcp.local.system.process_tree import folders_in_use
 from brigade_mcp.wire.errors import Conflict, Unavailable
 
 
-def _lasting_python() -> Path:
-    """The Python behind this environment, by the name that is likeliest to outlive an update."""
-    real = Path(sys.executable).resolve()
-    for folder in (Path(sys.base_prefix) / "bin", real.parent):
-        general = folder / "python3"
-        if general.exists() and general.samefile(real):
-            return general
-    return real
-
-
 def launcher_command(release_folder: Path, *arguments: str) -> list[str]:
     """The command that runs Brigade from the release in a folder."""
-    return [str(_lasting_python()), "-I", "-S", str(release_folder / LAUNCHER), *arguments]
+    python = current_release.lasting_python()
+    return [str(python), "-I", "-S", str(release_folder / LAUNCHER), *arguments]
 
 
 class Installation:
@@ -52,7 +43,7 @@ class Installation:
 
     @property
     def version(self) -> str | None:
-        return version_in(self.current)
+        return version_in(current_release.release_behind(self.current))
 
     @property
     def program(self) -> Program:
@@ -60,7 +51,7 @@ class Installation:
         return Program(
             root=self.current,
             version=self.version,
-            status_line=(str(_lasting_python()), "-I", "-S", str(script)),
+            status_line=(str(current_release.lasting_python()), "-I", "-S", str(script)),
             records=self.folder,
         )
 
@@ -83,7 +74,7 @@ class Installation:
             draft = Path(tempfile.mkdtemp(dir=self._releases, prefix="unfinished-"))
             release.write_into(draft)
             shutil.rmtree(target, ignore_errors=True)
-            draft.rename(target)
+            busy_files.replace(draft, target)
         # This builds the release's environment if it needs a new one, and shows the progress.
         trial = subprocess.run(
             launcher_command(target, "--version"),
@@ -96,20 +87,19 @@ class Installation:
 
     def activate(self, release_folder: Path) -> None:
         """Make a staged release the one in use, and delete those that nothing needs."""
-        previous = self.current.resolve()
+        previous = current_release.release_behind(self.current)
+        current_release.switch(self.current, release_folder)
         if previous == release_folder.resolve():
             return
-        draft = self.folder / "next"
-        draft.unlink(missing_ok=True)
-        draft.symlink_to(release_folder.relative_to(self.folder))
-        os.replace(draft, self.current)
         # The previous one stays, as a session may be starting from it at this moment.
         self._delete_releases(keep={previous, release_folder.resolve()})
 
     def remove(self) -> list[Path]:
         """Delete the installation. Returns the folders that stay as a process runs from them."""
-        self.current.unlink(missing_ok=True)
+        current_release.remove(self.current)
         left = self._delete_releases(keep=set())
+        if self.current.exists():
+            left.append(self.current)
         with suppress(OSError):
             self._releases.rmdir()
         with suppress(OSError):

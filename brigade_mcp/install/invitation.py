@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from brigade_mcp.install.one_line import can_carry_code, install_line
+from brigade_mcp.install.windows_line import windows_line
 from brigade_mcp.wire import features
 from brigade_mcp.wire.address import Invite, RelayAddress
 from brigade_mcp.wire.admin import IssuedInvite, Me
@@ -20,23 +21,30 @@ async def write_invitation(
     """
     address = RelayAddress.parse(issued.address) if issued.address else own_address
     invite = Invite(address, issued.secret).encode()
+    windows_command = None
     if web:
         last_line = join_url(address.url, invite)
         instruction = _browser_instruction(address)
         notes = browser_notes(address)
     else:
-        last_line, instruction, notes = await _for_terminal(invite, address, own_address, me)
+        last_line, windows_command, instruction, notes = await _for_terminal(
+            invite, address, own_address, me
+        )
         instruction += "\nIt asks before it changes your settings. "
+    lines = last_line
+    if windows_command:
+        lines = f"On Windows, in PowerShell:\n{windows_command}\n\nOn macOS and Linux:\n{last_line}"
     expiry = datetime.fromtimestamp(issued.expires_at).astimezone()
     # The invite comes last, so that no text is left over when it is pasted at a prompt.
     message = (
         f"{_opening(issued, me)}\n"
-        f"{instruction}It works once, until {expiry:%Y-%m-%d %H:%M %Z}.\n\n{last_line}"
+        f"{instruction}It works once, until {expiry:%Y-%m-%d %H:%M %Z}.\n\n{lines}"
     )
     return Invitation(
         **issued.model_dump(exclude={"secret", "address"}),
         invite=invite,
         command=None if web else last_line,
+        windows_command=windows_command,
         url=last_line if web else None,
         message=message,
         notes=notes,
@@ -66,12 +74,14 @@ def _browser_instruction(address: RelayAddress) -> str:
 
 async def _for_terminal(
     invite: str, address: RelayAddress, own_address: RelayAddress, me: Me | None
-) -> tuple[str, str, list[str]]:
-    """The command to run, the sentence that introduces it, and notes for the inviter."""
+) -> tuple[str, str | None, str, list[str]]:
+    """The command, its form for Windows, the sentence before them, and notes for the inviter."""
     notes = []
+    windows_command = None
     try:
         command = f"{await _line_for(address, own_address, me)} {invite}"
-        instruction = "To install it and join, run this line. It needs Python 3.11+ and curl."
+        windows_command = f"{windows_line(address)} {invite}"
+        instruction = "To install it and join, run the line for your system. It needs Python 3.11+."
     except BrigadeError as error:
         # The invite exists by now, so it must be shown whatever went wrong.
         opt_in = "" if can_carry_code(address) else "--allow-http "
@@ -82,7 +92,7 @@ async def _for_terminal(
         notes.append(
             "It works on this machine only. For other machines, run `brigade serve --host 0.0.0.0`."
         )
-    return command, instruction, notes
+    return command, windows_command, instruction, notes
 
 
 async def _line_for(address: RelayAddress, own_address: RelayAddress, me: Me | None) -> str:

@@ -10,6 +10,7 @@ import os
 import sys
 
 from brigade_mcp.install import environment
+from brigade_mcp.local.system import launching
 
 BUILD_FLAG = "--build-environment"
 
@@ -35,11 +36,14 @@ def _launch(root: str, arguments: list[str]) -> None:
         wait_for_build([script, BUILD_FLAG, folder, *extras], folder)
     python = environment.python_in(folder)
     program = os.path.join(root, "brigade_mcp", "__main__.py")
-    os.execv(python, [python, "-I", program, *arguments])
+    # The MCP server ends with its input, and then tells the relay that its session has left.
+    is_server = arguments[:1] == ["mcp"]
+    launching.become_python(python, ["-I", program, *arguments], ends_by_itself=is_server)
 
 
 def main(root: str, arguments: list[str]) -> None:
     """Run the command line of the copy of Brigade in the folder `root`."""
+    launching.prepare_process()
     if arguments[:1] == [BUILD_FLAG]:
         from brigade_mcp.install.builder import build
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+
+from brigade_mcp.local.system import launching
 
 _IS_NEW_ENOUGH = "import sys; sys.exit(sys.version_info < (3, 11))"
 # The newest releases come last, as the pinned dependencies may have no wheels for them yet.
@@ -50,7 +51,7 @@ class _Display:
 
     def __init__(self, folder: str) -> None:
         self._heading = f"brigade: installing dependencies into {folder} (once)\n"
-        self._is_terminal = sys.stderr.isatty()
+        self._is_terminal = launching.can_redraw_a_line()
         self._started = time.monotonic()
         self._last_line_at = self._started
 
@@ -86,14 +87,13 @@ def wait_for_build(builder_arguments: list[str], folder: str) -> None:
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            start_new_session=True,
+            **launching.detached(),
         )
         is_running = True
         while is_running:
             time.sleep(0.1)
             is_running = builder.poll() is None
-            size = os.fstat(log.fileno()).st_size
-            output = os.pread(log.fileno(), size, 0).decode(errors="replace")
+            output = launching.read_growing_file(log.fileno(), log.name).decode(errors="replace")
             display.update(output)
     display.clear()
     if builder.returncode:

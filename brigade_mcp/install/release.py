@@ -106,7 +106,8 @@ class Release:
     def _check(self) -> None:
         for name in self.files:
             path = PurePosixPath(name)
-            if path.is_absolute() or ".." in path.parts:
+            # On Windows a backslash or a drive can lead out too.
+            if path.is_absolute() or ".." in path.parts or "\\" in name or ":" in name:
                 raise ValueError("a path leads out of its folder")
         for name in (*_REQUIRED_FILES, _MANIFEST):
             if name not in self.files:

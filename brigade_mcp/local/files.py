@@ -11,7 +11,9 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from brigade_mcp.local.json_text import BadJson, parse_object
+from brigade_mcp.local.system import busy_files
 from brigade_mcp.local.system.locks import lock_folder
+from brigade_mcp.local.system.private_files import keep_private, make_private_folder
 from brigade_mcp.wire.errors import Conflict, InvalidInput, invalid
 
 _DOCUMENT_MEBIBYTES = 4
@@ -33,20 +35,21 @@ def default_database() -> Path:
 
 def private_folder(folder: Path) -> Path:
     """Make the folder, and the home above it, so that only this user can open them."""
-    home().mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private_folder(home())
+    make_private_folder(folder)
     return folder
 
 
 def write_private(path: Path, text: str) -> None:
-    """Replace the file whole or not at all, with mode 0600."""
+    """Replace the file whole or not at all, so that only this user can read it."""
     handle, draft = tempfile.mkstemp(dir=private_folder(path.parent), prefix=f".{path.name}.")
     try:
-        with open(handle, "w", encoding="utf-8") as file:
+        with open(handle, "w", encoding="utf-8", newline="") as file:
+            keep_private(draft)
             file.write(text)
             file.flush()
             os.fsync(handle)
-        os.replace(draft, path)
+        busy_files.replace(draft, path)
     except BaseException:
         os.unlink(draft)
         raise
@@ -54,7 +57,7 @@ def write_private(path: Path, text: str) -> None:
 
 def read_at_most(path: Path, size: int) -> bytes | None:
     """The file's content, or None if it has more than `size` bytes. The rest is never read."""
-    with path.open("rb") as file:
+    with busy_files.open_for_reading(path) as file:
         content = file.read(size + 1)
     return content if len(content) <= size else None
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from brigade_mcp.local.files import home, private_folder
+from brigade_mcp.local.system import busy_files
 from brigade_mcp.wire.errors import Conflict, InvalidInput, NotFound
 from brigade_mcp.wire.files import FileInfo, harmless_name
 from brigade_mcp.wire.ids import new_key
@@ -38,7 +39,7 @@ def private_path(store: Path, file: FileInfo) -> Path:
 def chosen_path(path: str | os.PathLike[str], file: FileInfo, *, overwrite: bool) -> Path:
     """Where to save a file, given the user's choice of a file or of a folder that exists."""
     target = Path(path).absolute()
-    if target.is_dir() or os.fspath(path).endswith(os.sep):
+    if target.is_dir() or os.fspath(path).endswith(("/", os.sep)):
         target /= harmless_name(file.name)
     if not target.parent.is_dir():
         raise NotFound(f"There is no folder {target.parent}. Make it first.")
@@ -60,7 +61,7 @@ def publish(content: IO[bytes], target: Path, *, overwrite: bool, private: bool)
     draft = target.with_name(f".brigade-{new_key()}")
     _create(content, draft, mode)
     try:
-        draft.replace(target)
+        busy_files.replace(draft, target)
     finally:
         draft.unlink(missing_ok=True)
 

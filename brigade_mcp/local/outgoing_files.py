@@ -77,8 +77,11 @@ def open_in_project(path: str, project: Path) -> OutgoingFile:
     """Open a file that a model has named. With its links resolved, it must be in the project."""
     with _explaining_failure(path):
         root = project.resolve()
-        # Unlike `Path.resolve`, this treats a loop of links alike in every version of Python.
-        real = Path(os.path.realpath(root / path))
+        real = root / path
+        # Merely resolving a path on another machine's share would have Windows sign in there.
+        if real.drive.lower() == root.drive.lower():
+            # Unlike `Path.resolve`, this treats a loop of links alike in every version of Python.
+            real = Path(os.path.realpath(real))
         if not real.is_relative_to(root):
             raise Unauthorized(
                 f"{_shown(path)} is outside the project, so nothing was sent. "

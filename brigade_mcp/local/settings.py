@@ -18,7 +18,7 @@ from brigade_mcp.local.repository import main_worktree, worktree_root
 from brigade_mcp.wire.errors import InvalidInput, NotFound
 from brigade_mcp.wire.text import fold
 
-# A rule for this folder covers every other.
+# A rule for this folder covers every other, on every drive.
 EVERYWHERE = Path("/")
 
 
@@ -70,13 +70,33 @@ def _expand(written: str) -> str:
     return os.path.expanduser(os.path.expandvars(written.strip()))
 
 
+def _is_whole_path(written: str) -> bool:
+    return Path(written) == EVERYWHERE or os.path.isabs(_expand(written))
+
+
 def _real_folder(written: str) -> Path:
+    if Path(written) == EVERYWHERE:
+        return EVERYWHERE
     return Path(os.path.realpath(_expand(written)))
+
+
+def _resolved(folder: Path) -> Path:
+    return folder if folder == EVERYWHERE else folder.resolve()
+
+
+def _nearest_first(folder: Path) -> list[Path]:
+    """The folders whose rules could apply to this one."""
+    real = _resolved(folder)
+    return [real, *real.parents, EVERYWHERE]
+
+
+def _is_above(folder: Path, other: Path) -> bool:
+    return folder != other and folder in (*other.parents, EVERYWHERE)
 
 
 def _without_folder(rules: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """The rules, less the folder's own, however it is spelled."""
-    real = folder.resolve()
+    real = _resolved(folder)
     return {written: rule for written, rule in rules.items() if _real_folder(written) != real}
 
 
@@ -99,7 +119,7 @@ class Settings(Document):
     def _require_whole_paths(cls, rules: dict[str, Any]) -> dict[str, Any]:
         """A rule that could never match must not leave its folder in the team unnoticed."""
         for written in rules:
-            if "\0" in written or not os.path.isabs(_expand(written)):
+            if "\0" in written or not _is_whole_path(written):
                 raise ValueError(f"the folder {written[:200]!r} must start with / or ~/")
         return rules
 
@@ -121,8 +141,7 @@ class Settings(Document):
             # Where one folder is spelled in two ways, keeping it out is the safe reading.
             if team is None or ruled not in teams:
                 teams[ruled] = team
-        folder = folder.resolve()
-        for candidate in (folder, *folder.parents):
+        for candidate in _nearest_first(folder):
             if candidate in teams:
                 return FolderRule(folder=candidate, team=teams[candidate])
         return None
@@ -133,7 +152,7 @@ class Settings(Document):
 
     def set_rule(self, folder: Path, team_id: str | None) -> None:
         self.remove_rule(folder)
-        self.projects[str(folder.resolve())] = team_id
+        self.projects[str(_resolved(folder))] = team_id
 
     def shares_edits(self, folder: Path) -> bool:
         """Whether a session in this folder may tell the relay which paths it has changed."""
@@ -149,10 +168,10 @@ class Settings(Document):
         inherited = self._nearest_sharing_rule(repository) if repository else None
         if own is None or inherited is None:
             return own or inherited
-        if own.folder in inherited.folder.parents:
+        if _is_above(own.folder, inherited.folder):
             return inherited
         is_for_worktree = own.folder.is_relative_to(worktree_root(folder) or folder)
-        if is_for_worktree or inherited.folder in own.folder.parents:
+        if is_for_worktree or _is_above(inherited.folder, own.folder):
             return own
         # Neither rule is the narrower, so off is the safe reading.
         return inherited if own.is_on else own
@@ -161,7 +180,7 @@ class Settings(Document):
         """Give a folder a rule of its own. None removes the rule."""
         self.share_edits = _without_folder(self.share_edits, folder)
         if is_on is not None:
-            self.share_edits[str(folder.resolve())] = is_on
+            self.share_edits[str(_resolved(folder))] = is_on
 
     def _nearest_sharing_rule(self, folder: Path) -> SharingRule | None:
         rules: dict[Path, bool] = {}
@@ -169,8 +188,7 @@ class Settings(Document):
             ruled = _real_folder(written)
             # Where one folder is spelled in two ways, off is the safe reading.
             rules[ruled] = is_on and rules.get(ruled, True)
-        folder = folder.resolve()
-        for candidate in (folder, *folder.parents):
+        for candidate in _nearest_first(folder):
             if candidate in rules:
                 return SharingRule(folder=candidate, is_on=rules[candidate])
         return None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from brigade_mcp.local import status_line
 from brigade_mcp.local.files import home, private_folder
+from brigade_mcp.local.system import busy_files
 from brigade_mcp.wire.ids import digest
 
 _TOUCH_SECONDS = status_line.FRESH_SECONDS / 3
@@ -51,8 +52,8 @@ class StatusFile:
             _delete_old_files(folder, _KEEP_STATUS_SECONDS)
             self._path = path
         draft = folder / f".{os.getpid()}.draft"
-        draft.write_text(f"{status_line.FIRST_LINE}\n{line}", encoding="utf-8")
-        draft.replace(path)
+        draft.write_text(f"{status_line.FIRST_LINE}\n{line}", encoding="utf-8", newline="")
+        busy_files.replace(draft, path)
 
     def remove(self) -> None:
         if self._path:

@@ -23,6 +23,9 @@ def home_folder() -> str:
     chosen = os.environ.get("BRIGADE_HOME")
     if chosen:
         return os.path.expanduser(chosen)
+    if sys.platform == "win32":
+        local = os.environ.get("LOCALAPPDATA") or os.path.expanduser("~\\AppData\\Local")
+        return os.path.join(local, "brigade")
     usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
     data = os.environ.get("XDG_DATA_HOME", "").strip() or os.path.expanduser(usual)
     return os.path.join(data, "brigade")
@@ -85,11 +88,26 @@ def current_line(conversation: str) -> str:
     return NOT_RUNNING_HERE if conversation else NO_SESSION
 
 
+def _hosts_shell() -> list[str]:
+    """The shell that started this, with its flag for a command."""
+    if sys.platform != "win32":
+        return ["/bin/sh", "-c"]
+    # Git Bash sets this, and puts its own programs first on the PATH.
+    if os.environ.get("MSYSTEM"):
+        for folder in os.get_exec_path():
+            shell = os.path.join(folder, "bash.exe")
+            if os.path.isabs(shell) and os.path.isfile(shell):
+                return [shell, "-c"]
+    system = os.environ.get("SYSTEMROOT", "C:\\Windows")
+    powershell = os.path.join(system, "System32", "WindowsPowerShell", "v1.0", "powershell.exe")
+    return [powershell, "-NoProfile", "-Command"]
+
+
 def _output_of(command: str, host_input: bytes) -> bytes:
     """What the user's own status line prints. It is a shell command, as the host would run it."""
     import subprocess
 
-    finished = subprocess.run(command, shell=True, input=host_input, stdout=subprocess.PIPE)
+    finished = subprocess.run([*_hosts_shell(), command], input=host_input, stdout=subprocess.PIPE)
     output = finished.stdout.rstrip(b"\r\n")
     return output + b"\n" if output else b""
 
@@ -109,6 +127,10 @@ def main(arguments: list[str]) -> None:
         show()
     elif len(arguments) == 2 and arguments[0] == "--after":
         show(after=arguments[1])
+    elif len(arguments) == 2 and arguments[0] == "--after-encoded":
+        from urllib.parse import unquote
+
+        show(after=unquote(arguments[1]))
     else:
         sys.exit("Usage: brigade statusline [--after COMMAND]")
 

@@ -6,6 +6,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from brigade_mcp.local.system import busy_files
+
 
 def read_if_there(path: Path) -> bytes | None:
     try:
@@ -28,7 +30,7 @@ def replace_file(path: Path, content: bytes) -> None:
             os.fsync(descriptor)
         if target.exists():
             shutil.copymode(target, draft)
-        os.replace(draft, target)
+        busy_files.replace(draft, target)
     except BaseException:
         os.unlink(draft)
         raise

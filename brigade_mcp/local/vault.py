@@ -1,4 +1,4 @@
-"""Tokens: in the OS keyring, or in a file of mode 0600 where that is missing, locked or hanging."""
+"""Tokens: in the OS keyring, or in a private file where that is missing, locked or hanging."""
 
 import os
 import re
@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import TypeVar
 
 from brigade_mcp.local.files import home, read_at_most, write_private
+from brigade_mcp.local.system.stored_settings import KEYRING_ALWAYS_ANSWERS
 from brigade_mcp.wire.errors import Unauthenticated, Unavailable
 
 T = TypeVar("T")
@@ -19,7 +20,8 @@ KEYRING = "keyring"
 FILE = "file"
 
 _SERVICE = "brigade"
-_KEYRING_TIMEOUT_SECONDS = 3
+# The time includes loading the library, which is slow the first time.
+_KEYRING_TIMEOUT_SECONDS = 60 if KEYRING_ALWAYS_ANSWERS else 3
 _TOKEN_BYTES = 4096
 
 # A lookup that outlasts the timeout, as an unlock prompt does, is picked up by the next try.

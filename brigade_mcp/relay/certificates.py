@@ -97,7 +97,9 @@ class ReloadingContext(ssl.SSLContext):
             except OSError:
                 stamp.append(None)
             else:
-                stamp.append((status.st_ino, status.st_ctime_ns, status.st_size))
+                stamp.append(
+                    (status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size)
+                )
         return stamp
 
 

@@ -10,12 +10,23 @@ from urllib.parse import urlsplit
 
 import ifaddr
 
+from brigade_mcp.local.system.private_files import keep_private
 from brigade_mcp.relay.certificates import ReloadingContext, load_context
 from brigade_mcp.relay.store.interface import Store
 from brigade_mcp.wire.address import RelayAddress, is_loopback
 from brigade_mcp.wire.errors import InvalidInput, Unavailable
 
-_VIRTUAL_ADAPTERS = ("docker", "br-", "veth", "virbr", "vmnet", "bridge")
+_VIRTUAL_ADAPTERS = (
+    "docker",
+    "br-",
+    "veth",
+    "virbr",
+    "vmnet",
+    "bridge",
+    "Hyper-V",
+    "VirtualBox",
+    "VMware",
+)
 _EVERY_ADDRESS = ("0.0.0.0", "::", "")
 
 
@@ -93,7 +104,7 @@ def _operators_certificate(
     # A relay that needs no fingerprint is spared the memory of `cryptography`.
     from brigade_mcp.relay import tls
 
-    return context, tls.fingerprint(certificate.read_text())
+    return context, tls.fingerprint(certificate.read_text("utf-8"))
 
 
 async def _own_certificate(store: Store) -> tuple[ssl.SSLContext, str]:
@@ -102,9 +113,11 @@ async def _own_certificate(store: Store) -> tuple[ssl.SSLContext, str]:
 
     pem = await store.write(tls.own_certificate)
     # The ssl module loads a certificate only from a file.
-    with tempfile.NamedTemporaryFile("w") as file:
-        print(pem, file=file, flush=True)
-        return load_context(Path(file.name)), tls.fingerprint(pem)
+    with tempfile.TemporaryDirectory() as folder:
+        keep_private(folder)
+        file = Path(folder, "relay.pem")
+        file.write_bytes(pem.encode())
+        return load_context(file), tls.fingerprint(pem)
 
 
 def _bind(host: str, port: int) -> socket.socket:

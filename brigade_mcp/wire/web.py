@@ -67,6 +67,7 @@ class Invitation(InviteInfo):
 
     invite: str = Field(repr=False)
     command: str | None = Field(None, repr=False)
+    windows_command: str | None = Field(None, repr=False)
     url: str | None = Field(None, repr=False)
     message: str = Field(repr=False)
     notes: list[str] = Field(description="What the inviter should know.")

@@ -37,7 +37,7 @@ def run_plugin_command(folder: Path, *arguments: str) -> None:
             env=variables,
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             errors="replace",
             timeout=_PATIENCE_SECONDS,
         )

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from brigade_mcp.local.repository import repository_root
+from brigade_mcp.local.system.stored_settings import machine_policy
 
 Source = dict[str, Any]
 
@@ -22,6 +23,8 @@ def config_folder() -> Path:
 
 def managed_folder() -> Path:
     """Where an organisation puts the settings that its users cannot change."""
+    if sys.platform == "win32":
+        return Path("C:/Program Files/ClaudeCode")
     on_macos = sys.platform == "darwin"
     return Path("/Library/Application Support/ClaudeCode" if on_macos else "/etc/claude-code")
 
@@ -76,6 +79,10 @@ def _macos_profile() -> Source:
         return {}
 
 
+def _windows_policy() -> Source:
+    return read_object(machine_policy("ClaudeCode", "Settings") or "{}")
+
+
 def _managed_files() -> Source:
     folder = managed_folder()
     merged = read_object(folder / "managed-settings.json")
@@ -87,7 +94,7 @@ def _managed_files() -> Source:
 def _managed() -> Source:
     """Claude Code uses the first managed source that has any key, and ignores the rest."""
     from_server = read_object(config_folder() / "remote-settings.json")
-    return from_server or _macos_profile() or _managed_files()
+    return from_server or _macos_profile() or _windows_policy() or _managed_files()
 
 
 class Settings:

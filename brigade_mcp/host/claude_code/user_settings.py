@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
+from brigade_mcp.local.system.shells import QUOTES_ANY_TEXT, percent_encoded, shell_command
 from brigade_mcp.local.user_files import read_if_there, replace_file
 from brigade_mcp.wire.errors import InvalidInput
 
@@ -116,7 +118,7 @@ def _brigade_words(settings: Settings) -> list[str] | None:
     except ValueError:
         return None
     is_ours = len(words) in (4, 6) and words[3].endswith(_STATUS_LINE_SCRIPT)
-    return words if is_ours and words[4:5] in ([], ["--after"]) else None
+    return words if is_ours and words[4:5] in ([], ["--after"], ["--after-encoded"]) else None
 
 
 def status_line_python(settings: Settings) -> Path | None:
@@ -130,14 +132,18 @@ def own_status_line(settings: Settings) -> str:
     words = _brigade_words(settings)
     if words is None:
         return str(settings.get("statusLine", {}).get("command", ""))
-    return words[5] if len(words) == 6 else ""
+    if len(words) == 4:
+        return ""
+    return unquote(words[5]) if words[4] == "--after-encoded" else words[5]
 
 
 def status_line_with_brigade(settings: Settings, command: Sequence[str]) -> Settings:
     """The `statusLine` setting that shows Brigade's line below the user's own."""
     own = own_status_line(settings)
-    words = [*command, "--after", own] if own else command
-    setting = {**settings.get("statusLine", {}), "type": "command", "command": shlex.join(words)}
+    words = list(command)
+    if own:
+        words += ["--after", own] if QUOTES_ANY_TEXT else ["--after-encoded", percent_encoded(own)]
+    setting = {**settings.get("statusLine", {}), "type": "command", "command": shell_command(words)}
     # Mail is held and links drop while a session is idle, when no event redraws the line.
     setting.setdefault("refreshInterval", REFRESH_SECONDS)
     return setting

@@ -1,5 +1,6 @@
 """Everything that differs between operating systems.
 
-No other package uses `fcntl`, `psutil`, signal numbers or Unix sockets, so a port to another system
-changes only this one. It imports nothing else of Brigade's, and the relay may use it too.
+No other package uses `fcntl`, `psutil`, signal numbers, Unix sockets or the Windows API. Other code
+imports the modules of this folder, which choose between `posix` and `windows`. The relay may use
+them too.
 """

@@ -61,7 +61,7 @@ else:
 
 def ancestors() -> Iterator[int]:
     """The ids of this process's parent, of that one's parent, and so on."""
-    pid = os.getppid()
+    pid = _parent_of(os.getpid())
     for _ in range(_MOST_ANCESTORS):
         if pid <= 0:
             return

@@ -11,11 +11,11 @@ T = TypeVar("T")
 def new_event_loop() -> asyncio.AbstractEventLoop:
     """A new loop. anyio takes this function as its option `loop_factory`."""
     if sys.platform == "win32":
-        return asyncio.ProactorEventLoop()
+        from brigade_mcp.local.system.windows.event_loop import new_event_loop as new_loop
+    else:
+        from uvloop import new_event_loop as new_loop
 
-    import uvloop
-
-    return uvloop.new_event_loop()
+    return new_loop()
 
 
 def run(main: Coroutine[Any, Any, T]) -> T:

@@ -83,7 +83,8 @@ def host_pid() -> int:
 
     The search goes no further, so an agent that another agent started is never taken for it.
     """
-    pid = os.getppid()
+    # Wine lacks the function behind `getppid`.
+    pid = _describe(os.getpid())[1] if sys.platform == "win32" else os.getppid()
     for _ in range(_MOST_STEPS):
         try:
             program, parent = _describe(pid)

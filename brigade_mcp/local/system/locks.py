@@ -2,19 +2,28 @@
 
 They are `flock` locks, like those of every earlier Brigade, so that old and new processes exclude
 each other. The filelock library would add about 90 ms to every start, and has no shared `flock`.
+On Windows they are its own locks, which behave alike.
 
 NFS turns `flock` into a byte-range lock. A shared lock then needs a file that is open for reading,
 and an exclusive lock one that is open for writing, so every file here is opened for both.
 """
 
 import errno
-import fcntl
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
+
+if sys.platform == "win32":
+    from brigade_mcp.local.system.windows.locks import lock as _lock
+else:
+    from brigade_mcp.local.system.posix.locks import lock as _lock
+
+# Windows can neither lock a folder nor hand a lock on to a child.
+HAS_FLOCK = sys.platform != "win32"
 
 _RETRY_SECONDS = 0.001
 _CANNOT_LOCK_A_FOLDER = (errno.EBADF, errno.EISDIR, errno.EINVAL, errno.ENOLCK, errno.ENOTSUP)
@@ -30,14 +39,13 @@ def lock_descriptor(descriptor: int, *, shared: bool = False, timeout: float | N
 
     With no `timeout` this waits for as long as it takes. With one it raises `LockBusy`.
     """
-    mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
     if timeout is None:
-        fcntl.flock(descriptor, mode)
+        _lock(descriptor, shared=shared, wait=True)
         return
     deadline = time.monotonic() + timeout
     while True:
         try:
-            fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+            _lock(descriptor, shared=shared, wait=False)
             return
         except BlockingIOError:
             if time.monotonic() >= deadline:
@@ -89,6 +97,19 @@ def is_locked(path: Path) -> bool:
     return False
 
 
+def _lock_folder_itself(stack: ExitStack, folder: Path, timeout: float | None) -> bool:
+    """Returns False where the file system refuses that."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    stack.callback(os.close, descriptor)
+    try:
+        lock_descriptor(descriptor, timeout=timeout)
+    except OSError as error:
+        if error.errno not in _CANNOT_LOCK_A_FOLDER:
+            raise
+        return False
+    return True
+
+
 @contextmanager
 def lock_folder(
     folder: Path, *, timeout: float | None = None, across_machines: bool = True
@@ -100,15 +121,7 @@ def lock_folder(
     too. With `across_machines=False`, that file is made only where the first lock is refused.
     """
     with ExitStack() as stack:
-        descriptor = os.open(folder, os.O_RDONLY)
-        stack.callback(os.close, descriptor)
-        needs_file = across_machines
-        try:
-            lock_descriptor(descriptor, timeout=timeout)
-        except OSError as error:
-            if error.errno not in _CANNOT_LOCK_A_FOLDER:
-                raise
-            needs_file = True
-        if needs_file:
+        is_folder_locked = HAS_FLOCK and _lock_folder_itself(stack, folder, timeout)
+        if across_machines or not is_folder_locked:
             stack.enter_context(FileLock(folder / _FOLDER_LOCK_NAME, timeout=timeout))
         yield

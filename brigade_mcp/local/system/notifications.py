@@ -64,9 +64,10 @@ def _terminal_device() -> str | None:
     """The host's terminal. A host may start its servers with no terminal of their own."""
     import psutil
 
-    with suppress(psutil.Error, AttributeError):
-        for process in psutil.Process().parents()[:1]:
-            return process.terminal()
+    if sys.platform != "win32":
+        with suppress(psutil.Error, AttributeError):
+            for process in psutil.Process().parents()[:1]:
+                return process.terminal()
     return None
 
 
@@ -75,16 +76,23 @@ def _notify_terminal(text: str) -> None:
     device = _terminal_device()
     if not device:
         return
-    with suppress(OSError):
-        handle = os.open(device, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
-        try:
-            os.write(handle, terminal_sequence(text).encode())
-        finally:
-            os.close(handle)
+    if sys.platform != "win32":
+        with suppress(OSError):
+            handle = os.open(device, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK)
+            try:
+                os.write(handle, terminal_sequence(text).encode())
+            finally:
+                os.close(handle)
 
 
 def notify(text: str) -> None:
     """Raise one notification. This may block for a few seconds."""
     text = one_line(text)
-    if not _notify_desktop(text):
+    if sys.platform == "win32":
+        import winsound
+
+        # A toast needs a registered application, so there is only the system's sound.
+        with suppress(RuntimeError):
+            winsound.MessageBeep()
+    elif not _notify_desktop(text):
         _notify_terminal(text)

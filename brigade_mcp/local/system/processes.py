@@ -23,7 +23,11 @@ def is_running(pid: int) -> bool:
 
 
 def parent_pid() -> int:
-    """The id of this process's parent."""
+    """The id of the process that started Brigade."""
+    if sys.platform == "win32":
+        from brigade_mcp.local.system.windows import processes
+
+        return processes.parent_pid()
     return os.getppid()
 
 
@@ -62,5 +66,5 @@ class Parent:
 
 
 def is_own_file(status: os.stat_result) -> bool:
-    """Whether a file belongs to the user whom this process runs as."""
-    return status.st_uid == os.geteuid()
+    """Whether a file belongs to the user whom this process runs as. Windows does not say."""
+    return sys.platform != "win32" and status.st_uid == os.geteuid()

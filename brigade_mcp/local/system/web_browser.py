@@ -5,6 +5,8 @@ import subprocess
 import sys
 import threading
 
+from brigade_mcp.local.system.launching import detached
+
 # The link goes in on standard input, which keeps it out of this helper's arguments.
 _OPEN = "import webbrowser; webbrowser.open(input())"
 _SIGNS_OF_A_DESKTOP = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME")
@@ -23,8 +25,8 @@ def open_link(url: str) -> bool:
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        start_new_session=True,
         text=True,
+        **detached(),
     )
     assert helper.stdin
     with helper.stdin:

@@ -11,6 +11,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+from brigade_mcp.local.system.private_files import keep_private
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.interface import Store
 from brigade_mcp.relay.store.migrations import schema_version
@@ -45,13 +46,17 @@ def snapshot(source: Path, target: Path) -> None:
             f"{target} already exists, and Brigade overwrites no database. "
             "Move it away, or pick another."
         )
-    with tempfile.NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.") as draft:
-        try:
-            _copy_file(source, Path(draft.name))
-        except sqlite3.Error as error:
-            raise Unavailable(f"Cannot copy {source}: {error}.") from None
-        os.fsync(draft.fileno())
-        os.link(draft.name, target)
+    descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+    try:
+        keep_private(draft)
+        _copy_file(source, Path(draft))
+        os.fsync(descriptor)
+        os.link(draft, target)
+    except sqlite3.Error as error:
+        raise Unavailable(f"Cannot copy {source}: {error}.") from None
+    finally:
+        os.close(descriptor)
+        os.unlink(draft)
 
 
 def _copy_file(source: Path, target: Path) -> None:

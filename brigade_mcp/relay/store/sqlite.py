@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from brigade_mcp.local.system.locks import FileLock, LockBusy
+from brigade_mcp.local.system.private_files import keep_private, make_private_folder
 from brigade_mcp.relay.store.base import DatabaseTx, Tx, Values
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.group_commit import Group, GroupCommitter, Prefetch, run_jobs
@@ -92,7 +93,7 @@ def connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
 
 def lock_for_serving(path: Path) -> FileLock:
     """Keep other relays off the file, as two would not wake each other's streams."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private_folder(path.parent)
     try:
         return FileLock(Path(f"{path.resolve()}.lock"), timeout=0)
     except LockBusy:
@@ -127,9 +128,10 @@ class SqliteStore:
 
     def __init__(self, path: Path) -> None:
         self.on_wake: Wake = lambda topics: None
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(path.parent)
         with suppress(FileExistsError):
             os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+            keep_private(path)
         try:
             self._writer, self.text_index = _open_for_writing(path)
             self._reader = connect(path)
