@@ -5,7 +5,7 @@ import queue
 import re
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import httpx
 
@@ -73,7 +73,9 @@ class Pair:
         return time.perf_counter() - started
 
 
-def _ntfy():
+@contextmanager
+def _ntfy_publisher():
+    """Yields a function that publishes once, and returns the seconds until the message arrives."""
     arrivals = queue.Queue()
     with ntfy() as server, httpx.Client(trust_env=False, timeout=None) as client:
 
@@ -93,6 +95,11 @@ def _ntfy():
 
         threading.Thread(target=subscribe, daemon=True).start()
         arrivals.get(timeout=10)
+        yield publish
+
+
+def _ntfy():
+    with _ntfy_publisher() as publish:
         return sample(publish)
 
 
@@ -141,3 +148,17 @@ def measure():
 
 def measure_others():
     return {setup: _brigade(setup) for setup in ("tls", "postgres", "postgres-2-nodes")}
+
+
+def measure_send():
+    """Only the send, in turn with ntfy's, so that a change in the machine's speed hits both."""
+    with _ntfy_publisher() as publish, brigade() as team:
+        pair = Pair(team)
+        senders = {"ntfy": publish, "brigade": pair.send}
+        times = {name: [] for name in senders}
+        for number in range(WARM_UP + ROUNDS):
+            for name, send in senders.items():
+                time.sleep(PAUSE)
+                times[name].append(send(number))
+    result = {name: summary(each[WARM_UP:]) for name, each in times.items()}
+    return result | {"ratio": result["brigade"]["median_ms"] / result["ntfy"]["median_ms"]}

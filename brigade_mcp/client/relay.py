@@ -3,6 +3,7 @@
 import json
 import random
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from functools import lru_cache
 from typing import Any, Self
 from urllib.parse import quote
 
@@ -212,12 +213,18 @@ class RelayClient:
             query = fields
         return httpx.Request(
             endpoint.method,
-            url,
+            _parse_url(url),
             params=query,
             content=body,
             headers=headers,
             extensions={"timeout": timeout},
         )
+
+
+@lru_cache(maxsize=32)
+def _parse_url(url: str) -> httpx.URL:
+    """Parsing is half the cost of building a request, and most requests go to the same few URLs."""
+    return httpx.URL(url)
 
 
 def _fill_path(path: str, fields: dict[str, Any]) -> str:

@@ -12,6 +12,7 @@ import httpx
 from pydantic import ValidationError
 
 from brigade_mcp.client import trust
+from brigade_mcp.client.network import GatheringBackend
 from brigade_mcp.client.proxies import proxy_for
 from brigade_mcp.local.credentials import http_allowed
 from brigade_mcp.wire.address import RelayAddress
@@ -67,11 +68,10 @@ def open_http(address: RelayAddress, *, allow_http: bool) -> httpx.AsyncClient:
             "Check SSL_CERT_FILE, SSL_CERT_DIR, *_CA_BUNDLE and NODE_EXTRA_CA_CERTS."
         ) from None
     try:
-        return httpx.AsyncClient(
+        connections = httpx.AsyncHTTPTransport(
             verify=context,
             proxy=proxy_for(address.url, getproxies()),
             trust_env=False,
-            follow_redirects=False,
             limits=_POOL,
         )
     except (ValueError, ImportError, httpx.InvalidURL):
@@ -80,6 +80,9 @@ def open_http(address: RelayAddress, *, allow_http: bool) -> httpx.AsyncClient:
             "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY cannot be used. "
             "Give it as http://host:port, or put the relay in NO_PROXY."
         ) from None
+    # httpcore lets its caller choose the backend, but httpx does not pass that choice on.
+    connections._pool._network_backend = GatheringBackend()
+    return httpx.AsyncClient(transport=connections, trust_env=False, follow_redirects=False)
 
 
 def never_left(error: httpx.HTTPError) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import aclosing, suppress
 
 import anyio
+import anyio.lowlevel
 
 from brigade_mcp.client.outbox import Outbox
 from brigade_mcp.client.relay import RelayClient, backoff
@@ -201,6 +202,9 @@ class Pump:
                 async for event in events:
                     self.attention.note_link(Link.ONLINE)
                     self._take_in(event)
+                    if event.messages:
+                        # The courier posts them before the next read is set up.
+                        await anyio.lowlevel.checkpoint()
         finally:
             # With no stream, nothing would say that a pin, an offer or a claim has ended.
             self.delivery.reminders.note_stamp(None)
