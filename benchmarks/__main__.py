@@ -14,6 +14,7 @@ from benchmarks import (
     idle,
     joining,
     latency,
+    memory,
     overlap,
     scale,
     search,
@@ -27,6 +28,7 @@ from benchmarks import (
 SECONDS_EACH = 900
 BENCHMARKS = {
     "latency": latency.measure,
+    "latency-send": latency.measure_send,
     "relay-latency": delivered.measure_latency,
     "delivered": delivered.measure,
     "throughput": throughput.measure,
@@ -34,6 +36,9 @@ BENCHMARKS = {
     "distant-nodes": cluster.measure_nodes,
     "idle": idle.measure,
     "startup": startup.measure,
+    "one-shot": startup.measure_one_shot,
+    "commands": startup.measure_commands,
+    "memory": memory.measure,
     "scale": scale.measure,
     "bridge": bridge.measure,
     "statusline": status_line.measure,
