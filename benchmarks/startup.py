@@ -18,7 +18,7 @@ from tests.support.processes import ROOT
 
 ROUNDS = 11
 LAUNCHER = ROOT / "bin" / "brigade"
-SLOW_MODEL_SECONDS = 1.5
+SLOW_MODEL_SECONDS = 2
 BARE = """
 import anyio
 from mcp import types

@@ -23,6 +23,7 @@ def mcp() -> None:
     if head_start.is_due(host):
         early = head_start.HeadStart(host)
         early.begin()
+        early.wait_for_lull()
 
     from brigade_mcp.server.app import run
 

@@ -25,6 +25,7 @@ _OUTPUT = 1
 _READ_BYTES = 64 * 1024
 _MOST_KEPT_BYTES = 4 * 1024 * 1024
 _FULL_PIPE_SECONDS = 0.005
+_LULL_SECONDS = 0.25
 
 
 def is_due(host: Host) -> bool:
@@ -56,6 +57,7 @@ class HeadStart:
         self._answers = FirstAnswers(host)
         self._input = bytearray()
         self._answered_bytes = 0
+        self._last_input_at = time.monotonic()
         self._is_over = False
         self._lock = threading.Lock()
         self._thread = threading.Thread(target=self._run, name="head start", daemon=True)
@@ -63,6 +65,17 @@ class HeadStart:
     def begin(self) -> None:
         on_stop(_exit_at_once)
         self._thread.start()
+
+    def wait_for_lull(self) -> None:
+        """Wait until the host is silent, as when its model thinks, or needs the real server.
+
+        Loading before then would take processor time from the host's own start.
+        """
+        while self._thread.is_alive():
+            seconds = self._last_input_at + _LULL_SECONDS - time.monotonic()
+            if seconds <= 0:
+                return
+            self._thread.join(seconds)
 
     def end(self) -> None:
         """Write nothing more. A read that is under way cannot be stopped, so it is the last."""
@@ -94,6 +107,7 @@ class HeadStart:
     def _read_and_answer(self) -> bool:
         """Return whether to go on."""
         chunk = os.read(_INPUT, _READ_BYTES)
+        self._last_input_at = time.monotonic()
         with self._lock:
             self._input += chunk
             if self._is_over:
