@@ -9,7 +9,7 @@ import tempfile
 import time
 from contextlib import closing
 
-from benchmarks.common import brigade, mebibytes
+from benchmarks.common import body, brigade, mebibytes
 from tests.support import packages
 from tests.support.claude import claude_program, scripted_env
 from tests.support.mcp import Mcp
@@ -19,6 +19,7 @@ from tests.support.processes import ROOT
 ROUNDS = 11
 LAUNCHER = ROOT / "bin" / "brigade"
 SLOW_MODEL_SECONDS = 2
+NEW_TEXT = object()  # It stands for a body that differs each round, as the relay refuses a repeat.
 BARE = """
 import anyio
 from mcp import types
@@ -59,11 +60,11 @@ def measure():
 def _median_ms(commands, env, rounds):
     """Run the commands in turn. The first round only fills the caches."""
     times = {name: [] for name in commands}
-    for _ in range(1 + rounds):
+    for number in range(1 + rounds):
         for name, command in commands.items():
             started = time.perf_counter()
             subprocess.run(
-                command,
+                [body(number) if word is NEW_TEXT else word for word in command],
                 env=env,
                 cwd=env["HOME"],
                 stdin=subprocess.DEVNULL,
@@ -79,7 +80,7 @@ def measure_commands():
     commands = {
         "imports": [sys.executable, "-c", "import httpx, pydantic"],
         "sessions": [LAUNCHER, "sessions"],
-        "send": [LAUNCHER, "send", "@bob", "hello"],
+        "send": [LAUNCHER, "send", "@bob", NEW_TEXT],
         "inbox": [LAUNCHER, "inbox"],
         "history": [LAUNCHER, "history"],
         "task_list": [LAUNCHER, "task", "list"],
