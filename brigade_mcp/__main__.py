@@ -4,7 +4,7 @@ import os
 import sys
 
 _ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OBJECTS_BETWEEN_COLLECTIONS = 120_000  # An everyday command makes about 80,000.
 
 
 def _put_own_modules_first() -> None:
@@ -25,6 +25,8 @@ def _shorten_start_and_exit() -> None:
     # Imports make many objects and no garbage, and the system takes all memory back at the exit.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # pydantic would search every installed package for plugins, which would then see all mail.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # httpx loads its own command line, with rich and Pygments, unless that import fails.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
