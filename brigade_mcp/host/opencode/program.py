@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from brigade_mcp.local.system.processes import parent_pid
+
 if TYPE_CHECKING:
     from brigade_mcp.host.protocol import Host
 
@@ -17,7 +19,8 @@ class OpenCodeProgram:
     def is_hosting(self) -> bool:
         # The plugin sets the first. The second finds a server that the user has added by hand.
         is_named = os.environ.get("BRIGADE_HOST") == self.name
-        return is_named or os.environ.get("OPENCODE_PID") == str(os.getppid())
+        pid = os.environ.get("OPENCODE_PID")
+        return is_named or (pid is not None and pid == str(parent_pid()))
 
     def open_host(self) -> "Host":
         from brigade_mcp.host.opencode.host import OpenCodeHost

@@ -7,8 +7,8 @@ from typing import Any
 
 assert sys.platform == "win32"
 
-# The client hung up before it was accepted: the network name was deleted, reset or aborted.
-_CLIENT_HAS_GONE = (64, 1236, 10053, 10054)
+# Most errors say that a client hung up before it was accepted. One that lasts must not spin.
+_PAUSE_SECONDS = 0.005
 
 
 class _Proactor(asyncio.IocpProactor):
@@ -20,9 +20,11 @@ class _Proactor(asyncio.IocpProactor):
         while True:
             try:
                 return await super().accept(listener)
-            except OSError as error:
-                if error.winerror not in _CLIENT_HAS_GONE:
+            except OSError:
+                is_closed = listener.fileno() < 0
+                if is_closed:
                     raise
+            await asyncio.sleep(_PAUSE_SECONDS)
 
 
 def new_event_loop() -> asyncio.AbstractEventLoop:
