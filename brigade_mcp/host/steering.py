@@ -7,7 +7,7 @@ from collections.abc import Mapping
 # These variables decide where a token is read from, where it goes, or who is trusted on the way.
 _STEERING = re.compile(
     r"BRIGADE_(?!SESSION_NAME|BRIDGE_DIR).*|.*_PROXY|SSL_CERT_.*|SSLKEYLOGFILE|XDG_.*"
-    r"|PYTHON_KEYRING_BACKEND",
+    r"|PYTHON_KEYRING_BACKEND|LOCALAPPDATA|USERPROFILE|WIN_PD_OVERRIDE_.*",
     re.IGNORECASE,
 )
 

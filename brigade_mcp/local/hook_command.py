@@ -26,6 +26,7 @@ VERSION = 1
 LOOPBACK = "127.0.0.1"
 MOST_LINE_BYTES = 4 * 2**20
 _PATIENCE_SECONDS = 5
+_CONNECT_SECONDS = 1  # Windows takes seconds to refuse a stale entry's port.
 _KEY_CHARS = 100
 
 Message = dict[str, Any]
@@ -61,7 +62,7 @@ class Connection:
         self._lines = self._socket.makefile("rb")
         try:
             self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-            self._limit_wait()
+            self._socket.settimeout(_CONNECT_SECONDS)
             self._socket.connect((LOOPBACK, port))
         except BaseException:
             self.close()

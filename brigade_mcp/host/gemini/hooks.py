@@ -40,6 +40,8 @@ NO_REPLY = "[no response text]"
 STEERING = "User steering update:"
 """This opens a prompt that Gemini makes by itself, as from a background command's output."""
 
+# Gemini reports a stop that a hook prolongs as a failed request.
+_GOING_ON = "Brigade: The turn goes on with this mail. Nothing has failed."
 _MAILS_SHOWN = 5
 _START_CHARS = 120
 _FILES_IN_PROMPT = "\n--- Content from referenced files ---"
@@ -113,6 +115,8 @@ def showing(mails: Sequence[Mail], output: Mapping[str, Any]) -> Mapping[str, An
         lines.append(f"Brigade: From {one_line(mail.from_member)}: {start}")
     if len(waking) > _MAILS_SHOWN:
         lines.append(f"Brigade: And {len(waking) - _MAILS_SHOWN} more. See `brigade history`.")
+    if "reason" in output:
+        lines.append(_GOING_ON)
     return {**output, "systemMessage": "\n".join(lines)} if lines else output
 
 

@@ -2,6 +2,8 @@
 
 import json
 import re
+import secrets
+import shlex
 import shutil
 import subprocess
 from http.server import BaseHTTPRequestHandler
@@ -9,7 +11,7 @@ from pathlib import Path
 
 from tests.hosts.driver import Agent
 from tests.hosts.models import Request, Said, ScriptedModel, as_events
-from tests.support.model import Use
+from tests.support.model import Refusal, Use
 from tests.support.packages import GEMINI
 from tests.support.processes import missing
 
@@ -38,9 +40,6 @@ _REQUEST_TO_WAIT = re.compile(r"call run_shell_command\((\{.*?\})\)")
 
 SUMMARY = "<state_snapshot>Nothing of note.</state_snapshot>"
 
-REFUSAL = object()
-"""A reply that fails the request for good."""
-
 
 class _Handler(BaseHTTPRequestHandler):
     """Gemini's own requests, such as those for a summary, are not streamed."""
@@ -55,9 +54,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._reply(200, "application/json", json.dumps(_response(SUMMARY)))
             return
         reply = "ok" if model.is_side_request(raw) else model.answer(raw)
-        if reply is REFUSAL:
-            error = {"code": 400, "message": "Refused.", "status": "INVALID_ARGUMENT"}
-            self._reply(400, "application/json", json.dumps({"error": error}))
+        if isinstance(reply, Refusal):
+            error = {"code": reply.status, "message": reply.message}
+            self._reply(reply.status, "application/json", json.dumps({"error": error}))
         else:
             self._reply(200, "text/event-stream", model.encode(reply, raw))
 
@@ -165,4 +164,7 @@ class Driver(Agent):
         return Use(f"mcp_team_{name}", arguments)
 
     def shell(self, command):
-        return Use("run_shell_command", {"command": command})
+        """It runs from a file, as Gemini asks about any word that a result has also held."""
+        script = self.home / f"{secrets.token_hex(4)}.sh"
+        script.write_text(command)
+        return Use("run_shell_command", {"command": f"sh {shlex.quote(str(script))}"})
