@@ -10,13 +10,14 @@ from brigade_mcp.host.channel.server import HookChannel
 
 _LOOK_SECONDS = 0.3
 
+CatchUp = Callable[[Mapping[str, Any]], Iterator[Mapping[str, Any]]]
+"""Gives the events that come before a hook's. With no hook at hand, it is given an empty one."""
+
 
 class OrderedChannel(HookChannel):
     """Handles the events from `catch_up` from time to time, and always ahead of a hook's."""
 
-    def __init__(
-        self, *, host_name: str, key: object, catch_up: Callable[[], Iterator[Mapping[str, Any]]]
-    ) -> None:
+    def __init__(self, *, host_name: str, key: object, catch_up: CatchUp) -> None:
         super().__init__(host_name=host_name, key=key)
         self._catch_up = catch_up
 
@@ -26,15 +27,15 @@ class OrderedChannel(HookChannel):
     async def serve(self, handle: Handler) -> None:
         one_at_a_time = anyio.Lock()
 
-        async def handle_earlier() -> None:
-            for event in self._catch_up():
+        async def handle_earlier(hook: Mapping[str, Any]) -> None:
+            for event in self._catch_up(hook):
                 await handle(event)
 
         async def handle_in_order(
             event: Mapping[str, Any],
         ) -> tuple[Mapping[str, Any], Cargo | None]:
             async with one_at_a_time:
-                await handle_earlier()
+                await handle_earlier(event)
                 reply = await handle(event)
             if self.is_closing:
                 # Copilot kills the server after its last hook, so the goodbye has to come first.
@@ -46,4 +47,4 @@ class OrderedChannel(HookChannel):
             while True:
                 await anyio.sleep(_LOOK_SECONDS)
                 async with one_at_a_time:
-                    await handle_earlier()
+                    await handle_earlier({})

@@ -32,10 +32,19 @@ class GivenContext:
         elif entry.type == REWOUND:
             self._with_prompt = []
         elif entry.type in _SIGNS_OF_A_REQUEST:
-            kept = self._with_prompt
-            self._with_prompt = []
-            return kept
+            return self.take_kept()
         return []
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether context is recorded with a prompt that the model has yet to answer."""
+        return bool(self._with_prompt)
+
+    def take_kept(self) -> list[str]:
+        """Return that context, once its prompt is known to stay."""
+        kept = self._with_prompt
+        self._with_prompt = []
+        return kept
 
     def forget(self) -> None:
         """The turn is over, so what has not been recorded never will be."""

@@ -42,8 +42,9 @@ WORDING = Wording(
     result_prefix="Result:\n",
 )
 
-# Brigade's messages open with a tag, and so do those that Copilot submits by itself.
-_AUTOMATIC = re.compile(r"\s*<[a-z][a-z_-]*[\s>]")
+# Brigade's messages open with a tag. So do those that Copilot submits by itself, but for the one
+# with which Autopilot keeps a model going.
+_AUTOMATIC = re.compile(r"\s*<[a-z][a-z_-]*[\s>]|You have not yet marked the task as complete")
 _DERIVED = "derived"  # Its value is a `HostEvent` that the transcript has given rise to.
 _IDLE = "idle"  # The extension sends this.
 _CLEARED = "cleared"  # Copilot records no such entry, so this one is made up.
@@ -51,6 +52,7 @@ _CALLER = "brigade/caller"
 _OTHER = HostEvent(kind=EventKind.OTHER)
 _OVERTAKEN = "Brigade skipped a copy of team mail that has gone in another way. Nothing is lost."
 _NOTICE_SECONDS = 0.3
+_TAKE_BACK_SECONDS = 2
 _QUOTA_SECONDS = 300  # Nothing reports that a quota is back, so after this long it may be.
 
 
@@ -96,6 +98,7 @@ class CopilotHost(ChannelHost):
         self._lacks_transcript = False
         self._is_new_batch = True
         self._is_compacting_while_idle = False
+        self._interrupted_at: float | None = None
         self._out_of_quota_until = 0.0
         # These hold context that has to wait for a later hook.
         self._for_prompt = ""
@@ -159,7 +162,7 @@ class CopilotHost(ChannelHost):
             if entry.subagent_id is None:
                 self._entries.append(entry)
 
-    def _catch_up(self) -> Iterator[Mapping[str, Any]]:
+    def _catch_up(self, hook: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
         """The events in the transcript since the last look. Each is handled before the next."""
         self._read_transcript()
         has_news = bool(self._entries)
@@ -170,13 +173,28 @@ class CopilotHost(ChannelHost):
             event = self._apply(entry)
             if event:
                 yield {_DERIVED: event}
+        if self._is_interruption_over(hook):
+            self._interrupted_at = None
+            for context in self._given.take_kept():
+                yield {_DERIVED: _joining_prompt(context, by_person=False)}
+            self.state.busy = False
+            has_news = True
         if has_news:
             yield {_DERIVED: _OTHER}  # The pump then looks at the state.
+
+    def _is_interruption_over(self, hook: Mapping[str, Any]) -> bool:
+        """Where Esc takes a prompt back, the transcript is cut a moment after the interruption."""
+        if self._interrupted_at is None:
+            return False
+        if not self._given.is_in_doubt or hook.get("event") in hooks.MATCHERS:
+            return True
+        return time.monotonic() > self._interrupted_at + _TAKE_BACK_SECONDS
 
     def _apply(self, entry: Entry) -> HostEvent | None:
         data = entry.data
         match entry.type:
             case "assistant.turn_start":
+                self._interrupted_at = None
                 self.state.busy = self.state.hooks_fire
             case "assistant.message":
                 self._is_new_batch = True
@@ -186,10 +204,11 @@ class CopilotHost(ChannelHost):
                 by_person = data.get("source") in (None, "user") and self._is_typed(text)
                 return _joining_prompt(text, by_person=by_person)
             case "abort" | "rewound":
-                self.state.busy = False
+                self._interrupted_at = time.monotonic()
             case "session.error":
                 self.state.busy = False
-                if data.get("errorType") in ("quota", "rate_limit"):
+                is_quota = data.get("errorType") in ("quota", "rate_limit")
+                if is_quota or data.get("statusCode") in (402, 429):
                     self._out_of_quota_until = time.monotonic() + _QUOTA_SECONDS
                 return HostEvent(kind=EventKind.TURN_FAILED)
             case "session.compaction_start" if not self.state.busy:
@@ -225,7 +244,7 @@ class CopilotHost(ChannelHost):
 
     def _read_hook(self, hook: Mapping[str, Any]) -> HostEvent:
         name = hook.get("event")
-        if name == _IDLE:
+        if name == _IDLE and self._interrupted_at is None:
             self.state.busy = False
         if name not in hooks.MATCHERS:
             return _OTHER
