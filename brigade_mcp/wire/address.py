@@ -31,6 +31,9 @@ def _is_usable(url: str) -> bool:
         port = parts.port
     except ValueError:
         return False
+    # In `[::1]8787` urlsplit sees no port, and httpx sees one.
+    if re.search(r"\][^:]", parts.netloc):
+        return False
     has_server = parts.scheme in ("http", "https") and bool(parts.hostname) and port != 0
     return has_server and not parts.query and "@" not in parts.netloc
 

@@ -22,3 +22,9 @@ def test_each_fuzzers_properties_hold_for_its_seeds(name):
 def test_a_relays_address_with_an_impossible_host_is_refused_in_plain_words(host):
     with pytest.raises(InvalidInput, match=r"no valid host name|looks like https"):
         transport.open_http(RelayAddress.parse(f"https://{host}"), allow_http=False)
+
+
+def test_a_port_with_no_colon_after_an_ipv6_address_is_refused():
+    assert RelayAddress.parse("http://[::1]:8787").is_local
+    with pytest.raises(InvalidInput, match="looks like https"):
+        RelayAddress.parse("http://[::1]8787")
