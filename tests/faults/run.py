@@ -1,228 +1,232 @@
 """Sessions exchange messages while relays, servers, connections and hosts fail around them.
 
-    python -m tests.faults.run --store postgres --sessions 20 --messages 10000 --seed 1
+    python -m tests.faults.run --store postgres --messages 100000 --seed 1
 
-The seed fixes who sends what, and the sequence of faults. It cannot fix how the system schedules
-the processes.
+The seed fixes each sender's choices, and the sequence of faults. It cannot fix how the system
+schedules the processes.
 """
 
 import argparse
 import json
-import queue
 import random
-import re
 import signal
 import sys
 import tempfile
 import threading
 import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import NamedTuple
 
-from tests.faults.checker import Handover, Message, duplicates_in_window, violations
-from tests.support.mcp import ToolError
+from tests.faults import checker
+from tests.faults.addresses import FORMS
+from tests.faults.breaker import Breaker
+from tests.faults.cast import FEWEST_SESSIONS, Cast, patiently
+from tests.faults.readers import Conversation, read_terminal
+from tests.faults.record import Receipt, Record
+from tests.faults.report import Progress, report
+from tests.faults.sender import BotSender, ModelSender
 from tests.support.postgres import Postgres
-from tests.support.processes import clean_env
-from tests.support.proxies import FaultyProxy
-from tests.support.team import UNLIMITED, UNLIMITED_SESSION, Relay, Team, bodies
+from tests.support.processes import BRIGADE
 
-DROPPED_POSTS = 0.02
-INBOX_READS = 0.02
-DEAD = (ConnectionError, ValueError)  # the server's pipe is broken, or closed
+# A run goes on until each of these has happened, and each fault.
+_ALWAYS = [
+    *(f"to {form}" for form in FORMS),
+    *("attach a file", "drop a post", "cancel a send", "mail in a cancelled result"),
+]
+_MOST_THREADS = 500
+_PATIENCE_SECONDS = 120
+_SECONDS_FOR_DUPLICATES = 2
 
 
-def messages_in(text):
-    return [
-        Message(*map(int, found))
-        for found in re.findall(r"from (\d+) to (\d+) number (\d+)\.", text)
-    ]
+class Pace(NamedTuple):
+    """The times of a run, in seconds. Those that are drawn at random have their mean here."""
+
+    between_faults: float
+    between_sends: float
+    turn: float
+    freeze: float
+
+
+# A short run packs its faults together. A long one sends flat out, and spends less on turns.
+SHORT = Pace(between_faults=0.4, between_sends=0.05, turn=0.3, freeze=1)
+LONG = Pace(between_faults=3, between_sends=0, turn=1.2, freeze=3)
 
 
 class Run:
-    """One run: its relays, its sessions, and the record of what each sent and saw."""
+    """One run, which sends at least `messages`. `postgres` is a server that it may crash."""
 
     def __init__(
-        self, folder, database, *, sessions, messages, seed, quiet_seconds=45, **host_options
+        self,
+        folder,
+        database,
+        *,
+        messages,
+        seed,
+        sessions=FEWEST_SESSIONS,
+        bots=1,
+        pace=SHORT,
+        program=BRIGADE,
+        postgres=None,
     ):
-        self.folder = folder
-        self.database = database
-        self.sessions = sessions
-        self.each_sends = messages // sessions
-        self.seed = seed
-        self.quiet_seconds = quiet_seconds
-        self.host_options = host_options
-        self.stack = ExitStack()
-        self.accepted = []
-        self.handovers = []
-        self.faults = Counter()
-        self.sending_done = threading.Event()
-        self.over = threading.Event()
+        self.record = Record()
+        self._cast = Cast(folder, database, program=program)
+        self._messages = messages
+        self._seed = seed
+        self._sessions = sessions
+        self._bots = bots
+        self._pace = pace
+        self._sending_done = threading.Event()
+        self._over = threading.Event()
+        self._pool = ThreadPoolExecutor(_MOST_THREADS)
+        self._sending = []
+        self._reading = []
+        self._breaker = Breaker(
+            self._cast,
+            self.record,
+            chance=self._chance("faults"),
+            on_guest=self._bring_to_life,
+            pace=pace,
+            postgres=postgres,
+        )
 
-    def _closed_later(self, thing):
-        return self.stack.enter_context(closing(thing))
+    def _chance(self, purpose):
+        return random.Random(f"{self._seed} {purpose}")
 
-    def _set_up(self):
-        flags = {"database": self.database, "heartbeat_seconds": 3, **UNLIMITED}
-        team = self._closed_later(Team(self.folder, **flags))
-        self.relays = [team.relay]
-        if str(self.database).startswith("postgresql"):
-            second = Relay(clean_env(self.folder / "node"), **flags).start()
-            self.relays.append(self._closed_later(second))
-        ports = [relay.flags["port"] for relay in self.relays]
-        self.proxy = self._closed_later(FaultyProxy(*ports))
-        # Posts are not rate-limited here, or the run would take hours. The policy's test has that.
-        options = UNLIMITED_SESSION | self.host_options
-        people = [team.member(f"member{number}", self.proxy.url) for number in range(self.sessions)]
-        self.hosts = [person.host(**options) for person in people]
-        self.addresses = [host.id for host in self.hosts]
+    def _start_sender(self, kind, session):
+        sender = kind(
+            self._cast,
+            self.record,
+            session,
+            chance=self._chance(f"sender {session.name}"),
+            pause_seconds=self._pace.between_sends,
+            stop=self._sending_done,
+        )
+        self._sending.append(self._pool.submit(sender.run))
 
-    def _send(self, me):
-        chance = random.Random(f"{self.seed} sender {me}")
-        others = [each for each in range(self.sessions) if each != me]
-        number = 0
-        left = self.each_sends
-        while left and not self.over.wait(chance.uniform(0, 0.1)):
-            number += 1
-            message = Message(me, chance.choice(others), number)
-            server = self.hosts[me].mcp
-            body = f"from {me} to {message.recipient} number {number}."
-            with suppress(*DEAD):
-                while not self.over.is_set():
-                    try:
-                        server.call(
-                            "TeamSendMessage", to=self.addresses[message.recipient], body=body
-                        )
-                    except ToolError as error:
-                        assert error.code == "unavailable", error
-                    else:
-                        self.accepted.append(message)
-                        left -= 1
-                        break
+    def _bring_to_life(self, session):
+        if session.is_old:
+            self.record.old_readers.add(session.name)
+        conversation = Conversation(
+            self.record,
+            session,
+            chance=self._chance(f"host {session.name}"),
+            turn_seconds=self._pace.turn,
+            stop=self._over,
+        )
+        self._reading.append(self._pool.submit(conversation.run))
+        self._reading.append(self._pool.submit(conversation.save_files))
+        self._start_sender(ModelSender, session)
 
-    def _host(self, me):
-        """Acts as Claude Code does: a hook that cannot be reached holds nothing back."""
-        host = self.hosts[me]
-        chance = random.Random(f"{self.seed} host {me}")
-        while not self.over.is_set():
-            text = ""
-            recorded = False
-            with suppress(*DEAD, ToolError):
-                try:
-                    post = host.inbox.next(1)
-                except queue.Empty:
-                    host.prompt()
-                    continue
-                roll = chance.random()
-                server = host.mcp
-                if roll < INBOX_READS:
-                    text = " ".join(bodies(server.call("TeamReadInbox")))
-                    server.tools()  # any later answer shows that the server lived to record it
-                    recorded = True
-                elif roll < INBOX_READS + DROPPED_POSTS:
-                    self.faults["drop a post"] += 1
-                else:
-                    text = post  # This stands if the server dies before its hook answers.
-                    if not host.show(post):
-                        text = ""
-                    recorded = True
-                    host.hook("Stop")
-            self.handovers += [Handover(message, me, recorded) for message in messages_in(text)]
+    def go(self, *, faults=None, until=lambda record: True, quiet_seconds=_PATIENCE_SECONDS):
+        """Run, and return the record. `faults` names some, in place of all.
 
-    def _break_things(self):
-        chance = random.Random(f"{self.seed} faults")
+        Sending goes on `until` that is true too. Mail then has until `quiet_seconds` of silence.
+        """
+        faults = faults or [*self._breaker.faults, "kill a server"]
+        with closing(self._cast), self._pool:
+            try:
+                self._cast.start(self._sessions)
+                self._start_threads(faults)
+                self._send_enough([*_ALWAYS, *faults], until)
+                self._wait_for_the_rest(quiet_seconds)
+            finally:
+                self._sending_done.set()
+                self._over.set()
+        self._raise_failures()
+        return self.record
 
-        def restart_relay():
-            relay = chance.choice(self.relays)
-            relay.kill()
-            time.sleep(chance.uniform(0, 0.5))
-            relay.start()
+    def _start_threads(self, faults):
+        for number in range(self._bots):
+            self._start_sender(BotSender, self._cast.add_bot(f"bot{number}"))
+        for session in self._cast.sessions:
+            self._bring_to_life(session)
+        self._reading.append(self._pool.submit(read_terminal, self._cast, self.record, self._over))
+        self._sending.insert(0, self._pool.submit(self._breaker.run, faults, self._sending_done))
 
-        def restart_server():
-            host = chance.choice(self.hosts)
-            host.mcp.kill()
-            time.sleep(chance.uniform(0, 0.5))
-            host.start()
+    def _raise_failures(self):
+        for job in [*self._sending, *self._reading]:
+            if job.done():
+                job.result()
 
-        def freeze(process):
-            process.send_signal(signal.SIGSTOP)
-            time.sleep(chance.uniform(0.5, 6))
-            process.send_signal(signal.SIGCONT)
-
-        def stall():
-            for link in self.proxy.streams()[::3]:
-                link.stalled = True
-
-        faults = {
-            "kill a relay": restart_relay,
-            "kill a server": restart_server,
-            "freeze a relay": lambda: freeze(chance.choice(self.relays).process),
-            "freeze a server": lambda: freeze(chance.choice(self.hosts).mcp.process),
-            "cut connections": lambda: [link.cut() for link in list(self.proxy.links)],
-            "swallow replies": lambda: self.proxy.swallow(b"POST ", times=chance.randint(1, 20)),
-            "stall streams": stall,
-        }
-        while not self.sending_done.is_set():
-            names = [*faults, "kill a server", "kill a server"]
-            for name in chance.sample(names, len(names)):
-                if not self.sending_done.wait(chance.uniform(0.2, 1)):
-                    faults[name]()
-                    self.faults[name] += 1
-
-    def _wait_for_the_rest(self):
-        """Wait until all has arrived or nothing more comes, then a little for duplicates."""
-        count = -1
-        since = 0
-        while set(self.accepted) - {each.message for each in list(self.handovers)}:
-            if len(self.handovers) != count:
-                count = len(self.handovers)
-                since = time.monotonic()
-            elif time.monotonic() > since + self.quiet_seconds:
-                break
+    def _send_enough(self, events, until):
+        counts = self.record.counts
+        progress = Progress(self.record, _PATIENCE_SECONDS)
+        while not (
+            counts["accepted"] >= self._messages
+            and all(counts[event] for event in events)
+            and until(self.record)
+        ):
+            self._raise_failures()
+            assert progress.is_moving(counts["accepted"]), "no send is accepted any more"
             time.sleep(0.2)
-        time.sleep(3)
+        self._sending_done.set()
+        # The breaker comes first, as it may yet add a guest's sender.
+        for job in self._sending:
+            job.result()
 
-    def go(self, seconds):
-        with self.stack:
-            self._set_up()
-            started = time.monotonic()
-            everyone = range(self.sessions)
-            with ThreadPoolExecutor(2 * len(everyone) + 1) as pool:
-                try:
-                    hosts = [pool.submit(self._host, me) for me in everyone]
-                    breaker = pool.submit(self._break_things)
-                    for sender in [pool.submit(self._send, me) for me in everyone]:
-                        sender.result(started + seconds - time.monotonic())
-                    self.sending_done.set()
-                    breaker.result()
-                    self._wait_for_the_rest()
-                finally:
-                    self.sending_done.set()
-                    self.over.set()
-            for host in hosts:
-                host.result()
-        return {
-            "accepted": len(self.accepted),
-            "violations": violations(self.accepted, self.handovers),
-            "duplicates_in_window": duplicates_in_window(self.handovers),
-            "faults": dict(self.faults),
-            "seconds": round(time.monotonic() - started),
-        }
+    def _wait_for_the_rest(self, quiet_seconds):
+        """Wait until all has arrived or is explained, or until nothing more comes."""
+        record = self.record
+        progress = Progress(record, quiet_seconds)
+        owed = list(record.messages.values())
+        while progress.is_moving(len(record.handovers) + len(record.downloads)):
+            self._raise_failures()
+            missing = checker.missing(record, owed)
+            self._look_up_receipts(missing)
+            excuses = checker.Excuses(record)
+            unexplained = {
+                each.number: each for each, copy in missing if not excuses.find(each, copy)
+            }
+            owed = list(unexplained.values())
+            if not owed and not self._has_unsaved_files():
+                break
+            time.sleep(1)
+        time.sleep(_SECONDS_FOR_DUPLICATES)
+        self._look_up_receipts(checker.missing(record, owed))
+
+    def _has_unsaved_files(self):
+        record = self.record
+        return any(
+            (each.reader, each.file_id) not in record.downloads
+            for each in list(record.handovers)
+            if each.file_id and each.reader not in record.removed
+        )
+
+    def _look_up_receipts(self, missing):
+        """Ask the relay what the sender of each missing copy is shown."""
+        found = {}
+        for message, copy in missing:
+            sender = self._cast.by_name[message.sender]
+            if sender.name in self.record.removed:
+                continue
+            if message.id not in found:
+                found[message.id] = patiently(self._cast.apis[sender.member].record, message.id)
+            for recipient in found[message.id]["recipients"]:
+                if recipient["member"] == copy.member or len(message.copies) == 1:
+                    receipt = Receipt(recipient["status"], recipient["reason"])
+                    self.record.receipts[message.number, copy.member] = receipt
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--store", choices=["sqlite", "postgres"], default="sqlite")
-    for name, default in (("sessions", 20), ("messages", 10_000), ("seed", 1)):
+    for name, default in (("sessions", 8), ("bots", 24), ("messages", 100_000), ("seed", 1)):
         parser.add_argument(f"--{name}", type=int, default=default)
     options = vars(parser.parse_args())
+    if not FEWEST_SESSIONS <= options["sessions"] <= 20:
+        parser.error(f"--sessions must be from {FEWEST_SESSIONS} to 20, which a receipt can name.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    started = time.monotonic()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         database = folder / "relay.db"
         if options.pop("store") == "postgres":
-            database = stack.enter_context(closing(Postgres())).new_database()
-        result = Run(folder, database, **options).go(seconds=1800)
+            options["postgres"] = stack.enter_context(closing(Postgres()))
+            database = options["postgres"].new_database()
+        record = Run(folder, database, pace=LONG, **options).go()
+    result = report(record, seconds=time.monotonic() - started)
     print(json.dumps(result, indent=2))
     sys.exit(bool(result["violations"]))
 

@@ -1,67 +1,61 @@
-import sys
-
 import pytest
 
-from tests.faults.checker import Handover, Message, violations
+from tests.faults import planted, readers, sender
+from tests.faults.checker import totals, violations
+from tests.faults.report import describe
 from tests.faults.run import Run
-from tests.support.processes import ROOT
 
-# The real server, but for one fault: it takes a write to the socket as proof of delivery.
-CREDULOUS_SERVER = f"""
-import sys
-sys.path.insert(0, {str(ROOT)!r})
-from brigade_mcp.cli.main import main
-from brigade_mcp.pump.courier import Courier
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
-async def post(self, post, marker, text):
-    await self._host.post(text.replace(marker, "0"))
-    self._mailbox.delivered(post.ids)
+# What each fault in planted.py must be reported as.
+PLANTED = {
+    ("wrong session", "to email"),
+    ("wrong session", "to #channel"),
+    ("damaged", "to did"),
+    ("lost", "to group"),
+    ("wrong file", "for a new client"),
+    ("file missing", "for an old client"),
+    ("lost after a cancellation", "to id"),
+    ("sent after a revocation", "from desk4"),
+    ("duplicate", "from desk3"),
+    ("lost", "to id for dee"),
+}
 
-Courier._post = post
-main(["mcp"])
-"""
 
-
-@pytest.mark.slow
-@pytest.mark.timeout(600)
 def test_nothing_is_lost_repeated_reordered_or_misdirected_under_faults(database, tmp_path):
-    result = Run(tmp_path, database, sessions=4, messages=1200, seed=1).go(seconds=400)
-    assert (result["accepted"], result["violations"]) == (1200, [])
-    assert len(result["faults"]) >= 6, (
-        "too few kinds of fault happened for the run to show anything"
-    )
+    record = Run(tmp_path, database, messages=500, seed=1).go()
+    assert [describe(record, each) for each in violations(record)[:5]] == []
+    assert totals(record)["accepted"] >= 500
 
 
-@pytest.mark.slow
-@pytest.mark.timeout(600)
-def test_the_run_catches_a_server_that_trusts_the_socket(tmp_path):
-    planted = [sys.executable, "-c", CREDULOUS_SERVER]
-    run = Run(
-        tmp_path,
-        tmp_path / "relay.db",
-        sessions=3,
-        messages=450,
-        seed=1,
-        quiet_seconds=5,
-        command=planted,
-    )
-    assert "lost" in {kind for kind, _ in run.go(seconds=400)["violations"]}
+def certain_findings(record):
+    """What the checker reports, less the mail that may only be on its way."""
+    latest = {}
+    for handover in list(record.handovers):
+        latest[record.messages[handover.number].sender, handover.reader] = handover.number
+    findings = set()
+    for kind, number, who in violations(record):
+        message = record.messages[number]
+        if kind.startswith("lost"):
+            owed = [name for copy in message.copies if copy.member == who for name in copy.readers]
+            if any(latest.get((message.sender, name), 0) <= number for name in owed):
+                continue
+        client = "an old client" if who in record.old_readers else "a new client"
+        to = f"to {message.form}"
+        for detail in (to, f"{to} for {who}", f"from {message.sender}", f"for {client}"):
+            findings.add((kind, detail))
+    return findings
 
 
-FIRST = Message(0, 1, 1)
-SECOND = Message(0, 1, 2)
+def test_the_run_catches_a_planted_fault_of_each_kind(tmp_path, monkeypatch):
+    def has_seen_enough(record):
+        caught.update(certain_findings(record))
+        return caught >= PLANTED or record.counts["accepted"] > 10_000
 
-
-@pytest.mark.parametrize(
-    ("seen", "broken"),
-    [
-        ([(FIRST, 1, True), (SECOND, 1, True)], []),
-        ([(FIRST, 1, False), (FIRST, 1, True), (SECOND, 1, True)], []),
-        ([(FIRST, 1, True)], [("lost", SECOND)]),
-        ([(FIRST, 1, True), (SECOND, 1, True), (SECOND, 1, True)], [("duplicate", SECOND)]),
-        ([(SECOND, 1, True), (FIRST, 1, True)], [("out of order", FIRST)]),
-        ([(FIRST, 1, True), (SECOND, 2, True)], [("wrong session", SECOND)]),
-    ],
-)
-def test_the_checker_finds_each_kind_of_broken_promise(seen, broken):
-    assert violations([FIRST, SECOND], [Handover(*each) for each in seen]) == broken
+    caught = set()
+    monkeypatch.setattr(sender, "FILES", 0.2)
+    monkeypatch.setattr(readers, "DROPPED_POSTS", 0.2)
+    monkeypatch.setattr(readers, "CANCELLED_READS", 0.5)
+    run = Run(tmp_path, tmp_path / "relay.db", messages=100, seed=1, program=planted.COMMAND)
+    run.go(faults=["revoke a token"], until=has_seen_enough, quiet_seconds=0)
+    assert PLANTED - caught == set()

@@ -98,14 +98,15 @@ class FakeHost:
     def id(self):
         return self.mcp.call("TeamListSessions")["self"]["session_id"]
 
-    def start_hooks(self, event, **facts):
+    def start_hooks(self, event, *, server=None, **facts):
         """Call all the hooks that the plugin has for this event, whatever their matchers."""
+        server = server or self.mcp
         facts = {"session_id": self.conversation, **facts}
         calls = []
         for file in HOOKS:
             for group in file.get(event, []):
                 for hook in group["hooks"]:
-                    calls.append(self.mcp.start(hook["tool"], **_fill_in(hook, facts)))
+                    calls.append(server.start(hook["tool"], **_fill_in(hook, facts)))
         return calls
 
     def hook(self, event, **facts):

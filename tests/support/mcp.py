@@ -9,6 +9,8 @@ from contextlib import suppress
 
 from tests.support.processes import BRIGADE, stop
 
+_serials = itertools.count(1)
+
 
 class ToolError(Exception):
     """A call that failed. The code of an error of the protocol itself is `protocol`."""
@@ -40,6 +42,7 @@ class Mcp:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
+        self.serial = next(_serials)  # Unlike a process's id, this is never used again.
         self.notifications = []
         self.unmatched_replies = []
         self._ids = itertools.count(1)

@@ -87,6 +87,8 @@ class Link:
                 self.proxy.note_sent(data)
                 if self.proxy.swallows(data):
                     self.swallowing = True
+                if self.proxy.delay_seconds:
+                    time.sleep(self.proxy.delay_seconds)
                 self.server.sendall(data)
         self.cut()
 
@@ -125,17 +127,19 @@ class FaultyProxy:
     `swallows(request)` says which requests reach the relay and lose their reply.
     `holds_streams_after` is how many bytes of each new event stream get through.
     `bytes_per_second` is the speed of all replies together.
+    `delay_seconds` is how long each piece of a request takes to arrive.
     `requests` has the first line of each request.
     `note_sent` is called with all that clients send.
     """
 
-    def __init__(self, *ports, holds_streams_after=None, bytes_per_second=None):
+    def __init__(self, *ports, holds_streams_after=None, bytes_per_second=None, delay_seconds=0):
         self.links = set()
         self.requests = []
         self.note_sent = lambda data: None
         self.swallows = lambda request: False
         self.holds_streams_after = holds_streams_after
         self.bytes_per_second = bytes_per_second
+        self.delay_seconds = delay_seconds
         self._ports = list(ports)
         self._wire = threading.Lock()
         self._listener = socket.create_server(("127.0.0.1", 0))
