@@ -131,11 +131,11 @@ class Conversations:
         self._terminal_takes_posts = takes_posts
         self.follow_terminal()
 
-    def show_home(self, *, takes_posts: bool) -> None:
+    def show_home(self, *, since: float, takes_posts: bool) -> None:
         home = self.served
         if home is None or not home.is_home:
             name = f"home{secrets.token_hex(8)}"
-            home = Conversation(id=name, created_at=time.time(), is_home=True)
+            home = Conversation(id=name, created_at=since, is_home=True)
         self.show(home, takes_posts=takes_posts)
 
     def follow_terminal(self) -> None:

@@ -128,10 +128,11 @@ class OpenCodeHost(ChannelHost):
             self._conversations.show(None, takes_posts=False)
             return
         self.state.one_shot = False  # Its "run" was only the value of an option.
-        if view["conversation"]:
-            self._conversations.show(_conversation_in(view), takes_posts=takes_posts)
+        shown = _conversation_in(view)
+        if shown.id:
+            self._conversations.show(shown, takes_posts=takes_posts)
         else:
-            self._conversations.show_home(takes_posts=takes_posts)
+            self._conversations.show_home(since=shown.created_at, takes_posts=takes_posts)
 
     def _read(self, event: Mapping[str, Any], conversation: Conversation) -> HostEvent:
         name = event.get("event")

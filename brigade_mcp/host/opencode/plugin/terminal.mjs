@@ -9,6 +9,12 @@ const LOOK_MS = 200;
 const NOTICE_MS = 12_000;
 const PLAN = "plan";
 
+/** The conversations that a post has started. */
+const startedHere = new Set();
+
+/** A conversation that is newer than this was started from the present home screen. */
+let homeSince = Date.now() - process.uptime() * 1000;
+
 /** The agent and the model that the user has selected. No public interface gives them. */
 class Selection {
   #store;
@@ -41,14 +47,17 @@ function look(api, selection) {
   const route = api.route.current;
   const knowsSelection = selection.read() !== undefined;
   if (route.name === "home" && api.state.ready) {
-    return { directory: api.state.path.directory, conversation: "", takesPosts: knowsSelection };
+    const { directory } = api.state.path;
+    return { directory, conversation: "", created: homeSince, takesPosts: knowsSelection };
   }
+  if (route.name === "session") homeSince = Date.now();
   let session = route.name === "session" && api.state.session.get(route.params.sessionID);
   while (session?.parentID) session = api.state.session.get(session.parentID);
   if (!session) return { takesPosts: false };
 
   // The selection follows a conversation only once its messages have loaded.
-  const hasLoaded = api.state.session.messages(session.id).length > 0;
+  const hasMessages = api.state.session.messages(session.id).length > 0;
+  const hasLoaded = hasMessages || startedHere.has(session.id);
   return {
     directory: session.directory,
     conversation: session.id,
@@ -67,6 +76,7 @@ async function post(api, selection, { conversation, text }) {
   let sessionID = conversation;
   if (!sessionID) {
     sessionID = (await api.client.session.create({}, { throwOnError: true })).data.id;
+    startedHere.add(sessionID);
     api.route.navigate("session", { sessionID });
   } else if (api.state.session.get(sessionID).agent === PLAN) {
     selected.agent = PLAN; // Only the user's own prompt ends Plan mode.
