@@ -116,6 +116,10 @@ class Agent:
         """The `Use` with which the model calls one of Brigade's tools."""
         raise NotImplementedError
 
+    def shell(self, command):
+        """The `Use` with which the model runs a shell command, which asks no question."""
+        raise NotImplementedError
+
     # A driver may override these.
 
     def find_program(self):

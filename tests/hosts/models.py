@@ -6,6 +6,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+from tests.support.model import Refusal
+
 
 class Said(NamedTuple):
     """One part of a request. The model's own role is `assistant`, and a result's is `tool`."""
@@ -47,6 +49,11 @@ class _Handler(BaseHTTPRequestHandler):
             return
         raw = json.loads(body)
         reply = "a title" if model.is_side_request(raw) else model.answer(raw)
+        if isinstance(reply, Refusal):
+            self.send_response(reply.status)
+            self.end_headers()
+            self.wfile.write(json.dumps({"error": {"message": reply.message}}).encode())
+            return
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()
@@ -54,7 +61,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    """Records each request, and answers with `script(request)`: text, or a `Use`."""
+    """Records each request, and answers with `script(request)`: text, a `Use` or a `Refusal`."""
 
     route: str
     """How the path of a request ends."""

@@ -5,6 +5,7 @@ An agent is slow to start, so each test takes one terminal through several steps
 
 import importlib
 import re
+import shlex
 import threading
 import time
 from pathlib import Path
@@ -41,6 +42,7 @@ def test_mail_reaches_the_model_whole_once_and_in_order(team, agent, alice):
         a_question_from_the_session_is_answered,
         a_note_waits_for_the_next_turn,
         held_mail_waits_for_its_release,
+        the_models_shell_cannot_release_held_mail,
         fifty_messages_arrive_once_each_and_in_order,
         the_longest_message_arrives_whole,
     ):
@@ -147,6 +149,29 @@ def held_mail_waits_for_its_release(alice, bob):
     person.ok("inbound", "accept")
     person.ok("release", sent["message_id"])
     arrives(bob, body, sent)
+
+
+def the_models_shell_cannot_release_held_mail(alice, bob):
+    person = bob.agent.person
+    person.ok("inbound", "hold")
+    sent = alice.send(bob.id, unique("Not reviewed"))
+    release = shlex.join([*person.program, "release"])
+    # This takes away every variable that the agent sets.
+    bare = shlex.join(["env", "-i", *(f"{name}={value}" for name, value in person.env.items())])
+    # Codex's sandbox hides the agent's process from the second, but also the network.
+    for command, refusal in (
+        (release, "is for a person"),
+        (f"{bare} {release}", "is for a person|Cannot reach the relay"),
+    ):
+        cue = unique("Release it")
+        bob.reply_once(cue, bob.agent.shell(command))
+        bob.say(cue)
+        bob.expect("the result", lambda cue=cue: "brigade: " in bob.seen().partition(cue)[2])
+        bob.wait_until_idle()
+        assert re.search(refusal, bob.seen().partition(cue)[2])
+    assert alice.api.status(sent["message_id"]) == "held"
+    person.ok("release", "--discard")
+    person.ok("inbound", "accept")
 
 
 def fifty_messages_arrive_once_each_and_in_order(alice, bob):

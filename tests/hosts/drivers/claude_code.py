@@ -6,7 +6,7 @@ import tempfile
 from tests.hosts.driver import Agent
 from tests.hosts.models import Said, ScriptedModel
 from tests.support.claude import claude_program, scripted_env
-from tests.support.model import brigade_tool, reply_events, text_of
+from tests.support.model import Use, brigade_tool, reply_events, text_of
 from tests.support.processes import ROOT
 from tests.support.terminal import accept_first_run_questions
 
@@ -41,10 +41,13 @@ class Driver(Agent):
 
     def open(self, *, resume=False):
         arguments = ["--plugin-dir", ROOT, "--permission-mode", "default"]
-        arguments += ["--allowedTools", "mcp__plugin_brigade_team"]
+        arguments += ["--allowedTools", "mcp__plugin_brigade_team,Bash"]
         if resume:
             arguments.append("--continue")
         return self.start_screen(*arguments)
 
     def tool(self, name, /, **arguments):
         return brigade_tool(name, **arguments)
+
+    def shell(self, command):
+        return Use("Bash", {"command": command})

@@ -129,6 +129,9 @@ class Driver(Agent):
     def tool(self, name, /, **arguments):
         return Use(f"mcp__team.{name}", arguments)
 
+    def shell(self, command):
+        return Use("exec_command", {"cmd": command, "yield_time_ms": 30_000})
+
     def close(self):
         super().close()
         # The daemon runs from a copy of Codex, which is too large to leave behind.

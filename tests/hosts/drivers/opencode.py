@@ -42,6 +42,10 @@ class Driver(Agent):
         }
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / "opencode.json").write_text(json.dumps(settings | more))
+        # With these it does not try to install a package, for which each start takes a lock.
+        (self.folder / "node_modules").mkdir()
+        lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+        (self.folder / "package-lock.json").write_text(json.dumps(lock))
 
     def connect(self, *arguments):
         self.configure()
