@@ -37,7 +37,6 @@ WORDING = Wording(
 _CALLER = "brigade/caller"
 _NO_EVENT = HostEvent(kind=EventKind.OTHER)
 _NOT_DUE_HERE = "Brigade skipped team mail that is for another conversation. Nothing is lost."
-_LOOK_SECONDS = 0.05
 
 
 def _limits() -> HostLimits:
@@ -69,17 +68,18 @@ class OpenCodeHost(ChannelHost):
         self.state.one_shot = "run" in self.parent.command_line()[1:]
         self._conversations = Conversations()
         self._calls = AnnouncedCalls()
-        self._awaits_plugin = plugins_key is not None
+        self._identified = anyio.Event()
+        if plugins_key is None:
+            self._identified.set()
         self._has_shown_prompt = False
 
     def note_request(self, *, is_listing: bool) -> None:
         if not is_listing:
-            self._awaits_plugin = False
+            self._identified.set()
 
     async def until_identified(self) -> None:
         """A server that is started only to see that it works never gets further."""
-        while self._awaits_plugin and self._conversations.served is None and not self.is_gone:
-            await anyio.sleep(_LOOK_SECONDS)
+        await self._identified.wait()
 
     def refresh(self) -> None:
         self._conversations.follow_terminal()
@@ -120,6 +120,8 @@ class OpenCodeHost(ChannelHost):
         else:
             event = _NO_EVENT
         self._update_state()
+        if self.state.conversation:
+            self._identified.set()
         return event
 
     def _note_view(self, view: Mapping[str, Any]) -> None:

@@ -17,10 +17,11 @@ class OpenCodeProgram:
     title = "OpenCode"
 
     def is_hosting(self) -> bool:
-        # The plugin sets the first. The second finds a server that the user has added by hand.
-        is_named = os.environ.get("BRIGADE_HOST") == self.name
-        pid = os.environ.get("OPENCODE_PID")
-        return is_named or (pid is not None and pid == str(parent_pid()))
+        if os.environ.get("BRIGADE_HOST") == self.name:
+            return True
+        # The plugin sets that. This finds a server that the user has added by hand.
+        opencodes_pid = os.environ.get("OPENCODE_PID")
+        return opencodes_pid is not None and opencodes_pid == str(parent_pid())
 
     def open_host(self) -> "Host":
         from brigade_mcp.host.opencode.host import OpenCodeHost
