@@ -1,23 +1,35 @@
 """Wake-ups within one node. A wake-up carries nothing: it only tells a stream to look."""
 
 import asyncio
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable
 
 from brigade_mcp.relay.services.topics import STATUS, TEAM_WIDE
 
 # Each stream that wakes reads the database. Hundreds in one turn of the event loop would keep every
-# other request waiting, so those beyond the first few take turns with whatever else is ready.
+# other request waiting, so a team's streams beyond the first few wake one a turn.
 _BELLS_AT_ONCE = 8
-_BELLS_A_TURN = 2
+# On PostgreSQL a read outlasts its turn. While some are under way, queued bells ring slowly, so
+# that another stream's read does not find thousands ahead of it.
+_READS_AT_ONCE = 2
+_BUSY_PAUSE_SECONDS = 0.004
 
 
 class Bell:
     """What one stream sleeps on. It is as small as it can be, since a node holds thousands."""
 
-    __slots__ = ("_has_own_news", "_rung", "_sleeper", "_status_is_stale", "closed", "topics")
+    __slots__ = (
+        "_has_own_news",
+        "_rung",
+        "_sleeper",
+        "_status_is_stale",
+        "closed",
+        "team_id",
+        "topics",
+    )
 
-    def __init__(self, topics: tuple[str, ...]) -> None:
+    def __init__(self, topics: tuple[str, ...], team_id: str = "") -> None:
+        self.team_id = team_id
         self.topics = topics
         self.closed = False
         self._rung = False
@@ -81,10 +93,12 @@ class Hub:
     def __init__(self) -> None:
         self.closed = False
         self._bells: dict[str, list[Bell]] = {}
-        self._queued: deque[tuple[Bell, str]] = deque()
+        self._queues: dict[str, deque[tuple[Bell, str]]] = {}
+        # How many streams are reading the database now. They count themselves.
+        self.reads = 0
 
-    def subscribe(self, *topics: str) -> Bell:
-        bell = Bell(topics)
+    def subscribe(self, *topics: str, team_id: str = "") -> Bell:
+        bell = Bell(topics, team_id)
         bell.closed = self.closed
         for topic in topics:
             self._bells.setdefault(topic, []).append(bell)
@@ -101,26 +115,35 @@ class Hub:
 
     def wake(self, topics: Iterable[str] | None) -> None:
         """Ring the bells that follow these topics. None rings them all."""
-        room = _BELLS_AT_ONCE
+        rung: Counter[str] = Counter()
         for topic in self._bells if topics is None else topics:
             for bell in self._bells.get(topic, ()):
-                if room:
-                    room -= 1
+                rung[bell.team_id] += 1
+                if rung[bell.team_id] <= _BELLS_AT_ONCE and topics is not None:
                     bell.ring(topic)
                 else:
                     self._queue(bell, topic)
 
     def _queue(self, bell: Bell, topic: str) -> None:
-        if not self._queued:
-            asyncio.get_running_loop().call_soon(self._ring_queued)
-        self._queued.append((bell, topic))
+        if not self._queues:
+            asyncio.get_running_loop().call_soon(self._ring_next)
+        self._queues.setdefault(bell.team_id, deque()).append((bell, topic))
 
-    def _ring_queued(self) -> None:
-        for _ in range(min(_BELLS_A_TURN, len(self._queued))):
-            bell, topic = self._queued.popleft()
-            bell.ring(topic)
-        if self._queued:
-            asyncio.get_running_loop().call_soon(self._ring_queued)
+    def _ring_next(self) -> None:
+        """Ring one bell of the team whose turn it is, and send that team to the back."""
+        team_id = next(iter(self._queues))
+        queue = self._queues.pop(team_id)
+        bell, topic = queue.popleft()
+        bell.ring(topic)
+        if queue:
+            self._queues[team_id] = queue
+        if not self._queues:
+            return
+        loop = asyncio.get_running_loop()
+        if self.reads < _READS_AT_ONCE:
+            loop.call_soon(self._ring_next)
+        else:
+            loop.call_later(_BUSY_PAUSE_SECONDS, self._ring_next)
 
     def close(self) -> None:
         self.closed = True

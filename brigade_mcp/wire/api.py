@@ -85,6 +85,15 @@ ROSTER = Endpoint(
     summary="List the team's sessions",
 )
 
+ROSTER_CHANGES = Endpoint(
+    method="GET",
+    path="/v1/changes/roster",
+    access="member",
+    request=sessions.RosterCursor,
+    reply=sessions.RosterChanges,
+    summary="How the online sessions have changed",
+)
+
 PRESENCE = Endpoint(
     method="PUT",
     path="/v1/sessions/{session_id}",

@@ -24,6 +24,7 @@ LONG_POLL = "long_poll"
 ONE_SHOT = "one_shot"
 PINS = "pins"
 REVOKE_BOTS = "revoke_bots"
+ROSTER_CHANGES = "roster_changes"
 SEARCH = "search"
 TASKS = "tasks"
 WAITING = "waiting"
@@ -45,6 +46,7 @@ ALL = (
     ONE_SHOT,
     PINS,
     REVOKE_BOTS,
+    ROSTER_CHANGES,
     SEARCH,
     TASKS,
     WAITING,

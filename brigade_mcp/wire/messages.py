@@ -207,6 +207,9 @@ class HistoryQuery(Model):
     unread_bodies: bool = Field(
         False, description="Also the text of incoming mail that has not been handed over."
     )
+    few_recipients: bool = Field(
+        False, description="List only the first recipients of mail to @all, as for a post."
+    )
 
 
 class Record(Model):
@@ -232,7 +235,7 @@ class Record(Model):
         description="With several recipients, that of the one which has come least far."
     )
     recipients: list[Recipient]
-    recipients_left_out: int = Field(0, description="Recipients of a post that are not listed.")
+    recipients_left_out: int = Field(0, description="Recipients that are not listed.")
 
 
 class History(Model):

@@ -93,3 +93,20 @@ class Roster(Model):
     """The team's sessions."""
 
     sessions: list[Session] = Field(description="Online first, then the most recently active.")
+
+
+class RosterCursor(Model):
+    """A request for how the online sessions have changed."""
+
+    cursor: Word | None = Field(None, description="From the reply before. Without it, all come.")
+
+
+class RosterChanges(Model):
+    """What turns the caller's copy of the online sessions into the present ones."""
+
+    sessions: list[Session] = Field(description="Those that have come or changed, in no order.")
+    gone: list[str] = Field(description="The ids of those that are no longer online.")
+    is_whole: bool = Field(
+        description="The relay does not know the cursor, so `sessions` replaces the whole copy."
+    )
+    cursor: str

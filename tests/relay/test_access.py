@@ -21,6 +21,7 @@ TABLE = {
     "GET /v1/messages": "401 401 403 200 200 200",
     "POST /v1/search": "401 401 403 200 200 200",
     "GET /v1/changes": "401 401 403 200 200 200",
+    "GET /v1/changes/roster": "401 401 403 200 200 200",
     "POST /v1/changes/poll": "401 401 403 200 200 200",
     "POST /v1/sessions/{session_id}/poll": "401 401 403 404 200 403",
     "PUT /v1/inbound": "401 401 403 200 200 200",

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from brigade_mcp.relay.http import codec
 from brigade_mcp.relay.http.feed import Subscription
 from brigade_mcp.relay.http.files import file_handlers
-from brigade_mcp.relay.http.handler import Handler
+from brigade_mcp.relay.http.handler import FunctionHandler, Handler
 from brigade_mcp.relay.http.polls import ChangeMarks, poll_changes, poll_session
 from brigade_mcp.relay.http.reader import reader_of
 from brigade_mcp.relay.http.streams import stream_events
@@ -21,7 +21,12 @@ from brigade_mcp.wire import api, polling, transfers
 from brigade_mcp.wire.api import Endpoint
 
 POLLS: list[Endpoint[Any, Any]] = [polling.POLL, polling.POLL_CHANGES]
-ENDPOINTS: list[Endpoint[Any, Any]] = [*rules.ENDPOINTS, *POLLS, *transfers.ENDPOINTS]
+ENDPOINTS: list[Endpoint[Any, Any]] = [
+    *rules.ENDPOINTS,
+    api.ROSTER_CHANGES,
+    *POLLS,
+    *transfers.ENDPOINTS,
+]
 
 
 class Call(Handler):
@@ -87,6 +92,7 @@ def api_handlers(node: Node) -> list[Handler]:
         *(Call(node, endpoint) for endpoint in rules.CALLS),
         *(Stream(node, endpoint) for endpoint in rules.STREAMS),
         *(Poll(node, endpoint) for endpoint in POLLS),
+        FunctionHandler(node, api.ROSTER_CHANGES, node.roster_changes),
         Join(node, api.JOIN),
         *file_handlers(node),
     ]

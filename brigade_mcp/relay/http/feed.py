@@ -49,7 +49,7 @@ class Subscription:
         self._linger = 0
 
     async def __aenter__(self) -> Self:
-        self.bell = self.node.hub.subscribe(*self.ticket.topics)
+        self.bell = self.node.hub.subscribe(*self.ticket.topics, team_id=self.ticket.caller.team_id)
         self.node.tickets[self.ticket.holder] = self.ticket
         self._watcher = asyncio.create_task(_until_disconnect(self._receive))
         self._watcher.add_done_callback(self.bell.close)
@@ -85,7 +85,11 @@ class Subscription:
         `with_status` is set, so that plain mail does not wait for them.
         """
         with_status = self.bell.take_status() or with_status
-        return await self.node.store.read(lambda tx: self._read(tx, position, with_status))
+        self.node.hub.reads += 1
+        try:
+            return await self.node.store.read(lambda tx: self._read(tx, position, with_status))
+        finally:
+            self.node.hub.reads -= 1
 
     def _read(self, tx: Tx, before: Position | None, with_status: bool) -> News:
         self._expires_at = streams.check(tx, self.ticket)

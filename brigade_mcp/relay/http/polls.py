@@ -43,7 +43,7 @@ class ChangeMarks:
         member_id = ticket.caller.member_id
         counter = self._counters.get(member_id)
         if counter is None:
-            counter = _Counter(self._hub.subscribe(*ticket.topics))
+            counter = _Counter(self._hub.subscribe(*ticket.topics, team_id=ticket.caller.team_id))
             self._counters[member_id] = counter
         if counter.expiry:
             counter.expiry.cancel()

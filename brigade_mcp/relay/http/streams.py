@@ -4,6 +4,7 @@ Starlette's StreamingResponse would cost each idle stream a task group and sever
 memory. It also could not stop waiting for a reader who has been removed.
 """
 
+import asyncio
 import json
 import time
 
@@ -20,6 +21,9 @@ _HEADERS = [
     (b"cache-control", b"no-store"),
     (b"x-accel-buffering", b"no"),
 ]
+
+# A tick makes its reader ask again, so the changes of this long after one are told as one more.
+_TICK_PAUSE_SECONDS = 0.05
 
 
 async def stream_events(subscription: Subscription, reader: Reader, send: Send) -> None:
@@ -61,6 +65,8 @@ async def _send_until_closed(subscription: Subscription, reader: Reader, send: S
             del event
             if has_more:
                 continue
+            if subscription.ticket.session_id is None:
+                await asyncio.sleep(_TICK_PAUSE_SECONDS)
         await subscription.wait(heartbeat)
 
 

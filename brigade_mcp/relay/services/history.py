@@ -124,7 +124,7 @@ def history(tx: Tx, caller: Caller, query: HistoryQuery) -> History:
     else:
         found = _in_traffic(tx, caller, query.member, bounds, count)
     newest_first = sorted(set(found), reverse=True)
-    page = _fitting_records(tx, caller, newest_first[: query.limit], query.unread_bodies)
+    page = _fitting_records(tx, caller, newest_first[: query.limit], query)
     return History(messages=page[::-1], more=len(newest_first) > len(page))
 
 
@@ -184,14 +184,16 @@ def _in_traffic(tx: Tx, caller: Caller, peer: str | None, bounds: _Bounds, count
     return sent + received
 
 
-def _fitting_records(tx: Tx, caller: Caller, seqs: list[int], unread_bodies: bool) -> list[Record]:
+def _fitting_records(tx: Tx, caller: Caller, seqs: list[int], query: HistoryQuery) -> list[Record]:
     """The records of the first of these messages that fit in one page. One always does."""
     screen = screen_of(tx, caller.member_id)
     page: list[Record] = []
     total = 0
     for start in range(0, len(seqs), _MESSAGES_A_STEP):
         step = seqs[start : start + _MESSAGES_A_STEP]
-        for record in records(tx, caller, screen, step, unread_bodies):
+        for record in records(
+            tx, caller, screen, step, query.unread_bodies, few_recipients=query.few_recipients
+        ):
             total += len(record.model_dump_json().encode())
             if page and total > caller.limits.page_bytes:
                 return page
@@ -200,7 +202,13 @@ def _fitting_records(tx: Tx, caller: Caller, seqs: list[int], unread_bodies: boo
 
 
 def records(
-    tx: Tx, caller: Caller, screen: Screen, seqs: list[int], unread_bodies: bool
+    tx: Tx,
+    caller: Caller,
+    screen: Screen,
+    seqs: list[int],
+    unread_bodies: bool,
+    *,
+    few_recipients: bool = False,
 ) -> Iterator[Record]:
     entries = {entry.seq: entry for entry in ENTRIES.among(tx, "WHERE m.seq IN", seqs)}
     senders = {seq: entry.from_member_id for seq, entry in entries.items()}
@@ -211,18 +219,20 @@ def records(
     own = [seq for seq in seqs if senders[seq] == caller.member_id]
     others = [seq for seq in seqs if senders[seq] != caller.member_id]
     own_posts = {seq for seq in own if entries[seq].traits & _FOR_ANYONE}
-    own_mail = [seq for seq in own if seq not in own_posts]
+    # A broadcast's copies are read only when its turn comes, as a few of them may fill the page.
+    own_broadcasts = {seq for seq in own if normal_id(entries[seq].address) == "@all"}
+    own_mail = [seq for seq in own if seq not in own_posts | own_broadcasts]
     copies_of = receipts.of_messages(tx, own_mail)
     copies_of |= receipts.of_messages(tx, others, caller.member_id)
     owed = spreads.copies_owed(tx, caller.member_id) if own else {}
     for seq in seqs:
         entry = entries[seq]
-        if seq in own_posts:
+        if seq in own_posts or (few_recipients and seq in own_broadcasts):
             # A post can have hundreds of copies, so the database counts them.
             copies = receipts.first_of(tx, seq, posts.RECIPIENTS_SHOWN)
             statuses = receipts.count_by_status(tx, seq)
         else:
-            copies = copies_of[seq]
+            copies = copies_of[seq] if seq in copies_of else receipts.of_messages(tx, [seq])[seq]
             statuses = Counter(copy.status for copy in copies)
         if seq in owed:
             statuses["accepted"] += owed[seq]

@@ -1,6 +1,6 @@
 """Presence: opening, renewing and closing a session, and the roster."""
 
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from brigade_mcp.relay.services import (
     edit_life,
@@ -19,11 +19,12 @@ from brigade_mcp.relay.services import (
     traits,
 )
 from brigade_mcp.relay.services.context import Caller
-from brigade_mcp.relay.services.directory import TERMINAL, members_of
+from brigade_mcp.relay.services.directory import TERMINAL
 from brigade_mcp.relay.services.names import check_length, identifier
 from brigade_mcp.relay.services.screening import screen_of
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.select import Select
 from brigade_mcp.relay.store.tables import SESSIONS, SessionRow
 from brigade_mcp.relay.store.views import Party
 from brigade_mcp.wire import features, reasons
@@ -41,6 +42,36 @@ from brigade_mcp.wire.sessions import (
 )
 
 S = TypeVar("S", SessionRow, Party)
+
+
+class Listing(NamedTuple):
+    """What the roster says of a session. A heartbeat alone changes none of it."""
+
+    id: str
+    member_id: str
+    member: str
+    name: str
+    repo: str | None
+    branch: str | None
+    state: str
+    status: str | None
+    delivery: str
+    version: str | None
+    host: str | None
+    blocked: str | None
+    takes_tasks: int
+
+
+# Its `state` is that of a session which is online.
+LISTINGS = Select(
+    Listing,
+    "sessions s JOIN members m ON m.id = s.member_id AND m.removed_at IS NULL",
+    member="m.name",
+    state="CASE WHEN s.busy <> 0 THEN 'busy' ELSE 'idle' END",
+)
+
+# A terminal that has never sent anything is no use as an address.
+_LISTED = f"WHERE s.team_id = ? AND (s.delivery <> '{TERMINAL}' OR s.window_at > 0)"
 
 
 def check_owner(caller: Caller, session: S | None) -> S:
@@ -69,48 +100,61 @@ def note_shows(tx: Batch, session: SessionRow, request: AsSession) -> None:
         SESSIONS.update(tx, session, session._replace(shows=traits.shown_by(request.shows)))
 
 
-def _describe(tx: Tx, session: SessionRow, member: str, *, hidden: bool = False) -> Session:
-    state = online.state(tx, session.lease_until, session.busy)
-    if hidden:
-        session = session._replace(
-            name=session.id, repo=None, branch=None, status=None, version=None, host=None
-        )
-    return Session(
-        session_id=session.id,
-        name=session.name,
+def _listing(tx: Tx, session: SessionRow, member: str) -> Listing:
+    return Listing(
+        id=session.id,
+        member_id=session.member_id,
         member=member,
+        name=session.name,
         repo=session.repo,
         branch=session.branch,
-        state=state,
+        state=online.state(tx, session.lease_until, session.busy),
         status=session.status,
         delivery=session.delivery,
         version=session.version,
         host=session.host,
-        blocked=None if state == "offline" else reasons.blocked(session.blocked),
-        takes_tasks=bool(session.takes_tasks) and state != "offline",
+        blocked=session.blocked,
+        takes_tasks=session.takes_tasks,
+    )
+
+
+def describe(listing: Listing, *, hidden: bool = False) -> Session:
+    if hidden:
+        listing = listing._replace(
+            name=listing.id, repo=None, branch=None, status=None, version=None, host=None
+        )
+    is_online = listing.state != "offline"
+    return Session(
+        session_id=listing.id,
+        name=listing.name,
+        member=listing.member,
+        repo=listing.repo,
+        branch=listing.branch,
+        state=listing.state,
+        status=listing.status,
+        delivery=listing.delivery,
+        version=listing.version,
+        host=listing.host,
+        blocked=reasons.blocked(listing.blocked) if is_online else None,
+        takes_tasks=bool(listing.takes_tasks) and is_online,
         hidden=hidden,
     )
 
 
+def listings(tx: Tx, team_id: str) -> list[Listing]:
+    """The team's online sessions, in no order."""
+    return LISTINGS.all(tx, f"{_LISTED} AND s.lease_until > ?", team_id, tx.now)
+
+
 def roster(tx: Tx, caller: Caller, query: RosterQuery) -> Roster:
-    names = {member.id: member.name for member in members_of(tx, caller.team_id)}
     screen = screen_of(tx, caller.member_id)
-    sessions = SESSIONS.all(
-        tx,
-        # A terminal that has never sent anything is no use as an address.
-        f"WHERE team_id = ? AND lease_until > ? AND (delivery <> '{TERMINAL}' OR window_at > 0) "
-        "ORDER BY lease_until > ? DESC, active_at DESC",
-        caller.team_id,
-        -1 if query.include_offline else tx.now,
-        tx.now,
-    )
-    return Roster(
-        sessions=[
-            _describe(tx, session, names[session.member_id], hidden=screen.hides(session.member_id))
-            for session in sessions
-            if session.member_id in names
-        ]
-    )
+    newest_first = "ORDER BY s.active_at DESC"
+    values = (caller.team_id, tx.now)
+    rows = LISTINGS.all(tx, f"{_LISTED} AND s.lease_until > ? {newest_first}", *values)
+    if query.include_offline:
+        offline = LISTINGS.all(tx, f"{_LISTED} AND s.lease_until <= ? {newest_first}", *values)
+        rows += [row._replace(state="offline") for row in offline]
+    return Roster(sessions=[describe(row, hidden=screen.hides(row.member_id)) for row in rows])
 
 
 def report(tx: Batch, caller: Caller, presence: Presence) -> Lease:
@@ -139,8 +183,8 @@ def report(tx: Batch, caller: Caller, presence: Presence) -> Lease:
     SESSIONS.update(tx, before, after)
     if presence.prompted:
         loops.forget_turns(tx, after.id)
-    described = _describe(tx, after, caller.member)
-    if described != _describe(tx, before, caller.member):
+    listing = _listing(tx, after, caller.member)
+    if listing != _listing(tx, before, caller.member):
         tx.wake(topics.roster(caller.team_id))
     _follow_up(tx, before, after)
     pin_delivery.follow_session(tx, before, after)
@@ -149,7 +193,9 @@ def report(tx: Batch, caller: Caller, presence: Presence) -> Lease:
     task_offers.follow_session(tx, before, after)
     edit_life.follow_session(tx, caller.limits, after)
     return Lease(
-        session=described, heartbeat_seconds=caller.limits.heartbeat, features=list(features.ALL)
+        session=describe(listing),
+        heartbeat_seconds=caller.limits.heartbeat,
+        features=list(features.ALL),
     )
 
 

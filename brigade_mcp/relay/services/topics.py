@@ -3,16 +3,16 @@
 ACCESS = "access:"
 STATUS = "status:"
 HEADCOUNT = "status:online:"
-_ROSTER = "roster:"
+ROSTER = "roster:"
 _EDITS = "status:edits:"
 
 # The topics that are the same for a whole team, and that leave each member's mail as it was.
-TEAM_WIDE = (_ROSTER, _EDITS, HEADCOUNT)
+TEAM_WIDE = (ROSTER, _EDITS, HEADCOUNT)
 
 
 def roster(team_id: str) -> str:
     """A session of the team has come, gone or changed."""
-    return _ROSTER + team_id
+    return ROSTER + team_id
 
 
 def traffic(member_id: str) -> str:

@@ -8,24 +8,45 @@ import { showClaims, showOverlaps } from "./overlaps.js";
 import { addPin, showPins } from "./pins.js";
 import { STATES, showRoster, stateOf } from "./roster.js";
 
-// Every open browser reads the roster after each change, so a large team's is read less often.
+// Sessions come as differences, but members only as a whole list. So a large team's members are
+// read less often: when one that is not in the list has a session, and otherwise after this long.
 const LARGE_TEAM = 100;
-const LARGE_TEAM_GAP_MS = 2_000;
+const LARGE_TEAM_MEMBERS_MS = 20_000;
 
 let roster = null;
 let notices = null;
-let rosterReadAt = 0;
+let membersReadAt = 0;
+let cursor = null;
+const sessionsById = new Map();
 
 async function loadRoster() {
-  if (roster?.members.length > LARGE_TEAM) {
-    const pause = rosterReadAt + LARGE_TEAM_GAP_MS - performance.now();
-    await new Promise((resolve) => setTimeout(resolve, pause));
-  }
-  const [{ sessions }, { members }] = await Promise.all([get("/v1/sessions"), get("/v1/members")]);
+  const newestMembers = membersAreDue() ? loadMembers() : roster.members;
+  let [sessions, members] = await Promise.all([loadSessions(), newestMembers]);
+  const names = new Set(members.map((each) => each.member));
+  if (sessions.some((session) => !names.has(session.member))) members = await loadMembers();
   roster = { sessions, members };
-  rosterReadAt = performance.now();
   showRoster(sessions, members);
   showSummary();
+}
+
+async function loadSessions() {
+  const changes = await get("/v1/changes/roster", { cursor });
+  if (changes.is_whole) sessionsById.clear();
+  for (const id of changes.gone) sessionsById.delete(id);
+  for (const session of changes.sessions) sessionsById.set(session.session_id, session);
+  cursor = changes.cursor;
+  return [...sessionsById.values()];
+}
+
+function membersAreDue() {
+  if (!roster || roster.members.length <= LARGE_TEAM) return true;
+  return performance.now() - membersReadAt > LARGE_TEAM_MEMBERS_MS;
+}
+
+async function loadMembers() {
+  const { members } = await get("/v1/members");
+  membersReadAt = performance.now();
+  return members;
 }
 
 async function loadNotices() {
