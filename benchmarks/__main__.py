@@ -6,6 +6,7 @@ import sys
 
 from benchmarks import (
     bridge,
+    broadcast,
     channels,
     cluster,
     delivered,
@@ -16,6 +17,7 @@ from benchmarks import (
     latency,
     memory,
     overlap,
+    roster,
     scale,
     search,
     shortcut,
@@ -46,6 +48,11 @@ BENCHMARKS = {
     "shortcut": shortcut.measure,
     "files": files.measure,
     "channels": channels.measure,
+    "broadcast": broadcast.measure,
+    "broadcast-postgres": broadcast.measure_postgres,
+    "broadcast-senders": broadcast.measure_senders,
+    "listing": roster.measure_listing,
+    "watch": roster.measure_watch,
     "overlap": overlap.measure,
     "search": search.measure,
     "search-postgres": search.measure_postgres,
