@@ -3,12 +3,14 @@
 import asyncio
 import random
 import re
+from contextlib import closing
 
 import pytest
 
 from brigade_mcp.relay.chores import Chores
 from brigade_mcp.relay.services import broadcasts, search_indexing, spreading, spreads
 from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.sqlite import SqliteStore
 from brigade_mcp.wire import api, features
 from brigade_mcp.wire.errors import BrigadeError
 from brigade_mcp.wire.ids import new_key
@@ -176,6 +178,27 @@ def test_the_rows_that_a_broadcast_reads_do_not_grow_with_earlier_senders(store,
         crowd.send_whole(member, from_session_id=session_id, to="@all")
     # Each earlier sender adds their one lane into this sender's inbox, not one for each recipient.
     assert rows[-1] - rows[1] <= 2 * len(rows)
+
+
+@pytest.mark.parametrize("kind", LARGE_SENDS)
+def test_reading_and_acknowledging_cost_the_same_however_many_have_a_copy(tmp_path, kind):
+    """The cost is counted in SQLite's own instructions, which show a scan that returns no rows."""
+
+    def instructions(size):
+        with closing(SqliteStore(tmp_path / f"{size}.db")) as store:
+            crowd = Crowd(store, size, unread_posts=1)
+            for _ in range(2):
+                sent = crowd.send_whole(crowd.alice, **LARGE_SENDS[kind])
+            member = crowd.members[0]
+            session = {"session_id": crowd.sessions[0], "epoch": 1, "shows": features.SHOWN}
+            steps = []
+            for connection in (store._reader, store._writer):
+                connection.set_progress_handler(lambda: steps.append(1), 1)
+            assert crowd.call(api.INBOX, member, **session).messages
+            assert crowd.call(api.ACK, member, message_ids=[sent.message_id], **session).count == 1
+            return len(steps)
+
+    assert instructions(30) <= instructions(3) + 20
 
 
 def _play(crowd, seed):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import repositories, topics
+from brigade_mcp.relay.services import repositories, topics, traits
 from brigade_mcp.relay.services.loops import Turn
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
@@ -63,23 +63,37 @@ COPIES = Select(
     from_member_id="m.from_member_id",
     traits="m.traits",
 )
-# The empty string keeps the planner on the message's own copies.
+# A member's copies are found among the message's own, unless it may have thousands. The empty
+# string keeps the planner from starting with all that the member was ever sent.
+_IS_FOR_MANY = f"((m.traits & {traits.POST | traits.PIN}) <> 0 OR lower(m.address) = '@all')"
+_NAMED = "WHERE m.id IN ({message_id}) AND "
 _OF_MEMBER: Lookup[tuple[str, str], list[Copy]] = Lookup(
     COPIES,
-    "WHERE m.id IN ({message_id}) AND d.member_id || '' IN ({member_id})",
+    f"{_NAMED} NOT {_IS_FOR_MANY} AND d.member_id || '' IN ({{member_id}})",
+    list,
+    about=itemgetter(0),
+)
+_OF_MEMBER_AMONG_MANY: Lookup[tuple[str, str], list[Copy]] = Lookup(
+    COPIES,
+    f"{_NAMED} {_IS_FOR_MANY} AND d.lane IN "
+    "(SELECT lane FROM deliveries WHERE seq = m.seq AND member_id IN ({member_id})) "
+    "AND d.member_id || '' IN ({member_id})",
     list,
     about=itemgetter(0),
 )
 
 
 def expect_of_member(tx: Batch, member_id: str, message_ids: Sequence[str]) -> None:
-    _OF_MEMBER.expect(tx, *[(message_id, member_id) for message_id in message_ids])
+    keys = [(message_id, member_id) for message_id in message_ids]
+    _OF_MEMBER.expect(tx, *keys)
+    _OF_MEMBER_AMONG_MANY.expect(tx, *keys)
 
 
 def of_member(tx: Batch, member_id: str, message_id: str) -> list[Copy]:
     """The member's copies of a message."""
     copies = []
-    for copy in _OF_MEMBER.get(tx, (message_id, member_id)):
+    key = (message_id, member_id)
+    for copy in _OF_MEMBER.get(tx, key) or _OF_MEMBER_AMONG_MANY.get(tx, key):
         changed = tx.changed_status(copy.seq, copy.lane)
         copies.append(copy._replace(stage=changed[0], status=changed[1]) if changed else copy)
     return copies

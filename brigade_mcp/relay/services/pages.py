@@ -85,7 +85,9 @@ def as_mail(tx: Tx, stored: StoredMail) -> Mail:
 
 def load(tx: Tx, seqs: Sequence[int], condition: str, *values: object) -> list[Mail]:
     """These messages, oldest first. `condition` picks the reader's copies of them."""
-    rows = MAIL.among(tx, f"WHERE {condition} AND m.seq IN", seqs, *values)
+    # The zero keeps the planner on the reader's waiting mail, and off a broadcast's many copies.
+    clauses = f"WHERE d.stage IS NOT NULL AND {condition} AND d.seq + 0 IN"
+    rows = MAIL.among(tx, clauses, seqs, *values)
     # A member who holds a broadcast has a copy for each of their sessions.
     by_seq = {row.seq: row for row in rows}
     mail = [as_mail(tx, by_seq[seq]) for seq in sorted(by_seq)]

@@ -163,8 +163,10 @@ def add_skipped(tx: Tx, member_id: str, page: list[Mail]) -> None:
         tx,
         "WHERE member_id = ? "
         # A count has been told once the post that follows the gap has left the inbox.
-        "AND EXISTS (SELECT 1 FROM deliveries d "
-        "WHERE d.seq = k.first_seq AND d.member_id = k.member_id AND d.stage IS NOT NULL)",
+        "AND EXISTS (SELECT 1 FROM deliveries d WHERE d.seq = k.first_seq AND d.stage IS NOT NULL "
+        # Without the lane, SQLite would go through every subscriber's copy.
+        "AND d.lane IN "
+        "(SELECT lane FROM deliveries WHERE seq = k.first_seq AND member_id = k.member_id))",
         member_id,
     )
     untold = {skip.channel: skip.skipped for skip in skips}
