@@ -1,18 +1,22 @@
 """Wake-ups within one node. A wake-up carries nothing: it only tells a stream to look."""
 
 import asyncio
-from collections import Counter, deque
+from collections import Counter, OrderedDict
 from collections.abc import Iterable
 
 from brigade_mcp.relay.services.topics import STATUS, TEAM_WIDE
 
 # Each stream that wakes reads the database. Hundreds in one turn of the event loop would keep every
-# other request waiting, so a team's streams beyond the first few wake one a turn.
+# other request waiting, so a team's streams beyond the first few take turns with whatever is ready.
 _BELLS_AT_ONCE = 8
-# On PostgreSQL a read outlasts its turn. While some are under way, queued bells ring slowly, so
-# that another stream's read does not find thousands ahead of it.
+_BELLS_A_TURN = 2
+
+# A crowd's reads, and the acknowledgements that follow them, would still leave the relay no idle
+# moment. So there is a pause between its turns, and a longer one while reads on PostgreSQL pile up.
+_CROWD = 64
+_PAUSE_SECONDS = 0.002
 _READS_AT_ONCE = 2
-_BUSY_PAUSE_SECONDS = 0.004
+_LONG_PAUSE_SECONDS = 0.008
 
 
 class Bell:
@@ -93,7 +97,8 @@ class Hub:
     def __init__(self) -> None:
         self.closed = False
         self._bells: dict[str, list[Bell]] = {}
-        self._queues: dict[str, deque[tuple[Bell, str]]] = {}
+        # What is yet to be rung, by team. Each queue is a set that keeps its order.
+        self._queues: dict[str, OrderedDict[tuple[Bell, str], None]] = {}
         # How many streams are reading the database now. They count themselves.
         self.reads = 0
 
@@ -119,31 +124,30 @@ class Hub:
         for topic in self._bells if topics is None else topics:
             for bell in self._bells.get(topic, ()):
                 rung[bell.team_id] += 1
-                if rung[bell.team_id] <= _BELLS_AT_ONCE and topics is not None:
+                if rung[bell.team_id] <= _BELLS_AT_ONCE:
                     bell.ring(topic)
                 else:
                     self._queue(bell, topic)
 
     def _queue(self, bell: Bell, topic: str) -> None:
-        if not self._queues:
-            asyncio.get_running_loop().call_soon(self._ring_next)
-        self._queues.setdefault(bell.team_id, deque()).append((bell, topic))
+        if bell.team_id not in self._queues:
+            self._queues[bell.team_id] = OrderedDict()
+            asyncio.get_running_loop().call_soon(self._ring_queued, bell.team_id)
+        self._queues[bell.team_id][bell, topic] = None
 
-    def _ring_next(self) -> None:
-        """Ring one bell of the team whose turn it is, and send that team to the back."""
-        team_id = next(iter(self._queues))
-        queue = self._queues.pop(team_id)
-        bell, topic = queue.popleft()
-        bell.ring(topic)
-        if queue:
-            self._queues[team_id] = queue
-        if not self._queues:
-            return
+    def _ring_queued(self, team_id: str) -> None:
+        queue = self._queues[team_id]
+        for _turn in range(min(_BELLS_A_TURN, len(queue))):
+            (bell, topic), _ = queue.popitem(last=False)
+            bell.ring(topic)
         loop = asyncio.get_running_loop()
-        if self.reads < _READS_AT_ONCE:
-            loop.call_soon(self._ring_next)
+        if not queue:
+            del self._queues[team_id]
+        elif len(queue) < _CROWD:
+            loop.call_soon(self._ring_queued, team_id)
         else:
-            loop.call_later(_BUSY_PAUSE_SECONDS, self._ring_next)
+            pause = _PAUSE_SECONDS if self.reads < _READS_AT_ONCE else _LONG_PAUSE_SECONDS
+            loop.call_later(pause, self._ring_queued, team_id)
 
     def close(self) -> None:
         self.closed = True

@@ -249,3 +249,16 @@ def test_a_broadcast_in_parts_has_the_results_of_one_in_a_single_transaction(
     monkeypatch.setattr(spreads, "PART_SIZE", PART)
     assert _play(Crowd(store, 6, "other", **limits), seed) == at_once
     assert set(re.findall("|".join(limits), str(at_once))) == set(limits)
+
+
+def test_a_teams_write_does_not_wait_for_another_teams_backlog(tmp_path):
+    async def order_of_teams(store):
+        order = []
+        teams = ["large"] * 200 + ["small"]
+        await asyncio.gather(
+            *(store.write(lambda _, team=team: order.append(team), team) for team in teams)
+        )
+        return order
+
+    with closing(SqliteStore(tmp_path / "relay.db")) as store:
+        assert asyncio.run(order_of_teams(store)).index("small") == 1

@@ -15,6 +15,7 @@ from brigade_mcp.local.system import signals
 from brigade_mcp.local.system.open_files import raise_open_file_limit
 from brigade_mcp.relay.certificates import ReloadingContext
 from brigade_mcp.relay.http.connection import Connections
+from brigade_mcp.relay.http.garbage import collect_in_steps
 from brigade_mcp.relay.http.reader import WRITE_BUFFER_BYTES
 from brigade_mcp.relay.node import Node
 
@@ -46,7 +47,7 @@ async def serve(
     raise_open_file_limit()
     _limit_kernel_buffers(listener)
 
-    jobs = [node.run_chores(), connections.close_stalled()]
+    jobs = [node.run_chores(), connections.close_stalled(), collect_in_steps()]
     if isinstance(tls, ReloadingContext):
         signals.on_reload(lambda *_: tls.request_reload())
         jobs.append(tls.watch())

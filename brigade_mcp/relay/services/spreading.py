@@ -41,7 +41,9 @@ async def send(store: Store, draft: Draft) -> Sent:
             continue
         if not isinstance(outcome, Spreading):
             return outcome
-        await finish(store, caller.limits, caller.team_id)
+        await asyncio.gather(
+            store.prepare_for_many_writes(), finish(store, caller.limits, caller.team_id)
+        )
         return await _receipt(store, caller, outcome.seq)
 
 

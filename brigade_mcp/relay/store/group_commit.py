@@ -27,6 +27,7 @@ class Job:
     work: Callable[[Batch], Any]
     prefetch: Prefetch | None
     waiter: asyncio.Future[Any]
+    team_id: str = ""
     result: Any = None
     error: Exception | None = None
     failed_after_writing: bool = False
@@ -101,13 +102,14 @@ class GroupCommitter:
         self._tasks: dict[str, asyncio.Task[None]] = {}
 
     def submit(
-        self, key: str, work: Callable[[Batch], T], prefetch: Prefetch | None
+        self, key: str, work: Callable[[Batch], T], prefetch: Prefetch | None, team_id: str = ""
     ) -> asyncio.Future[T]:
+        """Queue a job. `team_id` is for a queue that several teams share."""
         waiter: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         if key not in self._queues:
             self._queues[key] = deque()
             self._tasks[key] = asyncio.create_task(self._drain(key))
-        self._queues[key].append(Job(work, prefetch, waiter))
+        _add_fairly(self._queues[key], Job(work, prefetch, waiter, team_id))
         return waiter
 
     async def _drain(self, key: str) -> None:
@@ -126,6 +128,21 @@ class GroupCommitter:
         finally:
             del self._queues[key]
             del self._tasks[key]
+
+
+def _add_fairly(queue: deque[Job], job: Job) -> None:
+    """A team with nothing queued waits for one job of each other team, and not for its backlog."""
+    # Only a queue that teams share is searched, as another thread may be taking from any other.
+    is_crowded = job.team_id and len(queue) >= MAX_BATCH
+    if not is_crowded or any(other.team_id == job.team_id for other in reversed(queue)):
+        queue.append(job)
+        return
+    teams_ahead = set()
+    for other in queue:
+        if other.team_id in teams_ahead:
+            break
+        teams_ahead.add(other.team_id)
+    queue.insert(len(teams_ahead), job)
 
 
 def _fail(jobs: list[Job], error: Exception) -> None:

@@ -38,6 +38,9 @@ class Store(Protocol):
         `prefetch` runs before any job of the batch, to say what this one is going to read.
         """
 
+    async def prepare_for_many_writes(self) -> None:
+        """Do beforehand any upkeep that they would set off, and that all teams would wait for."""
+
     async def listen(self) -> None:
         """Pass other nodes' wake-ups to `on_wake`, until cancelled."""
 

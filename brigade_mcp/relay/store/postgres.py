@@ -134,6 +134,9 @@ class PostgresStore:
     ) -> T:
         return await self._committer.submit(team_id, job, prefetch)
 
+    async def prepare_for_many_writes(self) -> None:
+        """PostgreSQL does its upkeep in the background."""
+
     async def listen(self) -> None:
         while True:
             try:

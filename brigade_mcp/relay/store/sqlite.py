@@ -123,6 +123,13 @@ def _open_for_writing(path: Path) -> tuple[sqlite3.Connection, TextIndex | None]
     return connection, text_index
 
 
+def _checkpoint(path: Path) -> None:
+    # If this fails, a later commit does the same, and reports what is wrong.
+    with suppress(sqlite3.Error), closing(connect(path)) as connection:
+        for pragma in ("synchronous = FULL", "fullfsync = ON", "wal_checkpoint(PASSIVE)"):
+            connection.execute(f"PRAGMA {pragma}")
+
+
 class SqliteStore:
     """A `Store` in one file, for one node. SQLite has one writer, which all teams share."""
 
@@ -138,6 +145,7 @@ class SqliteStore:
             self._reader.execute("PRAGMA query_only = ON")
         except sqlite3.Error as error:
             raise Unavailable(f"Cannot open the database {path}: {error}.") from None
+        self._path = path.resolve()
         self._folder = path.resolve().parent
         files = (str(path.resolve()), f"{path.resolve()}-wal")
         self._inodes = {name: os.stat(name).st_ino for name in files}
@@ -157,7 +165,16 @@ class SqliteStore:
     async def write(
         self, job: Callable[[Batch], T], team_id: str = NO_TEAM, prefetch: Prefetch | None = None
     ) -> T:
-        return await self._committer.submit(NO_TEAM, job, prefetch)
+        return await self._committer.submit(NO_TEAM, job, prefetch, team_id)
+
+    async def prepare_for_many_writes(self) -> None:
+        """Copy the log into the database while other writes go on, so that it can start afresh.
+
+        The commit that fills the log would otherwise copy all of it, which takes about 100 ms.
+        """
+        await asyncio.to_thread(_checkpoint, self._path)
+        # Writes came meanwhile. Between two commits, the little that they added can be copied too.
+        await asyncio.get_running_loop().run_in_executor(self._disk, _checkpoint, self._path)
 
     async def listen(self) -> None:
         """There are no other nodes."""
