@@ -3,6 +3,7 @@
 import json
 import signal
 import sys
+from functools import partial
 
 from benchmarks import (
     bridge,
@@ -49,10 +50,13 @@ BENCHMARKS = {
     "files": files.measure,
     "channels": channels.measure,
     "broadcast": broadcast.measure,
-    "broadcast-postgres": broadcast.measure_postgres,
+    "broadcast-postgres": partial(broadcast.measure, "postgres"),
     "broadcast-senders": broadcast.measure_senders,
+    "broadcast-senders-postgres": partial(broadcast.measure_senders, "postgres"),
     "listing": roster.measure_listing,
+    "listing-postgres": partial(roster.measure_listing, "postgres"),
     "watch": roster.measure_watch,
+    "watch-postgres": partial(roster.measure_watch, "postgres"),
     "overlap": overlap.measure,
     "search": search.measure,
     "search-postgres": search.measure_postgres,

@@ -14,7 +14,7 @@ from brigade_mcp.wire.ids import message_id, new_key
 from tests.support.processes import wait_for
 from tests.support.team import Api
 
-BROADCASTS = 7
+BROADCASTS = 5
 SENDERS = 40
 QUIET_SECONDS = 1
 GIVE_UP_SECONDS = 60
@@ -145,15 +145,11 @@ async def _kill_in_the_middle(team, sessions):
         return await store.read(lambda tx: tx.number(sql, killed_at, sent_id))
 
 
-def measure():
+def measure(setup="sqlite"):
     """Each ratio is to the other team's usual send. `slowest` is the median of each one's worst."""
-    return crowd.run(_beside_another_team, "sqlite")
+    return crowd.run(_beside_another_team, setup)
 
 
-def measure_postgres():
-    return crowd.run(_beside_another_team, "postgres")
-
-
-def measure_senders():
+def measure_senders(setup="sqlite"):
     """Nobody reads, so each sender finds one more lane into every inbox than the one before."""
-    return {setup: crowd.run(_sender_after_sender, setup) for setup in ("sqlite", "postgres")}
+    return crowd.run(_sender_after_sender, setup)

@@ -17,7 +17,6 @@ SIZES = (200, 2000)
 LISTINGS = 15
 CHANGES = 100
 GIVE_UP_SECONDS = 60
-SETUPS = ("sqlite", "postgres")
 
 
 def _listing_ms(client, path, expected):
@@ -95,11 +94,11 @@ async def _watching(team):
     return result
 
 
-def measure_listing():
+def measure_listing(setup="sqlite"):
     """Each member has one device and one session. Ten times the rows in ten times is linear."""
-    return {setup: crowd.run(_listings, setup) for setup in SETUPS}
+    return crowd.run(_listings, setup)
 
 
-def measure_watch():
+def measure_watch(setup="sqlite"):
     """100 sessions of 2,000 change within a second. CPU is counted until 3 s after all is shown."""
-    return {setup: crowd.run(_watching, setup) for setup in SETUPS}
+    return crowd.run(_watching, setup)

@@ -20,6 +20,8 @@ which still waits for her next session. The cookie and the link are throwaways t
 
 v11 has a token for each gateway, a question to bob from a Slack user, and carol's away notices off.
 tests/gateways reads the two gateways' own state files, which are beside it.
+
+v12 was stopped in the middle of a message to @all, which two of five sessions have.
 """
 
 import asyncio
@@ -47,6 +49,7 @@ from brigade_mcp.relay.services import (
     repositories,
     search,
     sending,
+    spreading,
     task_views,
     tasks,
     tokens,
@@ -348,7 +351,17 @@ def test_version_11_of_the_database_opens_whole(upgraded):
     run(upgraded(11), check)
 
 
-@pytest.mark.parametrize("version", [1, 2, 6, 8, 10, 11])
+@both_stores
+def test_version_12_of_the_database_opens_whole_and_its_broadcast_goes_on(upgraded):
+    store = upgraded(12)
+    team_id = run(store, lambda tx: caller(tx, "alice").team_id)
+    inboxes = "SELECT inbox FROM deliveries WHERE status = 'accepted'"
+    assert len(run(store, lambda tx: tx.texts(inboxes))) == 2
+    asyncio.run(spreading.finish(store, Limits(), team_id))
+    assert len(set(run(store, lambda tx: tx.texts(inboxes)))) == 5
+
+
+@pytest.mark.parametrize("version", [1, 2, 6, 8, 10, 11, 12])
 def test_a_migrated_database_has_the_schema_of_a_new_one(version, tmp_path):
     def schema(path):
         SqliteStore(path).close()
