@@ -101,6 +101,7 @@ async def _sender_after_sender(team):
     sessions = await crowd.open_sessions(team)
     seconds = []
     for sender in sessions[:SENDERS]:
+        await sender.connect()
         started = time.perf_counter()
         sent = await sender.send("@all")
         seconds.append(time.perf_counter() - started)
@@ -119,6 +120,7 @@ async def _kill_in_the_middle(team, sessions):
     """Check that a broadcast survives a kill, and return about how far it had come."""
     sender, *others = sessions
     first = min(others, key=lambda session: session.id)
+    await sender.connect()
     await first.open_stream()
     key = new_key()
     sent_id = message_id(sender.id, key)

@@ -78,6 +78,9 @@ class Session:
         self.stream = None
 
     async def connect(self):
+        """Call this again after a long rest, as the relay closes idle connections."""
+        if self.calls:
+            self.calls.close()
         self.calls = await Connection.open(self.port, self.token)
         await self.report()
 

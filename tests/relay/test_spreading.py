@@ -14,7 +14,9 @@ from brigade_mcp.relay.store.sqlite import SqliteStore
 from brigade_mcp.wire import api, features
 from brigade_mcp.wire.errors import BrigadeError
 from brigade_mcp.wire.ids import new_key
+from tests.support.processes import clean_env, wait_for
 from tests.support.rules import DirectTeam
+from tests.support.team import Relay
 
 PART = 2
 LARGE_SENDS = {
@@ -89,6 +91,17 @@ def test_a_chore_finishes_what_a_stopped_relay_began(crowd, kind):
     crowd.finish()
     crowd.finish()
     assert crowd.inboxes() == [["Lunch?"]] * 5
+
+
+@pytest.mark.slow
+def test_a_relay_that_starts_finishes_it_unasked(tmp_path, monkeypatch):
+    monkeypatch.setattr(spreads, "PART_SIZE", PART)
+    database = tmp_path / "relay.db"
+    with closing(SqliteStore(database)) as store:
+        crowd = Crowd(store, 5)
+        crowd.send_until_stopped(to="@all", body="Lunch?")
+        with closing(Relay(clean_env(tmp_path / "home"), database=database).start()):
+            wait_for(lambda: crowd.inboxes() == [["Lunch?"]] * 5)
 
 
 @pytest.mark.parametrize("kind", LARGE_SENDS)
@@ -240,6 +253,7 @@ def _play(crowd, seed):
     return story, sorted(lanes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_a_broadcast_in_parts_has_the_results_of_one_in_a_single_transaction(
     store, monkeypatch, seed
