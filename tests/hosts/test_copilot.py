@@ -364,7 +364,8 @@ def read_inbox(bob, body, sent):
 
 
 def test_without_hooks_mail_wakes_copilot_but_does_not_count_as_delivered(team, agent, alice):
-    agent.connect(disableAllHooks=True)
+    agent.connect()
+    (agent.folder / "hooks" / "brigade.json").unlink()
     bob = start(agent, team)
     bob.expect("the roster to say so", lambda: bob.row()["delivery"] == "socket-unconfirmed")
     body = unique("Nothing confirms this")
@@ -423,7 +424,11 @@ def test_as_a_plain_server_it_gives_no_mail_that_copilot_would_cut(team, agent, 
     for body, message_id in zip(bodies, ids, strict=True):
         bob.wait_for_status(message_id, "delivered")
         assert bob.seen().count(body) == 1
-    bob.expect("the reason", lambda: "too long" in (alice.api.record(too_long)["reason"] or ""))
+
+    def reason():
+        return str(alice.api.record(too_long)["recipients"][0]["reason"])
+
+    bob.expect("the reason", lambda: "too long" in reason())
     assert alice.api.status(too_long) == "accepted"
     assert "Output too large" not in bob.seen()
 

@@ -217,7 +217,7 @@ def _findings(program: Program) -> Iterator[Finding]:
     yield Finding("copilot", "connected")
     if settings.get(("disableAllHooks",)):
         remedy = f"Take disableAllHooks out of {settings.path}."
-        yield Finding("copilot hooks", "turned off, so Copilot confirms no mail", remedy)
+        yield Finding("copilot hooks", "turned off, so mail may go unconfirmed", remedy)
     if not _loads_extensions(settings):
         remedy = "Run `brigade setup`, or start Copilot with --experimental."
         yield Finding("copilot wake", "extensions are off, so mail waits for a prompt", remedy)

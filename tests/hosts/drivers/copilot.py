@@ -43,15 +43,15 @@ class Driver(Agent):
             "COPILOT_PKG_CACHE_HOME": str(COPILOT.folder / "unpacked"),
         }
 
-    def configure(self, **settings):
+    def configure(self):
         self.folder.mkdir()
         trust = {"trustedFolders": [str(self.project)]}
         (self.folder / "config.json").write_text(json.dumps(trust))
-        settings |= {"banner": "never", "showTipsOnStartup": False}
+        settings = {"banner": "never", "showTipsOnStartup": False}
         (self.folder / "settings.json").write_text(json.dumps(settings))
 
-    def connect(self, *options, **settings):
-        self.configure(**settings)
+    def connect(self, *options):
+        self.configure()
         setup = ("setup", "--yes", "--host", "copilot", "--skip", "path")
         self.person.ok(*setup, *options, env=self.env)
 
