@@ -25,7 +25,7 @@ WARM_UP = 20
 PAUSE = 0.02
 
 _QUIET_SECONDS = 0.1
-_PATIENCE_SECONDS = 60
+_PATIENCE_SECONDS = 20
 
 
 class Connection:
@@ -87,7 +87,7 @@ class Tally:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             while True:
                 await asyncio.sleep(_QUIET_SECONDS)
-                if self.count == stored():
+                if self.count >= stored():
                     return self.count / (self.last_at - self.first_at)
 
 

@@ -185,7 +185,8 @@ class StreamEvent(Model):
     )
     overview: Overview | None = Field(None, description="Sent first, and whenever it changes.")
     updates: list[Sent] = Field(
-        [], description="This session's open questions that cannot be answered now."
+        default_factory=list,
+        description="This session's open questions that cannot be answered now.",
     )
     only_roster: bool = Field(
         False,

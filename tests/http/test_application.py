@@ -129,6 +129,32 @@ async def test_a_send_is_answered_and_counted_alike_with_and_without_the_short_c
     assert receiver.bodies() == ["hello"]
 
 
+async def test_an_acknowledgement_is_answered_alike_with_and_without_the_short_cut(
+    node, sender, receiver
+):
+    async def outcomes(app):
+        receipt = {"epoch": 1, "message_ids": [sender.send(receiver)["message_id"]]}
+        attempts = [
+            (sender, receiver.path, receipt),
+            (receiver, receiver.path, receipt | {"epoch": 0}),
+            (receiver, "/v1/sessions/nonsense", receipt),
+            # The path names the session, whatever the body says.
+            (receiver, f"/tools{receiver.path}", receipt | {"session_id": sender.id}),
+            (receiver, receiver.path, receipt),
+        ]
+        responses = []
+        async with client_of(app) as client:
+            for session, path, fields in attempts:
+                headers = {"authorization": f"Bearer {session.api.token}"}
+                responses.append(await client.post(f"{path}/ack", json=fields, headers=headers))
+        return [(each.status_code, each.headers, each.json()) for each in responses]
+
+    responses = await outcomes(create_app(node, prefix="/tools", send_shortcut=False))
+    assert [status for status, _, _ in responses] == [403, 409, 400, 200, 200]
+    assert [reply for _, _, reply in responses[3:]] == [{"count": 1}, {"count": 0}]
+    assert await outcomes(create_app(node, prefix="/tools")) == responses
+
+
 @pytest.mark.parametrize(
     ("user_agent", "version"),
     [

@@ -100,7 +100,7 @@ def test_the_sends_of_a_batch_share_their_round_trips(ring, address, expected):
 
 @pytest.mark.parametrize(
     ("address", "reply_all", "expected"),
-    [("{id}", False, 4), ("@member{next},@member{after}", True, 6)],
+    [("{id}", False, 4), ("@member{next},@member{after}", True, 5)],
 )
 def test_so_do_replies(ring, address, reply_all, expected):
     _, received = ring.send_round(address)

@@ -13,7 +13,7 @@ import struct
 from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
-from typing import Any
+from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
@@ -62,6 +62,27 @@ class Connections:
                     # One connection must not lift the limits from all the others.
                     log.exception("connection check crashed")
                     self.open.discard(connection)
+
+
+class _HeadWithBody:
+    """Stands in for one response's transport, and makes its two writes one.
+
+    Each write is a system call and a packet, and wakes the client.
+    """
+
+    __slots__ = ("_head", "_transport", "close", "is_closing")
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self.close = transport.close
+        self.is_closing = transport.is_closing
+        self._transport = transport
+        self._head: bytes | None = None
+
+    def write(self, data: bytes) -> None:
+        if self._head is None:
+            self._head = data
+        else:
+            self._transport.write(self._head + data)
 
 
 class BoundedProtocol(HttpToolsProtocol):
@@ -234,6 +255,11 @@ class BoundedProtocol(HttpToolsProtocol):
         self._seconds_unread = 0.0
         if self.on_drained:
             self.on_drained()
+
+    def join_head_and_body(self) -> None:
+        # With requests in the pipeline, `cycle` is the last of those and not the one being answered.
+        if not self.pipeline:
+            self.cycle.transport = cast(asyncio.Transport, _HeadWithBody(self.transport))
 
     def abort(self) -> None:
         # A reset also frees what the kernel has queued. The shutdown is for a transport that is

@@ -28,6 +28,9 @@ class Reader(Protocol):
     def abort(self) -> None:
         """Close the connection, and drop what has not been sent."""
 
+    def join_head_and_body(self) -> None:
+        """Hold the response's head back for its body, which must follow at once and be whole."""
+
 
 class _UnknownReader:
     """The reader under another ASGI server, whose own `send` does the waiting."""
@@ -36,6 +39,9 @@ class _UnknownReader:
     is_congested = False
 
     def abort(self) -> None:
+        pass
+
+    def join_head_and_body(self) -> None:
         pass
 
 

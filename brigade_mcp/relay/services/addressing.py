@@ -98,10 +98,14 @@ def is_all(address: str) -> bool:
     return normal(address) == ALL
 
 
+def group_address(names: list[str]) -> str:
+    return ",".join(f"@{name}" for name in names)
+
+
 def for_group(caller: Caller, chosen: list[Target]) -> Route:
     """The route to some members, one copy each. A group of one is no group."""
     groups.check_size(caller, len(chosen))
-    address = ",".join(f"@{target.party.member}" for target in chosen)
+    address = group_address([target.party.member for target in chosen])
     return Route(chosen, address, is_group=len(chosen) > 1)
 
 

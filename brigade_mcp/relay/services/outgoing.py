@@ -125,12 +125,13 @@ class Outgoing:
         request = self.request
         session = tx.party(self.sender)
         assert session, "The send has checked its session."
+        seq = tx.next_seq()
         if windows:
             tx.set_session_window(self.sender, windows[0])
             tx.set_member_window(self.caller.member_id, windows[1])
         is_written = request.kind in WRITTEN
         message = MessageRow(
-            seq=tx.next_seq(),
+            seq=seq,
             id=self.id,
             from_session_id=self.sender,
             from_member_id=self.caller.member_id,

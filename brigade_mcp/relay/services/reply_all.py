@@ -32,12 +32,23 @@ def prefetch(tx: Batch, outgoing: Outgoing, parent: Envelope) -> Iterator[None]:
     group_seq = _group_message(tx, outgoing.caller.member_id, parent, thread_id)
     groups.MEMBERS_IN.expect(tx, group_seq or parent.seq)
     yield
+    members = groups.members_in(tx, group_seq or parent.seq)
+    others = [member for member in members if member.id != outgoing.caller.member_id]
+    groups.check_size(outgoing.caller, len(others))
     last_inboxes = threads.last_inboxes(tx, thread_id)
-    member_ids = [member.id for member in groups.members_in(tx, group_seq or parent.seq)]
-    for member_id in member_ids:
-        if member_id in last_inboxes:
-            tx.expect_party(last_inboxes[member_id])
-    yield from targets.prefetch(tx, member_ids)
+    inboxes = {member.id: last_inboxes.get(member.id, member.id) for member in others}
+    for inbox in inboxes.values():
+        addressing.expect_session(tx, outgoing, inbox)
+    address = addressing.group_address([member.name for member in others])
+    tx.expect_duplicates(outgoing.duplicate_hash(address))
+    yield
+    gone = [member_id for member_id, inbox in inboxes.items() if not _is_online(tx, inbox)]
+    yield from targets.prefetch(tx, gone)
+
+
+def _is_online(tx: Batch, session_id: str) -> bool:
+    party = tx.party(session_id)
+    return party is not None and party.lease_until > tx.now
 
 
 def resolve(tx: Batch, outgoing: Outgoing, parent: Envelope, address: str) -> Route:

@@ -16,6 +16,8 @@ _CATCH_UP_SECONDS = 5.0
 
 # While mail is arriving, the chore takes one step in this time, and so about 1% of the relay's.
 _BUSY_REST_SECONDS = 0.5
+# On a distant database a step holds its team's lock far longer, so the rest grows with it.
+_BUSY_REST_IN_STEPS = 20
 
 
 async def catch_up(store: Store, index: TextIndex, team_id: str, through: int) -> bool:
@@ -68,4 +70,5 @@ class Indexer:
         newest_seq = await self._store.read(search_indexing.newest_seq)
         is_busy = newest_seq != self._newest_seq
         self._newest_seq = newest_seq
-        await asyncio.sleep(_BUSY_REST_SECONDS if is_busy else worked)
+        busy_rest = min(max(_BUSY_REST_SECONDS, worked * _BUSY_REST_IN_STEPS), CHORE_SECONDS)
+        await asyncio.sleep(busy_rest if is_busy else worked)
