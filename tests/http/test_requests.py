@@ -1,5 +1,6 @@
 """Requests that are too large, or that never end."""
 
+import json
 from contextlib import suppress
 
 import pytest
@@ -66,6 +67,24 @@ def test_requests_cannot_be_queued_without_end_on_one_connection(port, closing):
     with suppress(ConnectionError):
         connection.socket.sendall(HEALTH * 5000)
     wait_for(connection.is_closed)
+
+
+def test_sends_that_are_queued_on_one_connection_are_each_answered(port, closing, sender, receiver):
+    def request(text):
+        content = json.dumps({"idempotency_key": text, "to": receiver.id, "body": text})
+        return (
+            f"POST /v1/messages HTTP/1.1\r\nauthorization: Bearer {sender.api.token}\r\n"
+            f"content-length: {len(content)}\r\n\r\n{content}"
+        ).encode()
+
+    last = b"GET /healthz HTTP/1.1\r\nconnection: close\r\n\r\n"
+    connection = closing(Connection(port, request("first") + request("second")))
+    wait_for(lambda: receiver.bodies() == ["first", "second"])
+    connection.socket.sendall(request("third") + last)
+    answers = b"".join(iter(lambda: connection.socket.recv(4096), b""))
+    _, *sends, health = answers.split(b"HTTP/1.1 200 OK")
+    assert [b'"message_id"' in answer for answer in sends] == [True] * 3
+    assert b'"message_id"' not in health
 
 
 def test_a_20_mb_body_gets_413_even_from_a_client_that_sends_it_all_first(sender):

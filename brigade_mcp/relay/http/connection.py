@@ -257,7 +257,7 @@ class BoundedProtocol(HttpToolsProtocol):
             self.on_drained()
 
     def join_head_and_body(self) -> None:
-        # With requests in the pipeline, `cycle` is the last of those and not the one being answered.
+        # With requests in the pipeline, `cycle` is the last of those, and not this one.
         if not self.pipeline:
             self.cycle.transport = cast(asyncio.Transport, _HeadWithBody(self.transport))
 
