@@ -5,7 +5,8 @@ Starlette's routing and the middleware would add over half to the CPU time that 
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 from starlette.middleware import Middleware
@@ -29,7 +30,12 @@ class _Route:
         self.pattern = re.compile(f"(?:{re.escape(prefix)})?{path}")
         self.endpoint = endpoint
         self.name = codec.route_name(endpoint)
-        self.record_time = metrics.timer(self.name)
+        self._metrics = metrics
+
+    @cached_property
+    def record_time(self) -> Callable[[float], None]:
+        """Like any other route, it appears in the metrics once it has been answered."""
+        return self._metrics.timer(self.name)
 
 
 class SendShortcut:
