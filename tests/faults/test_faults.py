@@ -1,6 +1,7 @@
 import pytest
 
 from tests.faults import planted, readers, sender
+from tests.faults.addresses import FOR_MANY
 from tests.faults.checker import totals, violations
 from tests.faults.report import describe
 from tests.faults.run import Run
@@ -15,10 +16,10 @@ PLANTED = {
     ("lost", "to group"),
     ("wrong file", "for a new client"),
     ("file missing", "for an old client"),
-    ("lost after a cancellation", "to id"),
+    ("lost after a cancellation", "for a new client"),
     ("sent after a revocation", "from desk4"),
     ("duplicate", "from desk3"),
-    ("lost", "to id for dee"),
+    ("lost", "for dee, well addressed"),
 }
 
 
@@ -42,8 +43,10 @@ def certain_findings(record):
                 continue
         client = "an old client" if who in record.old_readers else "a new client"
         to = f"to {message.form}"
-        for detail in (to, f"{to} for {who}", f"from {message.sender}", f"for {client}"):
+        for detail in (to, f"from {message.sender}", f"for {client}"):
             findings.add((kind, detail))
+        if message.form not in (*FOR_MANY, "email"):
+            findings.add((kind, f"for {who}, well addressed"))
     return findings
 
 
