@@ -1,14 +1,14 @@
 """The server under the official TypeScript SDK, on which most MCP clients are built."""
 
 import json
-import os
 import shutil
 import subprocess
 
 import pytest
 
 from brigade_mcp.local.system.locks import FileLock
-from tests.support.processes import BRIGADE, ROOT, missing
+from tests.support import npm
+from tests.support.processes import BRIGADE, missing
 
 pytestmark = [pytest.mark.slow, pytest.mark.install]
 
@@ -39,26 +39,13 @@ main();
 
 @pytest.fixture(scope="session")
 def node_modules():
-    """A private copy of the SDK, fetched once. npm keeps its user's settings, for the registry."""
+    """A private copy of the SDK, fetched once."""
     if not (shutil.which("npm") and shutil.which("node")):
         missing("the TypeScript SDK needs node and npm")
-    folder = ROOT / ".cache" / f"mcp-typescript-sdk-{SDK_VERSION}"
+    folder = npm.CACHE / f"mcp-typescript-sdk-{SDK_VERSION}"
     folder.mkdir(parents=True, exist_ok=True)
-    env = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith(("CLAUDE", "ANTHROPIC"))
-    }
     with FileLock(folder / "lock"):
-        if not (folder / "complete").exists():
-            command = [
-                *("npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"),
-                *("--cache", folder / "npm"),
-                *("--prefix", folder),
-                f"@modelcontextprotocol/sdk@{SDK_VERSION}",
-            ]
-            subprocess.run(command, env=env, stdin=subprocess.DEVNULL, check=True)
-            (folder / "complete").touch()
+        assert npm.install(f"@modelcontextprotocol/sdk@{SDK_VERSION}", folder)
     return folder / "node_modules"
 
 

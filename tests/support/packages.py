@@ -4,12 +4,9 @@ scripts/test imports this before anything is installed, so it uses only the stan
 """
 
 import os
-import shutil
-import subprocess
-from pathlib import Path
 from typing import NamedTuple
 
-CACHE = Path(__file__).resolve().parents[2] / ".cache"
+from tests.support import npm
 
 
 class Package(NamedTuple):
@@ -22,22 +19,10 @@ class Package(NamedTuple):
 
     @property
     def folder(self):
-        return CACHE / f"{self.name}-{self.version}"
+        return npm.CACHE / f"{self.name}-{self.version}"
 
-    def fetch(self, env):
-        """Install it, unless that has been done or npm is missing. No install script is run."""
-        if (self.folder / "complete").exists() or not shutil.which("npm"):
-            return
-        print(f"Fetching {self.npm_name} {self.version} from npm", flush=True)
-        self.folder.mkdir(parents=True, exist_ok=True)
-        command = [
-            *("npm", "install", "--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund"),
-            *("--cache", str(self.folder / "npm"), "--prefix", str(self.folder)),
-            f"{self.npm_name}@{self.version}",
-        ]
-        if subprocess.call(command, env=env) == 0:
-            (self.folder / "complete").touch()
-            shutil.rmtree(self.folder / "npm", ignore_errors=True)
+    def fetch(self):
+        npm.install(f"{self.npm_name}@{self.version}", self.folder)
 
     def program(self):
         """The program's path, or an empty string where it has not been fetched."""
