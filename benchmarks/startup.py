@@ -118,7 +118,7 @@ def measure_one_shot():
         if not name.startswith(("CLAUDE", "ANTHROPIC"))
     }
     if not env.get("BRIGADE_TEST_CLAUDE"):
-        packages.CLAUDE_CODE.fetch(env)
+        packages.CLAUDE_CODE.fetch()
         env["BRIGADE_TEST_CLAUDE"] = packages.CLAUDE_CODE.program()
     namespace = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
     loopback = [sys.executable, ROOT / "scripts" / "test", "--loopback"]

@@ -22,7 +22,7 @@ def fetch():
             *("--root-prefix", downloads, "--prefix", str(FOLDER)),
             *("--override-channels", "--channel", "conda-forge", f"ntfy={VERSION}"),
         ]
-        subprocess.call(command)
+        subprocess.run(command, check=True)
 
 
 if __name__ == "__main__":

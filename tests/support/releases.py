@@ -5,7 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support.processes import ROOT, missing
+import pytest
+
+from tests.support.processes import ROOT
 
 FIRST_RELEASE = "28a2486"
 
@@ -14,7 +16,7 @@ def check_out(commit, folder):
     """Write a release's files into a folder, and return the command that runs it."""
     archive = subprocess.run(["git", "-C", ROOT, "archive", commit], capture_output=True)
     if archive.returncode:
-        missing(f"commit {commit} is not in this clone's history")
+        pytest.skip(f"commit {commit} is not in this clone's history")
     Path(folder).mkdir(parents=True, exist_ok=True)
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
     return [sys.executable, "-P", str(Path(folder) / "brigade_mcp" / "__main__.py")]
