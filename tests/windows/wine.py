@@ -1,6 +1,7 @@
 """A private Windows under Wine, with one user whose name has a space, an accent and a quote."""
 
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -21,6 +22,10 @@ POWERSHELL_VARIABLES = {
 def windows_path(path):
     """The name by which Wine knows a file outside its drive C."""
     return "Z:" + str(path).replace("/", "\\")
+
+
+def _text(data):
+    return data.decode(errors="replace").replace("\r\n", "\n")
 
 
 class Wine:
@@ -80,16 +85,26 @@ class Wine:
         return subprocess.call(["wineserver", "--kill=0"], env=self.env) == 0
 
     def run(self, *command, stdin="", env=None, cwd=None):
-        return subprocess.run(
+        with subprocess.Popen(
             ["wine", *map(str, command)],
             env=self.env | (env or {}),
             cwd=cwd or self.profile,
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=PATIENCE_SECONDS,
-        )
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        ) as process:
+            try:
+                with process.stdin:
+                    process.stdin.write(stdin.encode())
+                output = process.stdout.read()
+                status = process.wait()
+            except BaseException:
+                process.kill()
+                raise
+            # Wine may start its desktop, which holds standard error open after the command.
+            os.set_blocking(process.stderr.fileno(), False)
+            errors = process.stderr.read() or b""
+        return subprocess.CompletedProcess(command, status, _text(output), _text(errors))
 
     def ok(self, *command, **options):
         finished = self.run(*command, **options)
