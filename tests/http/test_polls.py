@@ -14,6 +14,7 @@ from brigade_mcp.wire.model import Empty
 from brigade_mcp.wire.sessions import AsSession
 from tests.http.clients import client_at, fill, following, next_with
 from tests.support.checks import refused
+from tests.support.processes import wait_for
 from tests.support.proxies import BufferingNginx, FaultyProxy
 
 pytestmark = pytest.mark.anyio
@@ -72,14 +73,15 @@ def test_a_waiting_poll_ends_when_its_member_is_removed(shared_team, receiver):
 def test_a_change_between_two_polls_moves_the_cursor_and_quiet_does_not(start_team):
     alice = start_team().alice.api
 
-    def next_cursor(cursor):
-        return alice("POST", "/v1/changes/poll", cursor=cursor, wait_seconds=0)["cursor"]
+    def next_cursor(cursor, wait_seconds=0):
+        return alice("POST", "/v1/changes/poll", cursor=cursor, wait_seconds=wait_seconds)["cursor"]
 
     session = alice.session()
-    cursor = next_cursor(None)
+    # Changes that follow one another are told as one, a moment later.
+    cursor = next_cursor(next_cursor(None), wait_seconds=1)
     assert next_cursor(cursor) == cursor
     session.report(status="reviewing")
-    assert next_cursor(cursor) != cursor
+    wait_for(lambda: next_cursor(cursor) != cursor)
 
 
 async def test_behind_a_buffering_nginx_the_same_events_come_by_polls(
