@@ -53,7 +53,8 @@ class Excuses:
         is_new_kind = message.channel or message.file_hash
         if "upgrade" in reason and is_new_kind and copy.readers <= record.old_readers:
             return "the client must be upgraded"
-        if "newer posts" in reason and self._newer_posts(message) >= UNREAD_POSTS:
+        gave_way = "newer posts" in reason or receipt.status == "posted"
+        if gave_way and self._newer_posts(message) >= UNREAD_POSTS:
             return "newer posts took its place"
         return None
 

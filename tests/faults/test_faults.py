@@ -23,9 +23,11 @@ PLANTED = {
 }
 
 
-def test_nothing_is_lost_repeated_reordered_or_misdirected_under_faults(database, tmp_path):
+def test_nothing_is_lost_repeated_reordered_or_misdirected_under_faults(
+    database, tmp_path, assert_none_broken
+):
     record = Run(tmp_path, database, messages=500, seed=1).go()
-    assert [describe(record, each) for each in violations(record)[:5]] == []
+    assert_none_broken([describe(record, each) for each in violations(record)[:5]])
     assert totals(record)["accepted"] >= 500
 
 

@@ -23,9 +23,12 @@ main(sys.argv[1:])
 
 @pytest.mark.slow
 @pytest.mark.timeout(1200)
-def test_20_sessions_race_for_500_tasks_and_each_has_one_holder_and_one_end(postgres, tmp_path):
+def test_20_sessions_race_for_500_tasks_and_each_has_one_holder_and_one_end(
+    postgres, tmp_path, assert_none_broken
+):
     result = Race(tmp_path, postgres.new_database(), sessions=20, tasks=500, seed=1).go(900)
-    assert (result["finished"], result["violations"]) == (500, [])
+    assert_none_broken(result["violations"])
+    assert result["finished"] == 500
     # Without these, the race would show nothing.
     for kind in ("nodes killed", "servers killed", "takes lost", "offers answered", "late results"):
         assert result.get(kind), result

@@ -70,7 +70,11 @@ def test_a_broadcast_is_accepted_and_its_result_fits_with_the_refusals_first(big
     assert bodies(asked) == ["x" * 32_000]
     for result in (sent, record, asked):
         assert len(result["recipients"]) + result["recipients_omitted"] == count
-        assert result["recipient_statuses"] == {"accepted": count - 1, "refused": 1}
+        statuses = dict(result["recipient_statuses"])
+        # A large send goes out in parts, so the answer can come before its last part.
+        answered = statuses.pop("answered", 0) if result is asked else 0
+        assert statuses == {"accepted": count - 1 - answered, "refused": 1}
+        assert answered <= 1
         assert result["recipients"][0]["member"] == "carol"
 
 
