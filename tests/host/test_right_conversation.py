@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -236,6 +237,7 @@ def test_mail_that_comes_during_a_compaction_arrives_after_it(team, claude):
         if "summary" in news(request).lower() and not sent and is_compacting:
             sent.append(team.alice.api.session().send(bob.id, "during it")["message_id"])
             team.alice.ok("ping", bob.id)
+            time.sleep(4)  # An idle host that is silent for this long would get the post again.
             return "<summary>They said hello.</summary>"
         return "ok"
 

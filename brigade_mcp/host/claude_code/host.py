@@ -64,6 +64,9 @@ _EVENTS_BY_START_SOURCE = {"clear": EventKind.CLEARED, "compact": EventKind.COMP
 _QUOTA_ERRORS = ("rate_limit", "billing_error")
 _QUOTA_SECONDS = 300  # Nothing reports that a quota is back, so after this long it may be.
 _FILE_LAG_SECONDS = 1.5  # For this long after a hook, the session file may be behind it.
+# A file that says "busy" is believed sooner. `/compact` fires no hook as it starts, and a post that
+# queues behind it must not be taken for dropped: two copies can be submitted as one prompt.
+_BUSY_LAG_SECONDS = 0.5
 _CONNECT_SECONDS = 2.0
 _REGISTER_SECONDS = 0.25
 _REMEMBERED_CALLS = 256
@@ -96,7 +99,7 @@ class ClaudeCodeHost(PlainHost):
             self.limits = replace(LIMITS, background_after_seconds=float(threshold) / 1000 or None)
 
         self._ready_at = time.monotonic() + _CONNECT_SECONDS
-        self._trust_file_at = 0.0
+        self._last_hook_at = float("-inf")
         self._conversation_on_file: str | None = None
         self._hook_folder = str(self._started_in)
         self._transcript = ""
@@ -114,9 +117,12 @@ class ClaudeCodeHost(PlainHost):
         self.state.title = file.name or self.state.title
         if file.folder:
             self.state.folder = Path(file.folder)
-        if time.monotonic() >= self._trust_file_at:
-            if file.status in ("idle", "busy", "waiting"):
-                self.state.busy = file.status != "idle"
+        since_hook = time.monotonic() - self._last_hook_at
+        if file.status in ("busy", "waiting") and since_hook >= _BUSY_LAG_SECONDS:
+            self.state.busy = True
+        if since_hook >= _FILE_LAG_SECONDS:
+            if file.status == "idle":
+                self.state.busy = False
             if file.conversation and file.conversation != self._conversation_on_file:
                 self._conversation_on_file = file.conversation
                 self._switch_conversation(file.conversation)
@@ -221,7 +227,7 @@ class ClaudeCodeHost(PlainHost):
 
     def _note_whereabouts(self, hook: Mapping[str, str]) -> None:
         self.state.hooks_fire = True
-        self._trust_file_at = time.monotonic() + _FILE_LAG_SECONDS
+        self._last_hook_at = time.monotonic()
         self._permission_mode = hook.get("permission_mode") or self._permission_mode
         if hook.get("session_id"):
             self._switch_conversation(hook["session_id"])
