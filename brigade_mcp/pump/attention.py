@@ -155,6 +155,10 @@ class Attention:
         """Take in an ask that ended with its answer, for its receipt."""
         self.tell(notices.answered_receipt(answer))
 
+    def note_reply_outside_result(self, sent: Sent) -> None:
+        """Take in an ask whose reply did not fit into its result, for its receipt."""
+        self.tell(notices.replied_receipt(sent.recipients))
+
     def take_lines(self, *, turn_is_ending: bool) -> str:
         """What the user has not yet been told, for the host to show. Usually that is nothing."""
         self._host_shows_lines = True

@@ -201,5 +201,10 @@ def about_sent(sent: Sent, *, is_question: bool) -> str:
     return one_line(line)
 
 
+def replied_receipt(recipients: Sequence[Recipient]) -> str:
+    asked = _listed([_addressee(each) for each in recipients])
+    return one_line(f"Question to {asked}: a reply has come")
+
+
 def answered_receipt(answer: Mail) -> str:
     return one_line(f"Question to {answer.from_member}/{answer.from_name}: answered")

@@ -76,6 +76,8 @@ async def ask(supervisor: Supervisor, arguments: AskArguments, call: Call) -> Re
     outcome = _describe_outcome(sent, mails, waiter)
     if outcome.status == "answered":
         pump.attention.note_answered(mails[0])
+    elif waiter.obstacle and not mails:
+        pump.attention.note_reply_outside_result(sent)
     else:
         pump.attention.note_sent(pump.client, request, sent)
     return {

@@ -23,8 +23,8 @@ OBSTACLES: dict[Obstacle, str] = {
         "a prompt, or within an hour. Tell your user, and do not call again before then."
     ),
     "too_long": (
-        "is too long for any result of this host. Tell your user, who can read it with "
-        "`brigade history`."
+        "is too long for any result of this host. If it does not reach you another way, tell your "
+        "user, who can read it with `brigade history`."
     ),
 }
 

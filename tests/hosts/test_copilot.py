@@ -282,7 +282,7 @@ def the_longest_answer_arrives_whole_and_the_user_gets_a_receipt(alice, bob):
     (mail,) = bob.expect("the question", alice.inbox)
     answer = longest_body()
     arrives(bob, answer, alice.send(bob.id, answer, reply_to=mail["message_id"]))
-    receipt = "Question to alice/api: answered"
+    receipt = "Question to alice/api: a reply has come"
     bob.screen.wait_to_show(receipt)
     assert receipt not in bob.seen()
 
