@@ -127,7 +127,8 @@ def test_a_model_shares_only_files_of_its_project(zoe, alice, closing):
     host = closing(WindowsHost(zoe, cwd=project))
 
     sent = host.mcp.call("TeamShareFile", to=alice.id, path="notes.txt", body="Notes")
-    (mail,) = [each for each in alice.inbox() if each["message_id"] == sent["message_id"]]
+    history = zoe.json("history")
+    (mail,) = [each for each in history["messages"] if each["message_id"] == sent["message_id"]]
     assert [(file["name"], file["bytes"]) for file in mail["files"]] == [("notes.txt", 9)]
     for path in (r"..\outside.txt", r"C:\windows\win.ini", r"Z:\etc\hostname", "NUL"):
         with pytest.raises(ToolError, match="outside the project"):
