@@ -84,7 +84,13 @@ def interrupt(bob):
         bob.screen.press("\x1b")  # It takes two presses in quick succession.
         return False
 
+    def takes_prompts():
+        return bob.agent.ready in bob.screen.words()
+
     bob.expect("the interruption", has_stopped)
+    # The roster is a moment behind, and two presses too many open the list for rewinding.
+    bob.wait_until_idle()
+    bob.screen.press_until("\x1b", "the list to close", takes_prompts)
 
 
 def test_a_teammates_text_has_no_more_power_than_a_users(team, agent, alice):
