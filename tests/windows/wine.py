@@ -56,6 +56,8 @@ class Wine:
             "PIP_FIND_LINKS": windows_programs.WHEELS.as_uri().replace("///", "///Z:/"),
         }
         (folder / "prefix").mkdir()
+        # Debian's Wine names its socket's folder at its first run. Two first runs would disagree.
+        subprocess.call(["wineserver", "--kill=0"], env=self.env)
         self._server = subprocess.Popen(
             ["wineserver", "--foreground", "--persistent"],
             env=self.env,
