@@ -64,8 +64,9 @@ _EVENTS_BY_START_SOURCE = {"clear": EventKind.CLEARED, "compact": EventKind.COMP
 _QUOTA_ERRORS = ("rate_limit", "billing_error")
 _QUOTA_SECONDS = 300  # Nothing reports that a quota is back, so after this long it may be.
 _FILE_LAG_SECONDS = 1.5  # For this long after a hook, the session file may be behind it.
-# A file that says "busy" is believed sooner. `/compact` fires no hook as it starts, and a post that
-# queues behind it must not be taken for dropped: two copies can be submitted as one prompt.
+# A file that says "busy" is believed sooner. A post that queues behind `/compact` must not be taken
+# for dropped, as two copies can be submitted as one prompt. The PreCompact hook would tell of it,
+# but Claude Code shows that hook's answer to the user and to the model.
 _BUSY_LAG_SECONDS = 0.5
 _CONNECT_SECONDS = 2.0
 _REGISTER_SECONDS = 0.25
