@@ -1,14 +1,15 @@
 """Codex as a program on this machine. Every command imports this, so it stays small."""
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING
+
+from brigade_mcp.host.plain_program import PlainProgram
 
 if TYPE_CHECKING:
     from brigade_mcp.host.protocol import Host
 
 
-class CodexProgram:
+class CodexProgram(PlainProgram):
     """Codex's entry in the registry. It implements `AgentProgram`."""
 
     name = "codex"
@@ -25,15 +26,3 @@ class CodexProgram:
 
     def is_running_command(self) -> bool:
         return bool(os.environ.get("CODEX_THREAD_ID"))
-
-    def project_folder(self) -> Path | None:
-        return None
-
-    def drop_project_variables(self) -> None:
-        pass
-
-    def plugin_versions(self) -> list[str]:
-        return []
-
-    def why_mail_is_kept_out(self, folder: Path) -> str | None:
-        return None

@@ -1,9 +1,9 @@
 """Copilot CLI as a program on this machine. Every command imports this, so it stays small."""
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from brigade_mcp.host.plain_program import PlainProgram
 from brigade_mcp.local.system.ancestry import program_name
 from brigade_mcp.local.system.host_process import host_pid
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from brigade_mcp.host.protocol import Host
 
 
-class CopilotProgram:
+class CopilotProgram(PlainProgram):
     """Copilot CLI's entry in the registry. It implements `AgentProgram`."""
 
     name = "copilot"
@@ -31,15 +31,3 @@ class CopilotProgram:
 
     def is_running_command(self) -> bool:
         return bool(os.environ.get("COPILOT_AGENT_SESSION_ID"))
-
-    def project_folder(self) -> Path | None:
-        return None
-
-    def drop_project_variables(self) -> None:
-        pass
-
-    def plugin_versions(self) -> list[str]:
-        return []
-
-    def why_mail_is_kept_out(self, folder: Path) -> str | None:
-        return None

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from brigade_mcp.host.plain_program import PlainProgram
 from brigade_mcp.host.steering import drop_steering
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def _variables_from(dotenv: Path) -> dict[str, str]:
     }
 
 
-class GeminiProgram:
+class GeminiProgram(PlainProgram):
     """Gemini CLI's entry in the registry. It implements `AgentProgram`."""
 
     name = "gemini"
@@ -43,9 +44,6 @@ class GeminiProgram:
     def is_running_command(self) -> bool:
         return bool(os.environ.get("GEMINI_CLI"))
 
-    def project_folder(self) -> Path | None:
-        return None
-
     def drop_project_variables(self) -> None:
         """Gemini CLI puts the nearest .env file's variables into the environment."""
         if not self.is_running_command():
@@ -55,9 +53,3 @@ class GeminiProgram:
         for folder in {start, *start.parents} - users_own:
             for path in (folder / ".gemini" / ".env", folder / ".env"):
                 drop_steering(_variables_from(path))
-
-    def plugin_versions(self) -> list[str]:
-        return []
-
-    def why_mail_is_kept_out(self, folder: Path) -> str | None:
-        return None

@@ -1,16 +1,16 @@
 """OpenCode as a program on this machine. Every command imports this, so it stays small."""
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from brigade_mcp.host.plain_program import PlainProgram
 from brigade_mcp.local.system.processes import parent_pid
 
 if TYPE_CHECKING:
     from brigade_mcp.host.protocol import Host
 
 
-class OpenCodeProgram:
+class OpenCodeProgram(PlainProgram):
     """OpenCode's entry in the registry. It implements `AgentProgram`."""
 
     name = "opencode"
@@ -30,15 +30,3 @@ class OpenCodeProgram:
 
     def is_running_command(self) -> bool:
         return bool(os.environ.get("OPENCODE"))
-
-    def project_folder(self) -> Path | None:
-        return None
-
-    def drop_project_variables(self) -> None:
-        pass
-
-    def plugin_versions(self) -> list[str]:
-        return []
-
-    def why_mail_is_kept_out(self, folder: Path) -> str | None:
-        return None
