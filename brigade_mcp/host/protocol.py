@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     # A host is opened before the server's first answer, which must not wait for pydantic.
     from brigade_mcp.wire.sessions import Blocked
 
+QUOTA_SECONDS = 300
+"""No host reports that a spent quota is back, so after this long it may be."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class HostLimits:

@@ -21,7 +21,15 @@ from brigade_mcp.host.claude_code.inbox import InboxSocket
 from brigade_mcp.host.claude_code.session import ClaudeProcess, SessionFile
 from brigade_mcp.host.claude_code.settings import Settings
 from brigade_mcp.host.plain import CONDUCT, PlainHost
-from brigade_mcp.host.protocol import Caller, EventKind, HookAnswer, HostEvent, HostLimits, Wording
+from brigade_mcp.host.protocol import (
+    QUOTA_SECONDS,
+    Caller,
+    EventKind,
+    HookAnswer,
+    HostEvent,
+    HostLimits,
+    Wording,
+)
 
 if TYPE_CHECKING:
     from brigade_mcp.wire.sessions import Blocked
@@ -62,7 +70,6 @@ _CONTEXT_EVENTS = {
 _CONTINUING_EVENTS = (EventKind.PROMPT, EventKind.TOOLS_DONE, EventKind.TURN_END)
 _EVENTS_BY_START_SOURCE = {"clear": EventKind.CLEARED, "compact": EventKind.COMPACTED}
 _QUOTA_ERRORS = ("rate_limit", "billing_error")
-_QUOTA_SECONDS = 300  # Nothing reports that a quota is back, so after this long it may be.
 _FILE_LAG_SECONDS = 1.5  # For this long after a hook, the session file may be behind it.
 # A file that says "busy" is believed sooner. A post that queues behind `/compact` must not be taken
 # for dropped, as two copies can be submitted as one prompt. The PreCompact hook would tell of it,
@@ -285,7 +292,7 @@ class ClaudeCodeHost(PlainHost):
 
     def _at_failure(self, hook: Mapping[str, str]) -> HostEvent:
         if hook.get("error") in _QUOTA_ERRORS:
-            self._out_of_quota_until = time.monotonic() + _QUOTA_SECONDS
+            self._out_of_quota_until = time.monotonic() + QUOTA_SECONDS
             self.state.blocked = "quota"
         # Claude Code does not wait for this hook, so it can come after the next turn has begun.
         if hook.get("prompt_id", "") not in ("", self._turn_id):

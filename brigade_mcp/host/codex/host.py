@@ -18,7 +18,14 @@ from brigade_mcp.host.codex.daemon import Daemon
 from brigade_mcp.host.codex.settings import UNLOAD_DELAY, closes_with_terminal
 from brigade_mcp.host.codex.thread import Thread, introduce_threads
 from brigade_mcp.host.plain import PlainHost
-from brigade_mcp.host.protocol import EventKind, HookAnswer, HostEvent, HostLimits, Wording
+from brigade_mcp.host.protocol import (
+    QUOTA_SECONDS,
+    EventKind,
+    HookAnswer,
+    HostEvent,
+    HostLimits,
+    Wording,
+)
 
 LIMITS = HostLimits(
     largest_result_chars=250_000,  # The server's entry raises Codex's own limit to fit this.
@@ -41,7 +48,6 @@ _CONTEXT_EVENTS = {EventKind.PROMPT: hooks.PROMPT, EventKind.TOOLS_DONE: hooks.P
 _INTRODUCTION_WAITS = (0.05, 0.2, 0.5, 1, 2, 4, 8, 16)
 _LOOK_SECONDS = 1
 _JUST_ENDED_SECONDS = 3
-_QUOTA_SECONDS = 300  # Nothing reports that a quota is back, so after this long it may be.
 
 
 class CodexHost(PlainHost):
@@ -126,7 +132,7 @@ class CodexHost(PlainHost):
             self._end_turn()
         self.state.blocked = standing.blocked
         if standing.blocked == "quota":
-            self._out_of_quota_until = time.monotonic() + _QUOTA_SECONDS
+            self._out_of_quota_until = time.monotonic() + QUOTA_SECONDS
 
     def refresh(self) -> None:
         if self.state.blocked == "quota" and time.monotonic() > self._out_of_quota_until:

@@ -24,7 +24,15 @@ from brigade_mcp.host.copilot.given import GivenContext
 from brigade_mcp.host.copilot.settings import copilot_home
 from brigade_mcp.host.copilot.transcript import Entry, Transcript
 from brigade_mcp.host.plain import PlainHost
-from brigade_mcp.host.protocol import Caller, EventKind, HookAnswer, HostEvent, HostLimits, Wording
+from brigade_mcp.host.protocol import (
+    QUOTA_SECONDS,
+    Caller,
+    EventKind,
+    HookAnswer,
+    HostEvent,
+    HostLimits,
+    Wording,
+)
 from brigade_mcp.local.system.host_process import host_pid
 
 LIMITS = HostLimits(
@@ -53,7 +61,6 @@ _OTHER = HostEvent(kind=EventKind.OTHER)
 _OVERTAKEN = "Brigade skipped a copy of team mail that has gone in another way. Nothing is lost."
 _NOTICE_SECONDS = 0.3
 _TAKE_BACK_SECONDS = 2
-_QUOTA_SECONDS = 300  # Nothing reports that a quota is back, so after this long it may be.
 
 
 class CopilotHost(ChannelHost):
@@ -209,7 +216,7 @@ class CopilotHost(ChannelHost):
                 self.state.busy = False
                 is_quota = data.get("errorType") in ("quota", "rate_limit")
                 if is_quota or data.get("statusCode") in (402, 429):
-                    self._out_of_quota_until = time.monotonic() + _QUOTA_SECONDS
+                    self._out_of_quota_until = time.monotonic() + QUOTA_SECONDS
                 return HostEvent(kind=EventKind.TURN_FAILED)
             case "session.compaction_start" if not self.state.busy:
                 self._is_compacting_while_idle = True

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from brigade_mcp.wire.sessions import Blocked
+    from brigade_mcp.host.protocol import QUOTA_SECONDS
+from brigade_mcp.wire.sessions import Blocked
 
 _START_SECONDS = 15  # A prompt that has started no turn by then was dropped.
 _PAUSE_SECONDS = 3
-_QUOTA_SECONDS = 300  # Nothing reports that a quota is back, so after this long it may be.
 _QUOTA_STATUSES = (402, 429)
 _QUOTA_WORDS = re.compile(r"quota|rate.?limit|usage|too many requests", re.IGNORECASE)
 
@@ -61,12 +61,12 @@ class Turn:
 
     def note_retry(self, reason: str) -> None:
         if _QUOTA_WORDS.search(reason):
-            self._out_of_quota_until = time.monotonic() + _QUOTA_SECONDS
+            self._out_of_quota_until = time.monotonic() + QUOTA_SECONDS
 
     def note_error(self, http_status: object) -> None:
         self.has_failed = True
         if http_status in _QUOTA_STATUSES:
-            self._out_of_quota_until = time.monotonic() + _QUOTA_SECONDS
+            self._out_of_quota_until = time.monotonic() + QUOTA_SECONDS
 
     def end(self) -> bool:
         """Return whether this is news. OpenCode says twice that a failed turn is over."""
