@@ -7,9 +7,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from brigade_mcp.host.protocol import QUOTA_SECONDS
+
 if TYPE_CHECKING:
-    from brigade_mcp.host.protocol import QUOTA_SECONDS
-from brigade_mcp.wire.sessions import Blocked
+    from brigade_mcp.wire.sessions import Blocked
 
 _START_SECONDS = 15  # A prompt that has started no turn by then was dropped.
 _PAUSE_SECONDS = 3
