@@ -68,13 +68,16 @@ class RunningCalls:
             for give_back in call.if_dropped:
                 give_back()
 
+    def is_running(self, tool: str, arguments: object) -> bool:
+        return bool(self._matching(tool, arguments))
+
+    def _matching(self, tool: str, arguments: object) -> list[_Call]:
+        calls = self._calls.values()
+        return [call for call in calls if call.tool == tool and call.arguments == arguments]
+
     def caller(self, tool: str, arguments: Mapping[str, Any], *, hooks_fire: bool) -> Caller:
         """Who has made this call. In doubt it is a subagent, which gets no mail."""
-        matches = [
-            call
-            for call in self._calls.values()
-            if call.tool == f"{SERVER}-{tool}" and call.arguments == arguments
-        ]
+        matches = self._matching(f"{SERVER}-{tool}", arguments)
         for call in matches:
             if call.subagent_id:
                 return Caller(subagent_id=call.subagent_id, if_dropped=call.if_dropped.append)

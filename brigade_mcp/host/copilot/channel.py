@@ -9,17 +9,25 @@ from brigade_mcp.host.channel.peer import Cargo, Handler
 from brigade_mcp.host.channel.server import HookChannel
 
 _LOOK_SECONDS = 0.3
+_RECORD_POLL_SECONDS = 0.01
+_MOST_RECORD_SECONDS = 2
 
 CatchUp = Callable[[Mapping[str, Any]], Iterator[Mapping[str, Any]]]
 """Gives the events that come before a hook's. With no hook at hand, it is given an empty one."""
+
+IsEarly = Callable[[Mapping[str, Any]], bool]
+"""Says whether a hook depends on events that `CatchUp` cannot give yet."""
 
 
 class OrderedChannel(HookChannel):
     """Handles the events from `catch_up` from time to time, and always ahead of a hook's."""
 
-    def __init__(self, *, host_name: str, key: object, catch_up: CatchUp) -> None:
+    def __init__(
+        self, *, host_name: str, key: object, catch_up: CatchUp, is_early: IsEarly
+    ) -> None:
         super().__init__(host_name=host_name, key=key)
         self._catch_up = catch_up
+        self._is_early = is_early
 
         self.is_closing = False
         """Once this is set, a hook gets no answer. It ends when the server does."""
@@ -34,6 +42,9 @@ class OrderedChannel(HookChannel):
         async def handle_in_order(
             event: Mapping[str, Any],
         ) -> tuple[Mapping[str, Any], Cargo | None]:
+            with anyio.move_on_after(_MOST_RECORD_SECONDS):
+                while self._is_early(event):
+                    await anyio.sleep(_RECORD_POLL_SECONDS)
             async with one_at_a_time:
                 await handle_earlier(event)
                 reply = await handle(event)

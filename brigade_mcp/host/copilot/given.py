@@ -40,6 +40,11 @@ class GivenContext:
         """Whether context is recorded with a prompt that the model has yet to answer."""
         return bool(self._with_prompt)
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether no context depends on what the transcript will show."""
+        return not self._unrecorded and not self._with_prompt
+
     def take_kept(self) -> list[str]:
         """Return that context, once its prompt is known to stay."""
         kept = self._with_prompt

@@ -22,7 +22,7 @@ _PATCH_TOOL = "apply_patch"
 MATCHERS: dict[str, str | None] = {
     PROMPT: None,
     PROMPT_FOR_MODEL: None,
-    # A hook before each of Brigade's tools also puts that call in the transcript in time.
+    # A hook before each of Brigade's tools holds that call until the transcript shows it.
     PRE_TOOL: "|".join((f"{SERVER}-Team.*", *_EDIT_TOOLS, _PATCH_TOOL)),
     POST_TOOL: None,
     STOP: None,

@@ -21,7 +21,8 @@ from brigade_mcp.host.copilot import hooks, launch, succession
 from brigade_mcp.host.copilot.calls import RunningCalls
 from brigade_mcp.host.copilot.channel import OrderedChannel
 from brigade_mcp.host.copilot.given import GivenContext
-from brigade_mcp.host.copilot.settings import copilot_home
+from brigade_mcp.host.copilot.progress import RecordedHooks
+from brigade_mcp.host.copilot.settings import SERVER, copilot_home
 from brigade_mcp.host.copilot.transcript import Entry, Transcript
 from brigade_mcp.host.plain import PlainHost
 from brigade_mcp.host.protocol import (
@@ -77,7 +78,10 @@ class CopilotHost(ChannelHost):
         super().__init__(key=conversation)
         self._copilot_pid = host_pid()
         self.channel = OrderedChannel(
-            host_name=self.name, key=conversation or self._copilot_pid, catch_up=self._catch_up
+            host_name=self.name,
+            key=conversation or self._copilot_pid,
+            catch_up=self._catch_up,
+            is_early=self._is_early,
         )
         result_bytes = launch.most_result_bytes()
         self.limits = replace(
@@ -98,6 +102,7 @@ class CopilotHost(ChannelHost):
         for entry in self._transcript.read_recent():
             self._calls.note(entry)
         self._given = GivenContext()
+        self._recorded_hooks = RecordedHooks()
         self._notices: deque[str] = deque(maxlen=20)
         self._scheduled_prompts: set[str] = set()
         self._hook: Mapping[str, Any] = {}
@@ -166,8 +171,25 @@ class CopilotHost(ChannelHost):
             self._has_read_entries = True
             self._lacks_transcript = False
             self._calls.note(entry)
+            self._recorded_hooks.note(entry)
             if entry.subagent_id is None:
                 self._entries.append(entry)
+
+    def _is_early(self, hook: Mapping[str, Any]) -> bool:
+        """Whether this hook depends on steps that the transcript does not show yet."""
+        self._read_transcript()
+        name = hook.get("event")
+        if self._lacks_transcript:
+            return False
+        if name == hooks.PRE_TOOL:
+            tool = str(hook.get("toolName"))
+            is_own = tool.startswith(f"{SERVER}-")
+            return is_own and not self._calls.is_running(tool, hook.get("toolArgs") or {})
+        if hook.get("agentId") or self._recorded_hooks.has(hook):
+            return False
+        if name in (hooks.PROMPT, hooks.SESSION_END):
+            return not self._given.is_settled
+        return name in (hooks.POST_TOOL, hooks.STOP)
 
     def _catch_up(self, hook: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
         """The events in the transcript since the last look. Each is handled before the next."""

@@ -1,7 +1,7 @@
 """Follows the file in which Copilot records a conversation, one event to a line.
 
 It shows what no hook does: what went into the conversation, an interruption, a dialog and a failed
-request. Copilot brings it up to date before it runs a hook.
+request. It lags a little behind the hooks, as `progress.py` explains.
 """
 
 import json
