@@ -28,7 +28,6 @@ export function markCurrent(route) {
   if ("search" in route) byId("search").elements.search.value = route.search;
   byId("held-link").ariaCurrent = "held" in route ? "true" : null;
   draw();
-  lastOpened = byId("sidebar").querySelector("a[aria-current]")?.hash ?? lastOpened;
 }
 
 export function focusSidebar() {
@@ -73,6 +72,8 @@ function draw() {
   syncList(byId("channels"), channelRows, (row) => row.name, channelRow);
   syncList(byId("threads"), threadRows, (row) => row.thread_id, threadRow);
   byId("read-all").hidden = !counts.total;
+  // A new thread can be open before its row is in the list.
+  lastOpened = byId("sidebar").querySelector("a[aria-current]")?.hash ?? lastOpened;
 }
 
 function entry(selector, route, { count, isCurrent }, ...content) {
