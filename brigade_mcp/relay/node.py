@@ -64,16 +64,22 @@ class Node:
         if caller and access.use_is_recorded(caller, version, time.time()):
             return caller
         version = identifier(version)
-        found = await self.store.read(lambda tx: access.authenticate(tx, token, self.limits))
-        caller = found
-        if not access.use_is_recorded(found, version, time.time()):
+        if caller is None:
+            caller = await self.store.read(lambda tx: access.authenticate(tx, token, self.limits))
+        if not access.use_is_recorded(caller, version, time.time()):
             # On a full disk, reading should still work.
             with suppress(Unavailable):
-                caller = await self.store.write(
-                    lambda tx: access.record_use(tx, found, version), found.team_id
-                )
+                caller = await self._record_use(caller, version)
         self._callers[token] = caller
         return caller
+
+    async def _record_use(self, caller: Caller, version: str | None) -> Caller:
+        """Every token in use comes here once a minute, so this shares its batch's statements."""
+        return await self.store.write(
+            lambda tx: access.record_use(tx, caller, version),
+            caller.team_id,
+            lambda tx: access.expect_use(tx, caller),
+        )
 
     def call(self, endpoint: Endpoint[Q, R], caller: Caller, request: Q) -> Awaitable[R]:
         """Answer a request to any endpoint in `rules.CALLS`."""

@@ -5,12 +5,15 @@ from contextlib import closing
 
 import pytest
 
-from brigade_mcp.relay.services import control, rules
+from brigade_mcp.relay.node import Node
+from brigade_mcp.relay.services import access, control, rules
 from brigade_mcp.relay.store.opening import open_store
+from brigade_mcp.relay.store.tables import TOKENS
 from brigade_mcp.wire import api
 from brigade_mcp.wire.ids import new_key
 from brigade_mcp.wire.messages import Ack, Mute, Send
 from tests.support.distance import DistantDatabase
+from tests.support.processes import wait_for
 from tests.support.rules import DirectTeam
 from tests.support.team import UNLIMITED
 
@@ -117,6 +120,34 @@ def test_so_do_receipts(ring):
     round_trips, replies = ring.batch(api.ACK, acks)
     assert [reply.count for reply in replies] == [1] * MEMBERS
     assert round_trips == 3
+
+
+def is_at_rest(store):
+    """A read ends its transaction after it has answered, and the pool may still be growing."""
+    pool = store._pool.get_stats()
+    return pool["pool_available"] == pool["pool_size"]
+
+
+def test_so_does_the_record_of_each_tokens_use_once_a_minute(ring, monkeypatch):
+    store = ring.team.store
+    node = Node(store, ring.team.limits)
+    tokens = [
+        ring.team.call(api.NEW_TOKEN, ring.team.alice, name=f"bot{number}").token
+        for number in range(MEMBERS)
+    ]
+
+    async def identify_all():
+        return await asyncio.gather(*map(node.identify, tokens))
+
+    first = asyncio.run(identify_all())
+    monkeypatch.setattr(access, "MINUTE", 0)
+    wait_for(lambda: is_at_rest(store))
+    before = ring.proxy.round_trips
+    second = asyncio.run(identify_all())
+    assert ring.proxy.round_trips - before == 3
+    for earlier, caller in zip(first, second, strict=True):
+        stored = ring.team.write(TOKENS.only, "WHERE id = ?", caller.token_id)
+        assert stored.last_used_at == caller.last_used_at > earlier.last_used_at
 
 
 def test_mutes_cost_a_batch_one_more(ring):

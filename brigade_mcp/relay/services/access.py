@@ -1,13 +1,13 @@
 """Who is calling, and whether they may."""
 
 import re
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from brigade_mcp.relay.services import browser_life
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import CREDENTIAL, Batch
-from brigade_mcp.relay.store.tables import MEMBERS, TOKENS
+from brigade_mcp.relay.store.select import Select
 from brigade_mcp.relay.store.views import Credential
 from brigade_mcp.wire.api import Access
 from brigade_mcp.wire.errors import Unauthenticated, Unauthorized
@@ -28,24 +28,49 @@ class _Revocable(Protocol):
 C = TypeVar("C", bound=_Revocable)
 
 
+class Bearer(NamedTuple):
+    """A token, with all that its requests need to know of its member."""
+
+    id: str
+    expires_at: float | None
+    revoked_at: float | None
+    send_only: int
+    last_used_at: float | None
+    version: str | None
+    gateway: str | None
+    is_browser: int
+    member_id: str
+    team_id: str
+    member: str
+    role: str
+
+
+# It is one query, as after a restart every session asks at once.
+BEARERS = Select(
+    Bearer,
+    "tokens t JOIN members m ON m.id = t.member_id",
+    revoked_at="coalesce(t.revoked_at, m.removed_at)",
+    is_browser="CAST(EXISTS (SELECT 1 FROM browsers WHERE token_id = t.id) AS INTEGER)",
+    team_id="m.team_id",
+    member="m.name",
+    role="m.role",
+)
+
+
 def authenticate(tx: Tx, token: str, limits: Limits) -> Caller:
-    row = TOKENS.one(tx, "WHERE hash = ?", digest(token))
-    if row is None:
-        raise Unauthenticated(_UNKNOWN)
-    check_credential(tx, read_credential(tx, row.id))
-    member = MEMBERS.only(tx, "WHERE id = ?", row.member_id)
+    bearer = check_credential(tx, BEARERS.one(tx, "WHERE t.hash = ?", digest(token)))
     return Caller(
-        team_id=member.team_id,
-        member_id=member.id,
-        member=member.name,
-        role=member.role,
-        token_id=row.id,
-        send_only=bool(row.send_only),
-        last_used_at=row.last_used_at,
-        version=row.version,
+        team_id=bearer.team_id,
+        member_id=bearer.member_id,
+        member=bearer.member,
+        role=bearer.role,
+        token_id=bearer.id,
+        send_only=bool(bearer.send_only),
+        last_used_at=bearer.last_used_at,
+        version=bearer.version,
         limits=limits,
-        is_browser=browser_life.is_browser(tx, row.id),
-        gateway=row.gateway,
+        is_browser=bool(bearer.is_browser),
+        gateway=bearer.gateway,
     )
 
 
@@ -103,15 +128,15 @@ def _version_numbers(version: str) -> list[int]:
     return [int(number) for number in re.findall("[0-9]+", version)]
 
 
+def expect_use(tx: Batch, caller: Caller) -> None:
+    """Say what `record_use` will read."""
+    CREDENTIAL.expect(tx, caller.token_id)
+
+
 def record_use(tx: Batch, caller: Caller, version: str | None) -> Caller:
     caller = recheck(tx, caller, "sender")
     if caller.is_browser:
         browser_life.renew(tx, caller.token_id)
     version = version or caller.version
-    tx.run(
-        "UPDATE tokens SET last_used_at = ?, version = ? WHERE id = ?",
-        tx.now,
-        version,
-        caller.token_id,
-    )
+    tx.set_token_use(caller.token_id, version)
     return caller._replace(last_used_at=tx.now, version=version)

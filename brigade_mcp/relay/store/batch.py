@@ -47,8 +47,17 @@ _MEMBER_WINDOWS = BulkWrite("update", "members", ("window_at", "window_sends"), 
 _SESSION_WINDOWS = BulkWrite(
     "update", "sessions", ("window_at", "window_sends", "active_at"), key=("id",)
 )
+_TOKEN_USES = BulkWrite("update", "tokens", ("last_used_at", "version"), key=("id",))
 # Deferred writes are made in this order, so that a row is there before it is changed.
-_DEFERRED = (_NEW_MESSAGES, _NEW_DELIVERIES, _STATUSES, _LANES, _MEMBER_WINDOWS, _SESSION_WINDOWS)
+_DEFERRED = (
+    _NEW_MESSAGES,
+    _NEW_DELIVERIES,
+    _STATUSES,
+    _LANES,
+    _MEMBER_WINDOWS,
+    _SESSION_WINDOWS,
+    _TOKEN_USES,
+)
 
 # When a minute of sends began, and how many it has had. A named tuple would cost each send more.
 Window = tuple[float, int]
@@ -278,6 +287,10 @@ class Batch(Tx):
     def set_member_window(self, member_id: str, window: Window) -> None:
         self._windows[member_id] = window
         self._defer(_MEMBER_WINDOWS, (window[0], window[1], member_id))
+
+    def set_token_use(self, token_id: str, version: str | None) -> None:
+        """Record that a token is in use now. No lookup reads that."""
+        self._defer(_TOKEN_USES, (self.now, version, token_id))
 
     def _defer(self, write: BulkWrite, row: Values) -> None:
         self._count_write()
