@@ -17,7 +17,6 @@ from brigade_mcp.relay.services import (
     online,
     receipts,
     screening,
-    tokens,
 )
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.deliveries import WRITTEN
@@ -27,7 +26,7 @@ from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.interface import Store
 from brigade_mcp.relay.store.tables import LANES, MESSAGES, LaneRow, MessageRow
-from brigade_mcp.relay.store.views import PARTIES, Party
+from brigade_mcp.relay.store.views import PARTIES
 from brigade_mcp.relay.store.writes import BulkWrite
 from brigade_mcp.wire import reasons
 from brigade_mcp.wire.errors import LoopDetected, RateLimited
@@ -114,7 +113,7 @@ def give(
     changed_lanes = []
     for party in parties:
         give_copy = partial(deliveries.enqueue, tx, inbox=party.id, member_id=party.member_id)
-        refusal = _refusal(tx, party, muted_by, is_written=is_written)
+        refusal = guards.refusal(tx, party, muted_by, is_written=is_written)
         if refusal:
             give_copy(message, status="refused", reason=refusal)
             continue
@@ -142,14 +141,6 @@ def give(
             changed_lanes.append(deliveries.lane_after(before, party.id, message, turn, tx.now))
     if changed_lanes:
         tx.write_rows(_LANES, changed_lanes)
-
-
-def _refusal(tx: Batch, party: Party, muted_by: frozenset[str], *, is_written: bool) -> str | None:
-    if party.member_id in muted_by or (is_written and party.inbound == "refuse"):
-        return reasons.REFUSED
-    if party.role == "bot" and tokens.can_only_send(tx, party.member_id):
-        return reasons.SEND_ONLY
-    return None
 
 
 async def receipt(store: Store, caller: Caller, seq: int) -> Sent:

@@ -1,15 +1,26 @@
-"""What stops a flood. Each check refuses with the name of its limit."""
+"""What keeps a message out: a recipient's controls, or a limit, which the refusal names."""
 
 import math
 
-from brigade_mcp.relay.services import deliveries
+from brigade_mcp.relay.services import deliveries, tokens
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.store.batch import Batch, Window
+from brigade_mcp.relay.store.views import Party
+from brigade_mcp.wire import reasons
 from brigade_mcp.wire.errors import LoopDetected, RateLimited
 from brigade_mcp.wire.limits import CLOCK_SKEW, MINUTE, Limits
 
 # A session's sends in this minute, and its member's.
 Windows = tuple[Window, Window]
+
+
+def refusal(tx: Batch, party: Party, muted_by: frozenset[str], *, is_written: bool) -> str | None:
+    """Why this recipient takes no copy, if they do not. `muted_by` have muted the sender."""
+    if party.member_id in muted_by or (is_written and party.inbound == "refuse"):
+        return reasons.REFUSED
+    if party.role == "bot" and tokens.can_only_send(tx, party.member_id):
+        return reasons.SEND_ONLY
+    return None
 
 
 def check_duplicates(tx: Batch, limits: Limits, duplicate_hash: int) -> None:

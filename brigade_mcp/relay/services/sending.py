@@ -19,7 +19,6 @@ from brigade_mcp.relay.services import (
     screening,
     sessions,
     spreads,
-    tokens,
     traits,
 )
 from brigade_mcp.relay.services.addressing import SESSION_PREFIXES, Route
@@ -220,10 +219,9 @@ class Draft(Outgoing):
         is_written = self.request.kind in WRITTEN
         if target.inbox == self.sender or not is_written:
             self._check_reachable(tx, target)
-        if party.member_id in muted_by or (is_written and party.inbound == "refuse"):
-            return _Verdict(target, "refused", reasons.REFUSED)
-        if party.role == "bot" and tokens.can_only_send(tx, party.member_id):
-            return _Verdict(target, "refused", reasons.SEND_ONLY)
+        refusal = guards.refusal(tx, party, muted_by, is_written=is_written)
+        if refusal:
+            return _Verdict(target, "refused", refusal)
 
         limits = self.caller.limits
         turn = None
