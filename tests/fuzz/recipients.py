@@ -83,6 +83,6 @@ def check(data):
     assert members or sent.channel, "accepted mail goes somewhere"
     assert len(members) == len(set(members)), "nobody gets two copies"
     for member in members:
-        assert any(word in typed.replace(" ", "") or word in typed for word in CALLED[member])
+        assert any(word in "".join(typed.split()) or word in typed for word in CALLED[member])
     if "carol" in members and typed.strip().startswith("@bob") and "," not in typed:
         raise AssertionError("a session's name catches no member's mail")

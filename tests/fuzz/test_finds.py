@@ -7,7 +7,7 @@ import pytest
 from brigade_mcp.client import transport
 from brigade_mcp.wire.address import RelayAddress
 from brigade_mcp.wire.errors import InvalidInput
-from tests.fuzz import NAMES
+from tests.fuzz import NAMES, recipients
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -28,3 +28,10 @@ def test_a_port_with_no_colon_after_an_ipv6_address_is_refused():
     assert RelayAddress.parse("http://[::1]:8787").is_local
     with pytest.raises(InvalidInput, match="looks like https"):
         RelayAddress.parse("http://[::1]8787")
+
+
+def test_a_tab_before_a_repositorys_name_is_passed_over_as_a_space_is():
+    recipients.check(b"repo:\tweb")
+    team = recipients.team()
+    (recipient,) = team.send(team.alice, "repo:\tweb").recipients
+    assert recipient.session_id == recipients.CAROLS
