@@ -1,4 +1,4 @@
-"""On a distant PostgreSQL a batch costs what its round trips do, as the team's lock is held."""
+"""What a batch costs on PostgreSQL while it holds its team's lock: round trips, and rows read."""
 
 import asyncio
 from contextlib import closing
@@ -7,6 +7,7 @@ import pytest
 
 from brigade_mcp.relay.node import Node
 from brigade_mcp.relay.services import access, control, rules
+from brigade_mcp.relay.store import postgres as postgres_store
 from brigade_mcp.relay.store.opening import open_store
 from brigade_mcp.relay.store.tables import TOKENS
 from brigade_mcp.wire import api
@@ -18,6 +19,16 @@ from tests.support.rules import DirectTeam
 from tests.support.team import UNLIMITED
 
 MEMBERS = 6
+ROUNDS_OF_HISTORY = 100
+GROUP = "@member{next},@member{after}"
+
+# The rows and index entries that this connection has lately read of the two tables of mail.
+ROWS_READ = """
+SELECT sum(pg_stat_get_xact_tuples_returned(oid))::int FROM pg_class
+WHERE oid IN ('messages'::regclass, 'deliveries'::regclass) OR oid IN (
+    SELECT indexrelid FROM pg_index WHERE indrelid IN ('messages'::regclass, 'deliveries'::regclass)
+)
+"""
 
 # An address, and the round trips of a batch. Two of them are for the lock and for the commit.
 # {id} is the session of the next member in a ring, {next} their number, and {after} the next's.
@@ -74,6 +85,16 @@ class Ring:
         assert {copy.status for sent in receipts for copy in sent.recipients} == {"accepted"}
         return round_trips, [sent.message_id for sent in receipts]
 
+    def acknowledge_each(self, message_ids):
+        """Return the round trips."""
+        acks = [
+            Ack(session_id=session, epoch=1, message_ids=[message_id])
+            for session, message_id in zip(self.sessions, message_ids, strict=True)
+        ]
+        round_trips, replies = self.batch(api.ACK, acks)
+        assert [reply.count for reply in replies] == [1] * MEMBERS
+        return round_trips
+
     def send_round(self, address):
         """Return the round trips, and the id of a message that each member has received."""
         fields = []
@@ -102,8 +123,7 @@ def test_the_sends_of_a_batch_share_their_round_trips(ring, address, expected):
 
 
 @pytest.mark.parametrize(
-    ("address", "reply_all", "expected"),
-    [("{id}", False, 4), ("@member{next},@member{after}", True, 5)],
+    ("address", "reply_all", "expected"), [("{id}", False, 4), (GROUP, True, 5)]
 )
 def test_so_do_replies(ring, address, reply_all, expected):
     _, received = ring.send_round(address)
@@ -113,13 +133,7 @@ def test_so_do_replies(ring, address, reply_all, expected):
 
 def test_so_do_receipts(ring):
     _, received = ring.send_round("{id}")
-    acks = [
-        Ack(session_id=session, epoch=1, message_ids=[message_id])
-        for session, message_id in zip(ring.sessions, received, strict=True)
-    ]
-    round_trips, replies = ring.batch(api.ACK, acks)
-    assert [reply.count for reply in replies] == [1] * MEMBERS
-    assert round_trips == 3
+    assert ring.acknowledge_each(received) == 3
 
 
 def is_at_rest(store):
@@ -158,3 +172,27 @@ def test_mutes_cost_a_batch_one_more(ring):
     finally:
         for caller in ring.callers:
             ring.team.write(control.mute, caller, Mute(member="alice", muted=False))
+
+
+def test_no_batch_reads_through_the_teams_history(ring, monkeypatch):
+    """The tables have no statistics yet, which is when the planner guesses worst."""
+    for _ in range(ROUNDS_OF_HISTORY):
+        ring.send_round(GROUP)
+    run_jobs = postgres_store.run_jobs
+    rows_read = []
+
+    def counting_rows(batch, jobs, fatal):
+        before = batch.number(ROWS_READ)
+        is_done = run_jobs(batch, jobs, fatal)
+        rows_read.append(batch.number(ROWS_READ) - before)
+        return is_done
+
+    monkeypatch.setattr(postgres_store, "run_jobs", counting_rows)
+    for address in ROUND_TRIPS:
+        ring.send_round(address)
+    for reply_all in (False, True):
+        _, received = ring.send_round(GROUP)
+        ring.send_each([{"reply_to": each, "reply_all": reply_all} for each in received])
+    _, received = ring.send_round(GROUP)
+    ring.acknowledge_each(received)
+    assert 0 < max(rows_read) < ROUNDS_OF_HISTORY * MEMBERS / 2

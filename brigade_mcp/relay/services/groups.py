@@ -19,10 +19,11 @@ class Participant(NamedTuple):
     seq: int
 
 
+# The empty string keeps the planner from starting with all that each member was ever sent.
 PARTICIPANTS = Select(
     Participant,
     "members m JOIN (SELECT seq, member_id FROM deliveries "
-    "UNION ALL SELECT seq, from_member_id FROM messages) part ON part.member_id = m.id",
+    "UNION ALL SELECT seq, from_member_id FROM messages) part ON m.id = part.member_id || ''",
     seq="part.seq",
 )
 MEMBERS_IN: Lookup[int, list[Participant]] = Lookup(
