@@ -20,6 +20,8 @@ FILL_THE_WINDOW = "Fill the window."
 
 _FOR_SUBAGENT = "You are the helper."
 _FULL_WINDOW_TOKENS = 990_000
+_INTERRUPTED = "[Request interrupted by user"
+_JOINED_A_TURN = "sent a message while you were working"
 _END_OF_FRAME = re.compile(r'^<brigade post="(\w+)">', re.MULTILINE)
 _RESULT = re.compile(r'^\{"messages":.*', re.MULTILINE)
 
@@ -114,8 +116,13 @@ class Endpoint:
         with self._log.open("a") as log:
             kind = "compaction" if is_compaction else "request"
             print(time.strftime("%T"), kind, *(each.number for each in mail.values()), file=log)
-        for key, found in mail.items():
-            self._handovers.setdefault(key, Handover(**found._asdict(), reader=self._name))
+        new = [key for key in mail if key not in self._handovers]
+        if _INTERRUPTED in news(request) and _JOINED_A_TURN in news(request):
+            # This is a listed limit: Claude Code puts the posts that had joined that turn last.
+            new.sort(key=lambda key: mail[key].number)
+            self._record.counts["requests after Esc whose own order is not checked"] += 1
+        for key in new:
+            self._handovers[key] = Handover(**mail[key]._asdict(), reader=self._name)
         if is_compaction:
             self._summarised.update(self._handovers)
             self._record.counts["compactions"] += 1
