@@ -15,8 +15,9 @@ import httpx
 import psutil
 import psycopg
 
+from tests.support import ntfy_program
 from tests.support.postgres import Postgres
-from tests.support.processes import BRIGADE, ROOT, clean_env, free_port, stop, wait_for
+from tests.support.processes import BRIGADE, clean_env, free_port, stop, wait_for
 from tests.support.team import UNLIMITED, Relay, Team, http
 
 BODY_BYTES = 200
@@ -50,7 +51,7 @@ def query(database, sql):
 
 
 def find_program(name):
-    found = shutil.which(name, path=f"{os.environ['PATH']}:{ROOT}/.cache/ntfy/bin")
+    found = shutil.which(name, path=f"{os.environ['PATH']}:{ntfy_program.PROGRAM.parent}")
     if not found:
         sys.exit(f"{name} is not installed")
     return found
