@@ -95,3 +95,6 @@ class PlainHost:
 
     def has_kept(self, marker: str) -> bool:
         return True
+
+    def has_saved(self, trace: str) -> bool:
+        return True

@@ -353,3 +353,9 @@ class Host(Protocol):
 
         This is asked only about an event that `may_be_taken_back`, until the turn moves on.
         """
+
+    def has_saved(self, trace: str) -> bool:
+        """Whether the conversation would have the text that holds `trace`, were it resumed now.
+
+        A host that cannot tell says yes.
+        """

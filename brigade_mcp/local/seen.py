@@ -4,8 +4,8 @@ It is a log of lines: `brigade-seen 1`, then `delivered ID` or `posted ID`. A li
 before the relay is told, so a restart neither repeats mail nor waits for the relay to know. The
 file is not synced: a power cut can repeat a message, and cannot lose one.
 
-The line `cleared -` marks where the conversation was cleared or compacted. Brigade 0.1 takes it for
-the status of a message that never comes, and so can share the file.
+The line `cleared -` marks where the conversation was cleared or compacted, and `unsaved ID` takes a
+delivery back. Neither changes anything for Brigade 0.1, which can therefore share the file.
 """
 
 import logging
@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 _HEADER = "brigade-seen 1"
 _CLEARED = "cleared"
+_UNSAVED = "unsaved"
 
 REMEMBERED = 10_000
 """How many messages are kept, on disk and in memory.
@@ -74,6 +75,9 @@ class Seen:
     def record_clearing(self) -> None:
         self.record(["-"], _CLEARED)
 
+    def take_back(self, message_ids: list[str]) -> None:
+        self.record(message_ids, _UNSAVED)
+
     def record(self, message_ids: list[str], status: str) -> None:
         for message_id in message_ids:
             self._note(message_id, status)
@@ -90,6 +94,11 @@ class Seen:
     def _note(self, message_id: str, status: str) -> None:
         if status == _CLEARED:
             self._delivered_since_clearing = set()
+            return
+        if status == _UNSAVED:
+            self._statuses.pop(message_id, None)
+            if self._delivered_since_clearing:
+                self._delivered_since_clearing.discard(message_id)
             return
         if status == "delivered" and self._delivered_since_clearing is not None:
             self._delivered_since_clearing.add(message_id)

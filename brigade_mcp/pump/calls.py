@@ -231,6 +231,8 @@ class WaitingCalls:
         waiter.handover = self._mailbox.hand_over(
             [entry.item.id for entry in chosen],
             on_lost=lambda: self._intake.refund(charge),
+            # A subagent's results are no part of the conversation that is resumed.
+            trace="" if waiter.caller.is_subagent else chosen[0].item.id,
         )
         waiter.done.set()
         if waiter.caller.if_dropped:

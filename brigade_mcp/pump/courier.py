@@ -126,7 +126,7 @@ class Courier:
         for marker in markers:
             post = self._posts.pop(marker, None)
             if post and self._policy.shown(self._clock(), post, can_turn_away=can_turn_away):
-                self._mailbox.delivered(post.ids)
+                self._mailbox.delivered(post.ids, trace=marker)
                 self._admitted.append(marker)
                 is_admitted = True
         self._mailbox.changed.set()
@@ -167,7 +167,9 @@ class Courier:
             readable_count += self._leave_out(now, items[len(chosen) :], used=used)
 
         charge = self._intake.take(now, sizing.text_size("\n".join(frames)))
-        handover = self._mailbox.hand_over(ids, on_lost=lambda: self._intake.refund(charge))
+        handover = self._mailbox.hand_over(
+            ids, on_lost=lambda: self._intake.refund(charge), trace=marker
+        )
         if readable_count:
             frames.append(frame.more_waiting(readable_count))
         if not frames:

@@ -140,8 +140,9 @@ class Mailbox:
     def keep_only(self, ids: Iterable[str]) -> None:
         self.forget((self._entries.keys() | self._leaving) - set(ids))
 
-    def delivered(self, ids: Sequence[str]) -> None:
-        self._record_delivery(ids)
+    def delivered(self, ids: Sequence[str], *, trace: str = "") -> None:
+        """`trace` is a word by which to find this mail in the host's record, if it has one."""
+        self._record_delivery(ids, trace)
         self._remove(ids)
 
     def report_obstacle(self, items: Iterable[Item], obstacle: Obstacle) -> None:
@@ -155,7 +156,9 @@ class Mailbox:
             is_hosts_doing = obstacle in ("host_setting", "unconfirmed")
             self._receipts.report(ids, "held" if is_hosts_doing else "waiting", obstacle)
 
-    def hand_over(self, ids: Sequence[str], *, on_lost: Callable[[], None]) -> Handover:
+    def hand_over(
+        self, ids: Sequence[str], *, on_lost: Callable[[], None], trace: str = ""
+    ) -> Handover:
         """Take mail out, so that nothing else can have it unless the handover is lost."""
         entries = [self._entries[message_id] for message_id in ids]
         mails = self.mails(ids)
@@ -166,7 +169,7 @@ class Mailbox:
         def sent() -> None:
             if not is_lost:
                 self._end_leaving(ids)
-                self._record_delivery(ids)
+                self._record_delivery(ids, trace)
 
         def lost() -> None:
             nonlocal is_lost
@@ -182,7 +185,9 @@ class Mailbox:
 
         return Handover(mails=mails, sent=sent, lost=lost)
 
-    def _record_delivery(self, ids: Sequence[str]) -> None:
+    def _record_delivery(self, ids: Sequence[str], trace: str) -> None:
+        if ids and trace:
+            self._receipts.unsaved.add(ids, trace)
         self._receipts.report(ids, "delivered")
         # A receipt records only a message's first delivery.
         if self._reminders:

@@ -52,7 +52,7 @@ class Pump:
         self.host = host
         self.attention = attention
         self.outbox = Outbox(client)
-        self.receipts = Receipts(client, identity)
+        self.receipts = Receipts(client, identity, host.has_saved)
         self.delivery = Delivery(
             host, identity.seen, self.receipts, IntakeLimits.from_environment()
         )
@@ -106,6 +106,7 @@ class Pump:
                         tasks.start_soon(self.tasks.run, self._fetch_taken_tasks)
                         tasks.start_soon(self.sharing.run)
             finally:
+                self.receipts.take_back_unsaved()
                 with anyio.move_on_after(_GOODBYE_SECONDS, shield=True), suppress(BrigadeError):
                     # Mail can be passed on safely only once the relay has every receipt.
                     await self.receipts.flush()

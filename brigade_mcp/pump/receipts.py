@@ -1,6 +1,6 @@
 """Records what became of mail: on disk at once, and at the relay as soon as it can be reached."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
 import anyio
@@ -8,6 +8,7 @@ import anyio
 from brigade_mcp.client.relay import RelayClient, backoff
 from brigade_mcp.local.identity import Identity
 from brigade_mcp.pump.signal import Signal
+from brigade_mcp.pump.unsaved import Unsaved
 from brigade_mcp.wire import api, features
 from brigade_mcp.wire.errors import (
     BrigadeError,
@@ -27,8 +28,15 @@ _REFUSED_SECONDS = 30
 class Receipts:
     """The acknowledgements, and the answers to pings, that this session owes the relay."""
 
-    def __init__(self, client: RelayClient, identity: Identity) -> None:
+    def __init__(
+        self,
+        client: RelayClient,
+        identity: Identity,
+        has_saved: Callable[[str], bool] = lambda trace: True,
+    ) -> None:
+        """`has_saved` is the host's."""
         self.relay_features: Collection[str] = ()
+        self.unsaved = Unsaved(has_saved)
         self._client = client
         self._identity = identity
         self._owed: dict[str, tuple[Outcome, Obstacle | None]] = {}
@@ -57,10 +65,18 @@ class Receipts:
         self._pings.append(ping)
         self._work.set()
 
-    async def flush(self) -> None:
-        while self._owed:
-            report = next(iter(self._owed.values()))
-            alike = [message_id for message_id, owed in self._owed.items() if owed == report]
+    def take_back_unsaved(self) -> None:
+        """The session is ending, so mail that the host has not saved must come again."""
+        lost = [each for each in self.unsaved.look() if self.owes_delivery(each)]
+        if lost:
+            self._identity.seen.take_back(lost)
+        for message_id in lost:
+            del self._owed[message_id]
+
+    async def flush(self, *, only_saved: bool = False) -> None:
+        while due := self._due(only_saved=only_saved):
+            report = self._owed[due[0]]
+            alike = [message_id for message_id in due if self._owed[message_id] == report]
             outcome, obstacle = report
             ack = Ack(
                 session_id=self._identity.session_id,
@@ -83,14 +99,19 @@ class Receipts:
             try:
                 await self._answer_pings()
                 await anyio.sleep(GATHER_SECONDS)
-                await self.flush()
+                await self.flush(only_saved=True)
             except BrigadeError as error:
                 may_pass_soon = isinstance(error, Unavailable | Unauthenticated)
                 retry_in = next(waits) if may_pass_soon else _REFUSED_SECONDS
                 self._pings.clear()  # The next stream brings them again.
             else:
                 waits = backoff()
-                retry_in = None
+                # What is still owed waits for the host to save it.
+                retry_in = GATHER_SECONDS if self._owed else None
+
+    def _due(self, *, only_saved: bool) -> list[str]:
+        unsaved = self.unsaved.look()
+        return [each for each in self._owed if not (only_saved and each in unsaved)]
 
     async def _answer_pings(self) -> None:
         while self._pings:

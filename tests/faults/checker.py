@@ -42,8 +42,6 @@ class Excuses:
         record = self._record
         if any(self._died_with_it(message, reader) for reader in copy.readers):
             return "a cancellation crossed its result, and the server died"
-        if message.number in record.died_with_host:
-            return "the host was ended just after a hook had seen it"
         receipt = record.receipts.get((message.number, copy.member))
         if receipt is None or receipt.status in ("delivered", "answered"):
             return None

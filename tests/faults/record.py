@@ -86,9 +86,6 @@ class Record:
     # For each server whose token was ended, a number below that of every later message.
     revoked: dict[int, int] = field(default_factory=dict)
 
-    # The numbers of the messages that a hook had just seen when its host was ended.
-    died_with_host: set[int] = field(default_factory=set)
-
     killed: set[int] = field(default_factory=set)
     removed: set[str] = field(default_factory=set)
     old_readers: set[str] = field(default_factory=set)

@@ -105,7 +105,3 @@ def test_a_removed_members_unread_mail_must_show_as_refused():
     assert broken([sent(1)], [], receipts=refused, removed={"bobs"}) == []
     assert broken([sent(1)], [], receipts=delivered, removed={"bobs"}) == [("lost", 1)]
     assert broken([sent(1)], [], receipts=refused) == [("lost", 1)]
-
-
-def test_only_mail_that_a_hook_had_seen_may_end_with_its_host():
-    assert broken([sent(1), sent(2)], [], died_with_host={1}) == [("lost", 2)]

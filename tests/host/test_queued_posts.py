@@ -76,15 +76,35 @@ def test_a_note_that_went_with_a_post_is_there_once_after_esc(team, terminal):
     assert final_counts(bob, "urgent news", "a quiet note") == [1, 1]
 
 
+def with_slow_hook(started):
+    """The flags for a hook that holds up the first post, and makes the file `started`."""
+    slow_once = f"grep -q did:brigade && [ ! -e {started} ] && touch {started} && sleep 100; true"
+    hooks = {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": slow_once}]}]}
+    return ["--settings", json.dumps({"hooks": hooks})]
+
+
 def test_a_post_is_not_lost_to_esc_while_another_plugins_hook_runs(team, terminal, tmp_path):
     started = tmp_path / "started"
-    slow_once = f"[ -e {started} ] || {{ touch {started}; sleep 100; }}"
-    hooks = {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": slow_once}]}]}
-    settings = ["--settings", json.dumps({"hooks": hooks})]
-    bob = terminal(team.member("bob"), lambda request: "ok", args=settings)
+    bob = terminal(team.member("bob"), lambda request: "ok", args=with_slow_hook(started))
     alice = team.alice.api.session()
     team.alice.api.session().send(bob.id, "a quiet note", wake=False)
     message = alice.send(bob.id, "urgent news")["message_id"]
     wait_for(lambda: started.exists() and alice.api.status(message) == "delivered", 90)
     bob.press("\x1b")
     assert final_counts(bob, "urgent news", "a quiet note") == [1, 1]
+
+
+def test_a_post_is_not_lost_to_an_exit_just_after_its_hook(team, terminal, tmp_path):
+    started = tmp_path / "started"
+    person = team.member("bob")
+    bob = terminal(person, lambda request: "ok", args=with_slow_hook(started))
+    bob.type("Hello.")
+    wait_for(lambda: '"type":"assistant"' in transcript(person), 90)
+    message = team.alice.api.session().send(bob.id, "urgent news")["message_id"]
+    (seen,) = person.home.rglob("ses_*.seen")
+    wait_for(lambda: started.exists() and message in seen.read_text(), 90)
+    bob.close()
+    wait_for(lambda: bob.id not in roster(team))
+    assert "urgent news" not in conversation(bob)
+    resumed = terminal(person, lambda request: "ok", args=["--continue"])
+    assert final_counts(resumed, "urgent news") == [1]

@@ -65,6 +65,8 @@ class Window:
         return self._log.read_bytes()
 
     def close(self):
+        if not Path(self._folder.name).exists():
+            return  # The test has closed it already.
         with suppress(psutil.NoSuchProcess):
             self._process.terminate()
             deadline = time.monotonic() + 10

@@ -200,6 +200,10 @@ class ClaudeCodeHost(PlainHost):
     def has_kept(self, marker: str) -> bool:
         return transcript.has_kept(self._transcript, marker)
 
+    def has_saved(self, trace: str) -> bool:
+        # A one-shot run may end its server before it has written the last of its transcript.
+        return self.state.one_shot or transcript.has_saved(self._transcript, trace)
+
     def read_event(self, arguments: Mapping[str, Any]) -> HostEvent:
         # Claude Code fills in every argument in hooks/hooks.json as text, empty if it has no value.
         hook = {name: value for name, value in arguments.items() if isinstance(value, str)}

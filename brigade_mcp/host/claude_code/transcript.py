@@ -19,19 +19,35 @@ def _tail(path: str) -> bytes:
         return b""
 
 
-def _turns(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+def _entries(lines: Iterable[bytes], *types: str) -> Iterator[dict[str, Any]]:
     for line in lines:
         try:
             entry = json.loads(line)
         except (ValueError, RecursionError):
             continue
-        if isinstance(entry, dict) and entry.get("type") in ("user", "assistant"):
+        if isinstance(entry, dict) and entry.get("type") in types:
             yield entry
+
+
+def _turns(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    return _entries(lines, "user", "assistant")
 
 
 def turns_from_last(path: str) -> Iterator[dict[str, Any]]:
     """The latest entries of the user and of the model, newest first."""
     return _turns(reversed(_tail(path).split(b"\n")))
+
+
+def has_saved(path: str, trace: str) -> bool:
+    """Whether `trace` is in an entry that a resumed conversation is made from.
+
+    A post also shows in the entries for the queue and for each request, which do not count. With no
+    transcript there is no conversation to resume.
+    """
+    tail = _tail(path)
+    word = trace.encode()
+    lines = (line for line in tail.split(b"\n") if word in line)
+    return not tail or any(_entries(lines, "user", "attachment"))
 
 
 def has_kept(path: str, marker: str) -> bool:

@@ -73,7 +73,6 @@ class Endpoint:
         self._lock = threading.Lock()
         self._handovers = {}
         self._summarised = set()
-        self._ends = []
 
     def __call__(self, request):
         if not request.get("tools"):
@@ -94,22 +93,13 @@ class Endpoint:
         with self._lock:
             return list(self._handovers.values())
 
-    def note_end_of_host(self, delivered_ids):
-        messages = self._record.messages
-        latest = {messages[each.number].sender: each.number for each in self.handovers()}
-        self._ends.append((delivered_ids, latest))
-
-    def died_with_host(self):
-        """The mail that counted as delivered, and was still to go into a request, at each end.
-
-        Mail that its sender's later mail had overtaken was lost before, and not with the host.
-        """
-        return {
-            message.number
-            for message in list(self._record.messages.values())
-            for delivered_ids, latest in self._ends
-            if message.id in delivered_ids and message.number > latest.get(message.sender, 0)
-        }
+    def note_end_of_host(self, seen):
+        """Mail that the ended server has not recorded in `seen` may come again."""
+        with self._lock:
+            for handover in self._handovers.values():
+                message_id = self._record.messages[handover.number].id
+                if message_id and seen.status(message_id) != "delivered":
+                    handover.recorded = False
 
     def _note_conversation(self, request, *, is_compaction):
         mail = mail_in(request)

@@ -108,7 +108,6 @@ class Run:
         record = self._record
         snapshot = Record(messages=record.messages.copy(), counts=record.counts)
         for user in self._users:
-            snapshot.died_with_host |= user.endpoint.died_with_host()
             for handover in user.endpoint.handovers():
                 snapshot.hand_over(handover)
         return snapshot
@@ -125,8 +124,7 @@ class Run:
                 wait_for(lambda user=user, before=before: user.endpoint.requests > before, 300)
             time.sleep(5)
             record = self._as_it_stands()
-            missing = checker.missing(record, record.messages.values())
-            rounds_with_all += all(each.number in record.died_with_host for each, _ in missing)
+            rounds_with_all += not checker.missing(record, record.messages.values())
             if rounds_with_all == 2:
                 return
 

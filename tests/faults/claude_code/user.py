@@ -1,8 +1,9 @@
 """A person at a real Claude Code, who keeps getting in the way of its mail."""
 
-import re
 import time
+from contextlib import closing
 
+from brigade_mcp.local.seen import Seen
 from tests.faults.claude_code.endpoint import DELEGATE, FILL_THE_WINDOW
 from tests.support.processes import wait_for
 from tests.support.terminal import Terminal
@@ -65,8 +66,10 @@ class User:
     def _restart(self):
         """The program gets SIGTERM, whatever it is doing."""
         self.terminal.close()
-        seen = "".join(file.read_text() for file in self._home.rglob("*.seen"))
-        self.endpoint.note_end_of_host(set(re.findall(r"delivered (\w+)", seen)))
+        (file,) = self._home.rglob("ses_*.seen")
+        with closing(Seen(file)) as seen:
+            seen.catch_up()
+            self.endpoint.note_end_of_host(seen)
         self.terminal = Terminal(self._env, self.endpoint, args=[*_ALLOWED, "--continue"])
         self.terminal.wait_to_show("❯")  # noqa: RUF001
 
