@@ -23,6 +23,7 @@ from tests.support.team import UNLIMITED, Api, Relay, Team
 DELAY_SECONDS = 0.001
 ROUNDS = 3
 SECONDS = 2
+WARM_UP_SECONDS = 6
 TEAMS = 8
 FEW_SENDERS = 8
 
@@ -120,7 +121,7 @@ def measure_nodes():
             with site.second_node() as second:
                 urls = [site.url, second.url]
                 # The new node opens its connections, and learns every token.
-                load(urls, all_teams, seconds=SECONDS)
+                load(urls, all_teams, seconds=WARM_UP_SECONDS)
                 for prefix, each in (("", SENDERS), ("few_senders_", FEW_SENDERS)):
                     samples[f"{prefix}two_nodes"].append(
                         site.measure(one_team, urls=urls, connections=each)

@@ -74,6 +74,7 @@ class Tally:
         self.count = 0
         self.first_at = None
         self.last_at = None
+        self.waits = []
 
     def start(self):
         self.first_at = self.first_at or time.perf_counter()
@@ -100,6 +101,7 @@ async def _read_and_acknowledge(events, connection, session, tally):
         async for event in events:
             for mail in event.get("messages", ()):
                 tally.start()
+                tally.waits.append(time.time() - mail["sent_at"])
                 owed.append(mail["message_id"])
                 has_work.set()
 
@@ -141,6 +143,7 @@ async def _under_load(readers, url, senders, tally, stored):
 
 
 async def _brigade_rate(url, ring, form):
+    """Messages a second, and the seconds from the storing of each to its reader."""
     senders = ring.senders(form)
     seq = newest_seq(ring.database)
     tally = Tally()
@@ -158,7 +161,7 @@ async def _brigade_rate(url, ring, form):
         answered, rate = await _under_load(readers, url, senders, tally, stored)
     delivered = copies_since(ring.database, seq, "delivered")
     assert delivered == tally.count >= answered * copies_of(form)
-    return rate / copies_of(form)
+    return rate / copies_of(form), tally.waits
 
 
 async def _ntfy_rate(copies):
@@ -182,17 +185,20 @@ async def _ntfy_rate(copies):
 def measure():
     """Messages a second. One to a group has two readers, and so has the topic beside it."""
     samples = defaultdict(list)
+    waits = []
     for _ in range(ROUNDS):
         with brigade(**LONG_LEASE) as team:
             ring = Ring(team.alice.api, team.relay.flags["database"])
             samples["ntfy"].append(event_loop.run(_ntfy_rate(copies=1)))
             for form in FORMS:
-                samples[form].append(event_loop.run(_brigade_rate(team.relay.url, ring, form)))
+                rate, waited = event_loop.run(_brigade_rate(team.relay.url, ring, form))
+                samples[form].append(rate)
+                waits += waited
             samples["ntfy_to_two"].append(event_loop.run(_ntfy_rate(copies=2)))
     rates = {name: statistics.median(each) for name, each in samples.items()}
     beside = {1: rates["ntfy"], 2: rates["ntfy_to_two"]}
     ratios = {form: rates[form] / beside[copies_of(form)] for form in FORMS}
-    return {"per_second": rates, "ratios_to_ntfy": ratios}
+    return {"per_second": rates, "ratios_to_ntfy": ratios, "wait": summary(waits)}
 
 
 async def _time_one(connection, path, content, events):
