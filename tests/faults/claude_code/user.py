@@ -66,10 +66,11 @@ class User:
     def _restart(self):
         """The program gets SIGTERM, whatever it is doing."""
         self.terminal.close()
-        (file,) = self._home.rglob("ses_*.seen")
-        with closing(Seen(file)) as seen:
-            seen.catch_up()
-            self.endpoint.note_end_of_host(seen)
+        # There is one file, or none if the program was ended before its server had started.
+        for file in self._home.rglob("ses_*.seen"):
+            with closing(Seen(file)) as seen:
+                seen.catch_up()
+                self.endpoint.note_end_of_host(seen)
         self.terminal = Terminal(self._env, self.endpoint, args=[*_ALLOWED, "--continue"])
         self.terminal.wait_to_show("❯")  # noqa: RUF001
 
