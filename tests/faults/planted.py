@@ -53,7 +53,8 @@ def plant_in_server():
     async def send_again_when_slow(self, request):
         started = anyio.current_time()
         sent = await real_send(self, request)
-        if anyio.current_time() > started + 0.1:
+        # Two members could get a repository's two copies, and each know only one of the ids.
+        if anyio.current_time() > started + 0.1 and not (request.to or "").startswith("repo:"):
             return await real_send(self, request.model_copy(update={"idempotency_key": new_key()}))
         return sent
 
