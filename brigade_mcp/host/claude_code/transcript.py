@@ -38,16 +38,23 @@ def turns_from_last(path: str) -> Iterator[dict[str, Any]]:
     return _turns(reversed(_tail(path).split(b"\n")))
 
 
-def has_saved(path: str, trace: str) -> bool:
-    """Whether `trace` is in an entry that a resumed conversation is made from.
+def _lines_after(tail: bytes, trace: str) -> list[bytes] | None:
+    """The lines after the entry that put `trace` in the conversation, or None if there is none.
 
-    A post also shows in the entries for the queue and for each request, which do not count. With no
-    transcript there is no conversation to resume.
+    The entries for the queue and for each request quote it too, and can come earlier.
     """
-    tail = _tail(path)
     word = trace.encode()
-    lines = (line for line in tail.split(b"\n") if word in line)
-    return not tail or any(_entries(lines, "user", "attachment"))
+    lines = tail.split(b"\n")
+    for number, line in enumerate(lines):
+        if word in line and any(_entries([line], "user", "attachment")):
+            return lines[number + 1 :]
+    return None
+
+
+def has_saved(path: str, trace: str) -> bool:
+    """Whether a resumed conversation would have `trace`. With no transcript, none is resumed."""
+    tail = _tail(path)
+    return not tail or _lines_after(tail, trace) is not None
 
 
 def has_kept(path: str, marker: str) -> bool:
@@ -56,10 +63,7 @@ def has_kept(path: str, marker: str) -> bool:
     Esc before any output removes a prompt and its context, and writes nothing to the transcript.
     A prompt that stays is followed by the model's output, or by a record of the interruption.
     """
-    _, found, rest = _tail(path).partition(marker.encode())
-    if not found:
-        return False
-    for entry in _turns(rest.split(b"\n")[1:]):
+    for entry in _turns(_lines_after(_tail(path), marker) or []):
         if entry["type"] == "assistant" or _INTERRUPTION in str(entry.get("message")):
             return True
     return False
