@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 
+from benchmarks.addresses import LONG_LEASE
 from benchmarks.common import body, brigade
 from brigade_mcp.wire import features
 from brigade_mcp.wire.address import Invite
@@ -76,7 +77,7 @@ def _timed_send(client, to):
 
 def _measure(setup):
     with ExitStack() as stack:
-        team = stack.enter_context(brigade(setup))
+        team = stack.enter_context(brigade(setup, **LONG_LEASE))
         port = team.relay.flags["port"]
         invite = Invite.parse(team.operator("team", "create", "other")["invite"])
         outsider = team.alice.api.join(invite.secret)

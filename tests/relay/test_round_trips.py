@@ -174,7 +174,7 @@ def test_mutes_cost_a_batch_one_more(ring):
             ring.team.write(control.mute, caller, Mute(member="alice", muted=False))
 
 
-def test_no_batch_reads_through_the_teams_history(ring, monkeypatch):
+def test_no_lookup_reads_through_the_teams_history(ring, monkeypatch):
     """The tables have no statistics yet, which is when the planner guesses worst."""
     for _ in range(ROUNDS_OF_HISTORY):
         ring.send_round(GROUP)
@@ -182,9 +182,12 @@ def test_no_batch_reads_through_the_teams_history(ring, monkeypatch):
     rows_read = []
 
     def counting_rows(batch, jobs, fatal):
-        before = batch.number(ROWS_READ)
+        # The batch itself would send its deferred writes first. Only its reads count here.
+        connection = batch._tx._cursor.connection
+        (before,) = connection.execute(ROWS_READ).fetchone()
         is_done = run_jobs(batch, jobs, fatal)
-        rows_read.append(batch.number(ROWS_READ) - before)
+        (after,) = connection.execute(ROWS_READ).fetchone()
+        rows_read.append(after - before)
         return is_done
 
     monkeypatch.setattr(postgres_store, "run_jobs", counting_rows)

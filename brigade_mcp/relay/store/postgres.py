@@ -54,9 +54,6 @@ _CONNECTION_DEFAULTS = {
 }
 _BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 _BEGIN_WRITING = "BEGIN ISOLATION LEVEL READ COMMITTED"
-# Any other kind of join may read a whole table, while the team's lock is held. SQLite has no other
-# kind, so each of the rules' joins has its index.
-_JOIN_ROW_BY_ROW = "SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off"
 
 # Every batch shares this lock. A migration takes it alone, as does each write of Brigade 0.1.
 _SCHEMA_LOCK = int.from_bytes(b"brigade")
@@ -96,8 +93,7 @@ def _configure(connection: Connection) -> None:
 def _begin_writing(connection: Connection, team_id: str) -> PostgresTx:
     team_lock = int(digest("team", team_id)[:15], 16)
     connection.execute(
-        f"{_BEGIN_WRITING}; {_JOIN_ROW_BY_ROW}; "
-        f"SELECT pg_advisory_xact_lock_shared({_SCHEMA_LOCK}); "
+        f"{_BEGIN_WRITING}; SELECT pg_advisory_xact_lock_shared({_SCHEMA_LOCK}); "
         f"SELECT pg_advisory_xact_lock({team_lock})",
         prepare=False,
     )

@@ -24,6 +24,11 @@ _RESERVE_SEQS = (
     "FROM generate_series(1, ?::int)"
 )
 
+# Lookups go by key, so each join should go row by row. Any other kind may read a whole table.
+_ALLOW_OTHER_JOINS = (
+    "SELECT set_config('enable_hashjoin', ?, true), set_config('enable_mergejoin', ?, true)"
+)
+
 
 class PostgresTx(DatabaseTx):
     """The transaction that is open on a PostgreSQL connection."""
@@ -50,9 +55,11 @@ class PostgresTx(DatabaseTx):
             # On its own, a query can be prepared.
             sql, values = queries[0]
             return [self.all(sql, *values)]
-        writes = len(self._unsent)
-        self.send(*queries)
-        results = [self._cursor.set_result(writes + n).fetchall() for n in range(len(queries))]
+        first = len(self._unsent) + 1
+        self.send(
+            (_ALLOW_OTHER_JOINS, ["off", "off"]), *queries, (_ALLOW_OTHER_JOINS, ["on", "on"])
+        )
+        results = [self._cursor.set_result(first + n).fetchall() for n in range(len(queries))]
         if reserves:
             self._reserved_seqs = results.pop()
         return results
