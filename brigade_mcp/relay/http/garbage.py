@@ -7,19 +7,23 @@ none, so with thousands of streams the young objects pile up unseen, and one pas
 import asyncio
 import gc
 import sys
+from collections.abc import Sized
 
-_STEP_SECONDS = 0.05
+_CHECK_SECONDS = 1
 _STEPS_BETWEEN_CHECKS = 20
+# Fewer streams pile up too little to matter. Each step would walk the requests in flight for nothing.
+_MANY_STREAMS = 200
 # Python's own rule for a full pass is much the same.
 _GROWTH_BEFORE_FULL_PASS = 1.25
 
 
-async def collect_in_steps() -> None:
+async def collect_in_steps(streams: Sized) -> None:
     """Collect the young objects often, and all of them once memory has grown, until cancelled."""
     blocks_after_full_pass = sys.getallocatedblocks()
     while True:
-        for _ in range(_STEPS_BETWEEN_CHECKS):
-            await asyncio.sleep(_STEP_SECONDS)
+        steps = _STEPS_BETWEEN_CHECKS if len(streams) >= _MANY_STREAMS else 1
+        for _ in range(steps):
+            await asyncio.sleep(_CHECK_SECONDS / steps)
             gc.collect(1)
         if sys.getallocatedblocks() > _GROWTH_BEFORE_FULL_PASS * blocks_after_full_pass:
             gc.collect()

@@ -47,7 +47,7 @@ async def serve(
     raise_open_file_limit()
     _limit_kernel_buffers(listener)
 
-    jobs = [node.run_chores(), connections.close_stalled(), collect_in_steps()]
+    jobs = [node.run_chores(), connections.close_stalled(), collect_in_steps(node.tickets)]
     if isinstance(tls, ReloadingContext):
         signals.on_reload(lambda *_: tls.request_reload())
         jobs.append(tls.watch())

@@ -12,7 +12,7 @@ from brigade_mcp.relay.services.screening import Screen
 from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.channel_tables import POSTS, SKIPS, PostRow, SkipRow
-from brigade_mcp.relay.store.select import Select
+from brigade_mcp.relay.store.select import Select, only_as_filter
 from brigade_mcp.relay.store.tables import MEMBERS, MessageRow, SessionRow
 from brigade_mcp.relay.store.writes import BulkWrite
 from brigade_mcp.wire.limits import Limits
@@ -27,7 +27,8 @@ _SKIPPED = "newer posts took its place; it is still in the channel's history"
 # A pin is a post too, but each session has its own copy, which cannot move. The note of a task's
 # assignment meets this condition, and so follows its person as a post does. The note of an
 # overlapping edit has no traits, and so stays with the session that made the change.
-_IS_PLAIN_POST = f"d.sender = '{BOARD}' AND d.movable = 1 AND m.traits <> 0"
+_MAY_MOVE = only_as_filter(f"d.sender = '{BOARD}' AND d.movable = 1")
+_IS_PLAIN_POST = f"{_MAY_MOVE} AND {only_as_filter('m.traits <> 0')}"
 
 _SKIPS = BulkWrite(
     "upsert", "skips", ("skipped", "first_seq"), key=("team_id", "channel", "member_id")
@@ -150,7 +151,7 @@ def _unread_in_channel(tx: Tx, post: PostRow, member_ids: list[str]) -> list[Cop
         tx,
         f"d.inbox IN (SELECT id FROM sessions WHERE member_id IN ({marks(member_ids)}) "
         f"UNION ALL SELECT id FROM members WHERE id IN ({marks(member_ids)})) "
-        f"AND {_IS_PLAIN_POST} AND m.address = ?",
+        f"AND {_IS_PLAIN_POST} AND {only_as_filter('m.address = ?')}",
         *member_ids,
         *member_ids,
         f"#{post.channel}",

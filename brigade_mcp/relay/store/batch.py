@@ -113,6 +113,11 @@ class Batch(Tx):
         # The same for the stage and status of a copy, by its number and lane.
         self._statuses: dict[tuple[int, str], tuple[str | None, str]] = {}
 
+    def close(self) -> None:
+        """Free the memory now. It refers back to this batch, and so would wait for a collection."""
+        self.memory.clear()
+        del self.memory
+
     # Statements
 
     def all(self, sql: str, *values: object) -> Rows:

@@ -8,6 +8,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from typing import Any
 
 import psycopg
@@ -165,9 +166,9 @@ class PostgresStore:
                 tx = _begin_writing(connection, team_id=group.key)
                 # Otherwise two nodes would take turns with the lock, often for one write each.
                 group.admit_waiting()
-                batch = Batch(tx, size=len(group.jobs))
-                if run_jobs(batch, group.jobs, fatal=psycopg.Error):
-                    break
+                with closing(Batch(tx, size=len(group.jobs))) as batch:
+                    if run_jobs(batch, group.jobs, fatal=psycopg.Error):
+                        break
                 connection.execute("ROLLBACK")
             wakeups.commit(tx, node_id=self._node_id, at=batch.now, topics=batch.topics)
             return batch.topics

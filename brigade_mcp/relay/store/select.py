@@ -15,6 +15,15 @@ def padded(keys: Sequence[object]) -> list[object]:
     return [*keys, *[keys[0]] * (size - len(keys))]
 
 
+def only_as_filter(condition: str) -> str:
+    """A condition that the planner tests on the rows that it has found, and never starts from.
+
+    Until PostgreSQL has statistics, it takes any equality to leave almost no rows. It will then
+    read through a whole table for them, and repeat the rest of the query for each.
+    """
+    return f"coalesce({condition}, FALSE)"
+
+
 class Select(Generic[R]):
     """A query whose rows are named tuples.
 

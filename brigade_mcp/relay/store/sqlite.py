@@ -194,9 +194,9 @@ class SqliteStore:
         jobs = group.jobs
         try:
             while True:
-                batch = Batch(await self._begin(), size=len(jobs))
-                if run_jobs(batch, jobs, fatal=sqlite3.OperationalError):
-                    break
+                with closing(Batch(await self._begin(), size=len(jobs))) as batch:
+                    if run_jobs(batch, jobs, fatal=sqlite3.OperationalError):
+                        break
                 self._writer.rollback()
             self._check_files()
             await self._sync()
