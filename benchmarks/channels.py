@@ -18,6 +18,8 @@ SUBSCRIBERS = 500
 POSTS = 12
 QUIET_SENDS = 100
 GIVE_UP_SECONDS = 30
+# Every stream is told of the last arrivals. That would slow the sends that count as usual.
+SETTLING_SECONDS = 10
 
 
 class Client:
@@ -86,6 +88,7 @@ def _measure(setup):
         streams = [_subscriber(stack, port, admin, f"m{number}") for number in range(SUBSCRIBERS)]
 
         other = stack.enter_context(closing(Client(port, outsider.token)))
+        time.sleep(SETTLING_SECONDS)
         usual = statistics.median(_timed_send(other, recipient) for _ in range(QUIET_SENDS))
         poster = stack.enter_context(ThreadPoolExecutor(1))
         delays = []

@@ -16,7 +16,7 @@ from benchmarks.addresses import FORMS, LONG_LEASE, Ring, copies_of, copies_sinc
 from benchmarks.common import body, brigade, ntfy, query, summary
 from benchmarks.throughput import SENDERS, Sender, load
 from brigade_mcp.local.system import event_loop
-from brigade_mcp.pump.receipts import GATHER_SECONDS
+from brigade_mcp.pump.receipts import GATHER_SECONDS, rest_after
 
 ROUNDS = 3
 SECONDS = 2
@@ -106,14 +106,17 @@ async def _read_and_acknowledge(events, connection, session, tally):
                 has_work.set()
 
     async def acknowledge():
+        rest_until = 0
         while True:
             await has_work.wait()
-            await asyncio.sleep(GATHER_SECONDS)
+            await asyncio.sleep(max(GATHER_SECONDS, rest_until - time.monotonic()))
             has_work.clear()
-            while owed:
-                receipt = json.dumps({"epoch": 1, "message_ids": owed})
-                owed.clear()
-                tally.add((await connection.post(f"{session.path}/ack", receipt))["count"])
+            receipt = json.dumps({"epoch": 1, "message_ids": owed})
+            owed.clear()
+            started = time.monotonic()
+            tally.add((await connection.post(f"{session.path}/ack", receipt))["count"])
+            ended = time.monotonic()
+            rest_until = ended + rest_after(ended - started)
 
     await asyncio.gather(read(), acknowledge())
 

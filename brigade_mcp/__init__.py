@@ -8,7 +8,7 @@ it imports nothing itself, and each name is loaded when it is first used. Type c
 read the names from `__init__.pyi`.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 __all__ = [
     "Author",

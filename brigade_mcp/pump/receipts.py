@@ -23,6 +23,13 @@ GATHER_SECONDS = 0.04
 """A pause that lets a reply on its way out go first, and one request carry many receipts."""
 
 _REFUSED_SECONDS = 30
+_REST_IN_REQUESTS = 4
+_LONGEST_REST_SECONDS = 0.25
+
+
+def rest_after(seconds: float) -> float:
+    """The pause after an acknowledgement that took this long. A busy relay so gets fewer."""
+    return min(_REST_IN_REQUESTS * seconds, _LONGEST_REST_SECONDS)
 
 
 class Receipts:
@@ -75,31 +82,47 @@ class Receipts:
 
     async def flush(self, *, only_saved: bool = False) -> None:
         while due := self._due(only_saved=only_saved):
-            report = self._owed[due[0]]
-            alike = [message_id for message_id in due if self._owed[message_id] == report]
-            outcome, obstacle = report
-            ack = Ack(
-                session_id=self._identity.session_id,
-                epoch=self._identity.epoch,
-                shows=features.SHOWN,
-                message_ids=alike[:ACK_BATCH],
-                status=outcome,
-                obstacle=obstacle,
-            )
-            await self._client.call(api.ACK, ack, attempts=1)
-            for message_id in ack.message_ids:
-                if self._owed.get(message_id) == report:
-                    del self._owed[message_id]
+            await self._acknowledge_some(due)
+
+    async def _flush_present(self) -> None:
+        """Send the receipts that are due now. Those that come meanwhile gather for later."""
+        due = self._due(only_saved=True)
+        present = set(due)
+        while due:
+            await self._acknowledge_some(due)
+            due = [each for each in self._due(only_saved=True) if each in present]
+
+    async def _acknowledge_some(self, due: list[str]) -> None:
+        """Send the first of these receipts, with the others that say the same."""
+        report = self._owed[due[0]]
+        alike = [message_id for message_id in due if self._owed[message_id] == report]
+        outcome, obstacle = report
+        ack = Ack(
+            session_id=self._identity.session_id,
+            epoch=self._identity.epoch,
+            shows=features.SHOWN,
+            message_ids=alike[:ACK_BATCH],
+            status=outcome,
+            obstacle=obstacle,
+        )
+        await self._client.call(api.ACK, ack, attempts=1)
+        for message_id in ack.message_ids:
+            if self._owed.get(message_id) == report:
+                del self._owed[message_id]
 
     async def run(self) -> None:
         waits = backoff()
         retry_in = None
+        rest_until = 0.0
         while True:
             await self._work.wait(retry_in)
             try:
                 await self._answer_pings()
-                await anyio.sleep(GATHER_SECONDS)
-                await self.flush(only_saved=True)
+                await anyio.sleep(max(GATHER_SECONDS, rest_until - anyio.current_time()))
+                started = anyio.current_time()
+                await self._flush_present()
+                ended = anyio.current_time()
+                rest_until = ended + rest_after(ended - started)
             except BrigadeError as error:
                 may_pass_soon = isinstance(error, Unavailable | Unauthenticated)
                 retry_in = next(waits) if may_pass_soon else _REFUSED_SECONDS

@@ -4,12 +4,14 @@ import asyncio
 from collections import Counter, OrderedDict
 from collections.abc import Iterable
 
-from brigade_mcp.relay.services.topics import STATUS, TEAM_WIDE
+from brigade_mcp.relay.services.topics import SESSION_MAIL, STATUS, TEAM_WIDE
 
 # Each stream that wakes reads the database. Hundreds in one turn of the event loop would keep every
 # other request waiting, so a team's streams beyond the first few take turns with whatever is ready.
 _BELLS_AT_ONCE = 8
-_BELLS_A_TURN = 2
+# Streams share the read of new mail. Any other read is a stream's own, and counts for more.
+_COST_A_TURN = 4
+_COST_OF_OWN_READ = 2
 
 # A crowd's reads, and the acknowledgements that follow them, would still leave the relay no idle
 # moment. So there is a pause between its turns, and a longer one while reads on PostgreSQL pile up.
@@ -91,6 +93,10 @@ class Bell:
             self._sleeper.set_result(None)
 
 
+def _cost(topic: str) -> int:
+    return 1 if topic.startswith(SESSION_MAIL) else _COST_OF_OWN_READ
+
+
 class Hub:
     """The bells of one node's streams, by the topics that they follow."""
 
@@ -137,8 +143,10 @@ class Hub:
 
     def _ring_queued(self, team_id: str) -> None:
         queue = self._queues[team_id]
-        for _turn in range(min(_BELLS_A_TURN, len(queue))):
+        cost = 0
+        while queue and cost < _COST_A_TURN:
             (bell, topic), _ = queue.popitem(last=False)
+            cost += _cost(topic)
             bell.ring(topic)
         loop = asyncio.get_running_loop()
         if not queue:

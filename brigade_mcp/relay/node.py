@@ -17,6 +17,7 @@ from brigade_mcp.relay.services.streams import Ticket
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.interface import Store
+from brigade_mcp.relay.store.shared_reads import SharedReads
 from brigade_mcp.wire import api
 from brigade_mcp.wire.admin import Join, Me
 from brigade_mcp.wire.api import Endpoint, Q, R
@@ -43,6 +44,7 @@ class Node:
         self.store = store
         self.limits = limits
         self.hub = Hub()
+        self.reads = SharedReads(store)
         self.headcounts = Headcounts()
         self.rosters = Rosters()
         # The API and the web app share this, so that the limit on a member's transfers holds.

@@ -44,6 +44,8 @@ def _lines_after(tail: bytes, trace: str) -> list[bytes] | None:
     The entries for the queue and for each request quote it too, and can come earlier.
     """
     word = trace.encode()
+    if word not in tail:
+        return None
     lines = tail.split(b"\n")
     for number, line in enumerate(lines):
         if word in line and any(_entries([line], "user", "attachment")):

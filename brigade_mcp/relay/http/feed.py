@@ -5,6 +5,7 @@ import hashlib
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple, Self
 
 from pydantic_core import to_json
@@ -13,11 +14,15 @@ from starlette.types import Receive
 from brigade_mcp.relay.node import Node
 from brigade_mcp.relay.services import inbox, overview, questions, streams
 from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.shared_reads import Steps
 from brigade_mcp.wire.errors import BrigadeError
 from brigade_mcp.wire.messages import StreamEvent
 
 # How long a terminal stays online between two polls.
 _LINGER_SECONDS = 10
+
+# A reader with this many messages unacknowledged would hold up those that it shared a read with.
+_LONG_BACKLOG = 100
 
 
 class Position(NamedTuple):
@@ -85,19 +90,27 @@ class Subscription:
         `with_status` is set, so that plain mail does not wait for them.
         """
         with_status = self.bell.take_status() or with_status
+        read = partial(self._read, before=position, with_status=with_status)
         self.node.hub.reads += 1
         try:
-            return await self.node.store.read(lambda tx: self._read(tx, position, with_status))
+            if with_status or position is None or len(position.mail) >= _LONG_BACKLOG:
+                return await self.node.reads.alone(read)
+            return await self.node.reads.together(self.ticket.caller.team_id, read)
         finally:
             self.node.hub.reads -= 1
 
-    def _read(self, tx: Tx, before: Position | None, with_status: bool) -> News:
-        self._expires_at = streams.check(tx, self.ticket)
+    def _read(self, tx: Tx, before: Position | None, with_status: bool) -> Steps[News]:
         inboxes = self.ticket.inboxes
+        streams.expect_check(tx, self.ticket)
+        inbox.expect_waiting(tx, inboxes)
+        yield
+        self._expires_at = streams.check(tx, self.ticket)
         position = before or Position()
-        waiting = inbox.waiting(tx, inboxes, self.ticket.shows) if inboxes else {}
+        waiting = inbox.waiting(tx, inboxes, self.ticket.shows)
         unsent = [seq for message_id, seq in waiting.items() if message_id not in position.mail]
-        messages = inbox.page(tx, inboxes, unsent, self.node.limits.event_bytes) if unsent else []
+        inbox.expect_page(tx, inboxes, unsent, self.node.limits.event_bytes)
+        yield
+        messages = inbox.page(tx, inboxes, unsent, self.node.limits.event_bytes)
         event = StreamEvent(messages=messages, gone=sorted(position.mail.difference(waiting)))
         if before is None:
             event.waiting = list(waiting)

@@ -11,7 +11,7 @@ from collections.abc import Sized
 
 _CHECK_SECONDS = 1
 _STEPS_BETWEEN_CHECKS = 20
-# Fewer streams pile up too little to matter. Each step would walk the requests in flight for nothing.
+# Fewer streams pile up too little to matter, and each step walks the requests in flight.
 _MANY_STREAMS = 200
 # Python's own rule for a full pass is much the same.
 _GROWTH_BEFORE_FULL_PASS = 1.25

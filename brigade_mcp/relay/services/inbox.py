@@ -3,12 +3,22 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from brigade_mcp.relay.services import deliveries, pages, pin_ending, sessions, task_loops, traits
+from brigade_mcp.relay.services import (
+    deliveries,
+    details,
+    pages,
+    pin_ending,
+    sessions,
+    task_loops,
+    traits,
+)
 from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.deliveries import COPIES, Copy
 from brigade_mcp.relay.services.directory import TERMINAL
+from brigade_mcp.relay.services.pages import StoredMail
 from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.lookup import Lookup
 from brigade_mcp.relay.store.select import Select
 from brigade_mcp.wire import reasons
 from brigade_mcp.wire.ids import normal_id, terminal_id
@@ -18,13 +28,30 @@ _MESSAGES_AN_EVENT = 100
 
 
 class Unread(NamedTuple):
-    """A message in an inbox, by its id and its number."""
+    """A message in an inbox, without its text."""
 
-    id: str
     seq: int
+    id: str
+    inbox: str
+    member_id: str
+    traits: int
+    text_bytes: int
 
 
-UNREAD = Select(Unread, "deliveries d JOIN messages m ON m.seq = d.seq", id="m.id")
+UNREAD = Select(
+    Unread,
+    "deliveries d JOIN messages m ON m.seq = d.seq",
+    id="m.id",
+    traits="m.traits",
+    text_bytes=pages.TEXT_BYTES,
+)
+# These two are for reads. A batch would not keep their answers in step with its deferred writes.
+_IN_INBOX = "WHERE d.stage IS NOT NULL AND d.stage = 'ready' AND d.inbox IN ({inbox})"
+_READY: Lookup[str, list[Unread]] = Lookup(UNREAD, _IN_INBOX, list)
+# The zero keeps the planner on the reader's waiting mail, and off a broadcast's many copies.
+_TEXT: Lookup[tuple[str, int], list[StoredMail]] = Lookup(
+    pages.MAIL, f"{_IN_INBOX} AND d.seq + 0 IN ({{seq}})", list
+)
 
 
 def inboxes(caller: Caller, session_id: str) -> tuple[str, ...]:
@@ -43,20 +70,45 @@ def _shown(shows: int) -> str:
     return f"(m.traits & {traits.unshown(shows)}) = 0"
 
 
+def _unread(tx: Tx, boxes: Sequence[str]) -> list[Unread]:
+    return sorted(unread for box in boxes for unread in _READY.get(tx, box))
+
+
+def expect_waiting(tx: Tx, boxes: Sequence[str]) -> None:
+    """Say what `waiting` will read."""
+    _READY.expect(tx, *boxes)
+
+
 def waiting(tx: Tx, boxes: Sequence[str], shows: int) -> dict[str, int]:
     """The unacknowledged set: each message's id and number, oldest first."""
-    clauses = f"WHERE d.stage IS NOT NULL AND {_ready_in(boxes)} AND {_shown(shows)} ORDER BY d.seq"
-    return {unread.id: unread.seq for unread in UNREAD.all(tx, clauses, *boxes)}
+    unshown = traits.unshown(shows)
+    return {unread.id: unread.seq for unread in _unread(tx, boxes) if not unread.traits & unshown}
 
 
 def fetch(tx: Tx, boxes: Sequence[str], seqs: Sequence[int]) -> list[Mail]:
     return pages.load(tx, seqs, _ready_in(boxes), *boxes)
 
 
+def expect_page(
+    tx: Tx, boxes: Sequence[str], seqs: Sequence[int], max_bytes: int
+) -> list[tuple[str, int]]:
+    """Say what `page` will read. Return the inbox and number of each copy whose text fits."""
+    by_seq = {unread.seq: unread for unread in _unread(tx, boxes)}
+    wanted = [by_seq[seq] for seq in seqs[:_MESSAGES_AN_EVENT]]
+    fitting = wanted[: pages.how_many_fit((unread.text_bytes for unread in wanted), max_bytes)]
+    for unread in fitting:
+        if unread.traits:
+            details.expect(tx, unread.member_id, unread.seq, unread.traits)
+    copies = [(unread.inbox, unread.seq) for unread in fitting]
+    _TEXT.expect(tx, *copies)
+    return copies
+
+
 def page(tx: Tx, boxes: Sequence[str], seqs: Sequence[int], max_bytes: int) -> list[Mail]:
-    """The oldest of these messages that fit in one event: at least one, and at most 100."""
-    candidates = pages.worth_loading(tx, seqs[:_MESSAGES_AN_EVENT], max_bytes)
-    return pages.fitting(fetch(tx, boxes, candidates), max_bytes)
+    """The oldest of these waiting messages that fit in one event: at least one, and at most 100."""
+    copies = expect_page(tx, boxes, seqs, max_bytes)
+    rows = [row for copy in copies for row in _TEXT.get(tx, copy)]
+    return pages.fitting(pages.as_page(tx, rows), max_bytes)
 
 
 def read(tx: Tx, caller: Caller, query: InboxQuery) -> Inbox:

@@ -1,6 +1,7 @@
 """Reading mail a page at a time, so that no reply or event grows with an inbox."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from brigade_mcp.relay.services import authors, details, posts
@@ -34,6 +35,7 @@ class StoredMail(NamedTuple):
     created_at: float
     traits: int
     member_id: str
+    inbox: str
 
 
 MAIL = Select(
@@ -43,6 +45,7 @@ MAIL = Select(
     from_role="p.role",
     status="d.status",
     member_id="d.member_id",
+    inbox="d.inbox",
 )
 
 
@@ -53,7 +56,8 @@ class Size(NamedTuple):
     text_bytes: int
 
 
-SIZES = Select(Size, "messages m", text_bytes="length(body) + coalesce(length(summary), 0)")
+TEXT_BYTES = "length(m.body) + coalesce(length(m.summary), 0)"
+SIZES = Select(Size, "messages m", text_bytes=TEXT_BYTES)
 
 
 def as_mail(tx: Tx, stored: StoredMail) -> Mail:
@@ -87,7 +91,11 @@ def load(tx: Tx, seqs: Sequence[int], condition: str, *values: object) -> list[M
     """These messages, oldest first. `condition` picks the reader's copies of them."""
     # The zero keeps the planner on the reader's waiting mail, and off a broadcast's many copies.
     clauses = f"WHERE d.stage IS NOT NULL AND {condition} AND d.seq + 0 IN"
-    rows = MAIL.among(tx, clauses, seqs, *values)
+    return as_page(tx, MAIL.among(tx, clauses, seqs, *values))
+
+
+def as_page(tx: Tx, rows: Sequence[StoredMail]) -> list[Mail]:
+    """One member's copies as messages, oldest first."""
     # A member who holds a broadcast has a copy for each of their sessions.
     by_seq = {row.seq: row for row in rows}
     mail = [as_mail(tx, by_seq[seq]) for seq in sorted(by_seq)]
@@ -101,24 +109,25 @@ def worth_loading(tx: Tx, seqs: Sequence[int], max_bytes: int) -> Sequence[int]:
     if len(seqs) <= 1:
         return seqs
     sizes = {size.seq: size.text_bytes for size in SIZES.among(tx, "WHERE seq IN", seqs)}
-    total = 0
-    for count, seq in enumerate(seqs):
-        total += sizes[seq]
-        if count and total > max_bytes:
-            return seqs[:count]
-    return seqs
+    return seqs[: how_many_fit((sizes[seq] for seq in seqs), max_bytes)]
 
 
 def fitting(mail: list[Mail], max_bytes: int) -> list[Mail]:
     """The first of these messages that fit as JSON, with their escapes. One always does."""
     if len(mail) <= 1:
         return mail
-    total = 0
-    for count, message in enumerate(mail):
-        total += len(message.model_dump_json().encode())
+    sizes = (len(message.model_dump_json().encode()) for message in mail)
+    return mail[: how_many_fit(sizes, max_bytes)]
+
+
+def how_many_fit(sizes: Iterable[int], max_bytes: int) -> int:
+    """The first always does."""
+    count = 0
+    for total in accumulate(sizes):
         if count and total > max_bytes:
-            return mail[:count]
-    return mail
+            break
+        count += 1
+    return count
 
 
 def page(tx: Tx, after: str | None, max_bytes: int, condition: str, *values: object) -> Inbox:

@@ -48,6 +48,7 @@ PINS_AS_MAIL = Select(
     from_role="p.role",
     status="'delivered'",
     member_id="p.id",
+    inbox="p.id",
 )
 
 

@@ -12,6 +12,7 @@ from brigade_mcp.relay.services.screening import Screen
 from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.channel_tables import POSTS, SKIPS, PostRow, SkipRow
+from brigade_mcp.relay.store.lookup import Lookup
 from brigade_mcp.relay.store.select import Select, only_as_filter
 from brigade_mcp.relay.store.tables import MEMBERS, MessageRow, SessionRow
 from brigade_mcp.relay.store.writes import BulkWrite
@@ -43,6 +44,23 @@ class Seat(NamedTuple):
 
 
 SEATS = Select(Seat, "sessions s")
+
+CHANNEL_OF: Lookup[int, str | None] = Lookup(
+    POSTS, "WHERE seq IN ({seq})", lambda posts: posts[0].channel if posts else None
+)
+# This is for reads. A batch would not keep it in step with its deferred writes.
+UNTOLD_SKIPS: Lookup[str, list[SkipRow]] = Lookup(
+    SKIPS,
+    "WHERE member_id IN ({member_id}) AND "
+    # A count has been told once the post that follows the gap has left the inbox.
+    + only_as_filter(
+        "EXISTS (SELECT 1 FROM deliveries d WHERE d.seq = k.first_seq AND d.stage IS NOT NULL "
+        # Without the lane, SQLite would go through every subscriber's copy.
+        "AND d.lane IN "
+        "(SELECT lane FROM deliveries WHERE seq = k.first_seq AND member_id = k.member_id))"
+    ),
+    list,
+)
 
 
 def channels_of(tx: Tx, seqs: Sequence[int]) -> dict[int, str]:
@@ -160,17 +178,7 @@ def _unread_in_channel(tx: Tx, post: PostRow, member_ids: list[str]) -> list[Cop
 
 def add_skipped(tx: Tx, member_id: str, page: list[Mail]) -> None:
     """Put the count of the posts that a member has missed on the first post of each channel."""
-    skips = SKIPS.all(
-        tx,
-        "WHERE member_id = ? "
-        # A count has been told once the post that follows the gap has left the inbox.
-        "AND EXISTS (SELECT 1 FROM deliveries d WHERE d.seq = k.first_seq AND d.stage IS NOT NULL "
-        # Without the lane, SQLite would go through every subscriber's copy.
-        "AND d.lane IN "
-        "(SELECT lane FROM deliveries WHERE seq = k.first_seq AND member_id = k.member_id))",
-        member_id,
-    )
-    untold = {skip.channel: skip.skipped for skip in skips}
+    untold = {skip.channel: skip.skipped for skip in UNTOLD_SKIPS.get(tx, member_id)}
     for mail in page:
         if mail.channel and not mail.pin:
             mail.skipped = untold.pop(mail.channel, 0)

@@ -1,6 +1,6 @@
 """Whom `reply_all` answers, and at which of their sessions."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 
 from brigade_mcp.relay.services import addressing, groups, targets, task_threads, threads, traits
 from brigade_mcp.relay.services.addressing import Route
@@ -23,8 +23,11 @@ def applies(outgoing: Outgoing, parent: Envelope) -> bool:
     return is_own and bool(parent.traits & traits.GROUP) and not outgoing.request.to
 
 
-def prefetch(tx: Batch, outgoing: Outgoing, parent: Envelope) -> Iterator[None]:
-    """Say, step by step, what `resolve` will read of the thread and its members."""
+def prefetch(tx: Batch, outgoing: Outgoing, parent: Envelope) -> Generator[None, None, bool]:
+    """Say, step by step, what `resolve` will read of the thread and its members.
+
+    Return whether that covers the whole send, as it does for a group that is all still there.
+    """
     thread_id = parent.thread_id or parent.id
     threads.IN_THREAD.expect(tx, thread_id)
     groups.MEMBERS_IN.expect(tx, parent.seq)
@@ -38,12 +41,19 @@ def prefetch(tx: Batch, outgoing: Outgoing, parent: Envelope) -> Iterator[None]:
     last_inboxes = threads.last_inboxes(tx, thread_id)
     inboxes = {member.id: last_inboxes.get(member.id, member.id) for member in others}
     for inbox in inboxes.values():
-        addressing.expect_session(tx, outgoing, inbox)
+        if len(inboxes) > 1:
+            tx.expect_party(inbox)
+            tx.expect_lanes([inbox])
+        else:
+            addressing.expect_session(tx, outgoing, inbox)
     address = addressing.group_address([member.name for member in others])
     tx.expect_duplicates(outgoing.duplicate_hash(address))
     yield
     gone = [member_id for member_id, inbox in inboxes.items() if not _is_online(tx, inbox)]
+    if group_seq and not (gone or outgoing.request.to or outgoing.request.for_person):
+        return True
     yield from targets.prefetch(tx, gone)
+    return False
 
 
 def _is_online(tx: Batch, session_id: str) -> bool:

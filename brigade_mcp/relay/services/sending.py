@@ -85,7 +85,9 @@ class Draft(Outgoing):
             # These are for many recipients, and read what they need in bulk.
             return
         if parent and reply_all.applies(self, parent):
-            yield from reply_all.prefetch(tx, self, parent)
+            is_complete = yield from reply_all.prefetch(tx, self, parent)
+            if is_complete:
+                return
         else:
             yield from addressing.prefetch(tx, self, address)
         route = self._route(tx, address, parent)

@@ -5,6 +5,7 @@ given out by a chore, or by the sender's retry or next send, whichever comes fir
 """
 
 import asyncio
+import time
 from weakref import WeakValueDictionary
 
 from brigade_mcp.relay.services import (
@@ -24,6 +25,10 @@ from brigade_mcp.wire.limits import Limits
 from brigade_mcp.wire.messages import Sent
 
 _ON_A_BOARD = traits.POST | traits.PIN
+
+# After each part its recipients read and acknowledge. A rest lets that end before the next part.
+_REST_A_SECOND = 1.0
+_LONGEST_REST_SECONDS = 0.05
 
 # A team's parts take turns, or those of several sends would add up to one long batch. This is only
 # for speed: the database orders them. A lock is dropped once nobody holds it or waits for it.
@@ -53,8 +58,12 @@ async def finish(store: Store, limits: Limits, team_id: str) -> None:
         lambda tx: tx.number("SELECT coalesce(max(seq), 0) FROM spreads WHERE team_id = ?", team_id)
     )
     async with _turns.setdefault((store, team_id), asyncio.Lock()):
-        while await store.write(lambda tx: give_part(tx, limits, team_id, last_seq), team_id):
-            pass
+        while True:
+            started = time.monotonic()
+            if not await store.write(lambda tx: give_part(tx, limits, team_id, last_seq), team_id):
+                return
+            worked = time.monotonic() - started
+            await asyncio.sleep(min(worked * _REST_A_SECOND, _LONGEST_REST_SECONDS))
 
 
 def teams_that_owe_copies(tx: Tx) -> list[str]:

@@ -18,7 +18,7 @@ from brigade_mcp.relay.store.writes import BulkWrite
 from brigade_mcp.wire.errors import Unavailable
 
 # The most copies that one transaction gives out.
-PART_SIZE = 32
+PART_SIZE = 16
 
 
 class Part(NamedTuple):

@@ -8,6 +8,7 @@ from brigade_mcp.relay.services.context import Caller
 from brigade_mcp.relay.services.directory import TERMINAL
 from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.batch import Batch
+from brigade_mcp.relay.store.lookup import Lookup, first
 from brigade_mcp.relay.store.select import Select
 from brigade_mcp.relay.store.tables import STREAMS, StreamRow
 from brigade_mcp.wire.errors import RateLimited, Unavailable
@@ -70,6 +71,31 @@ STANDINGS = Select(
     "tokens t LEFT JOIN streams r ON r.id = ? LEFT JOIN sessions s ON s.id = ?",
     holder="r.holder",
     epoch="s.epoch",
+)
+
+
+class AgentStanding(NamedTuple):
+    """The same for an agent's stream. That has its session's id, so one query can serve many."""
+
+    id: str
+    token_id: str
+    expires_at: float | None
+    revoked_at: float | None
+    holder: str
+    epoch: int
+
+
+AGENT_STANDINGS = Select(
+    AgentStanding,
+    "streams r JOIN tokens t ON t.member_id = r.member_id JOIN sessions s ON s.id = r.id",
+    token_id="t.id",
+    expires_at="t.expires_at",
+    revoked_at="t.revoked_at",
+    epoch="s.epoch",
+)
+# The empty string keeps the planner from trying every token with every stream.
+_OF_AGENT: Lookup[tuple[str, str], AgentStanding | None] = Lookup(
+    AGENT_STANDINGS, "WHERE r.id IN ({id}) AND t.id || '' IN ({token_id})", first
 )
 
 
@@ -156,11 +182,20 @@ def close_stream(tx: Batch, ticket: Ticket, linger: float = 0) -> None:
         questions.wake_askers(tx, terminal_id(member_id))
 
 
+def expect_check(tx: Tx, ticket: Ticket) -> None:
+    """Say what `check` will read."""
+    if ticket.id == ticket.session_id:
+        _OF_AGENT.expect(tx, (ticket.id, ticket.caller.token_id))
+
+
 def check(tx: Tx, ticket: Ticket) -> float | None:
     """Raise if the stream must end. Otherwise return when its token expires, if it does."""
-    found = STANDINGS.one(
-        tx, "WHERE t.id = ?", ticket.id, ticket.session_id, ticket.caller.token_id
-    )
+    token_id = ticket.caller.token_id
+    found: Standing | AgentStanding | None = None
+    if ticket.id == ticket.session_id:
+        found = _OF_AGENT.get(tx, (ticket.id, token_id))
+    if found is None:
+        found = STANDINGS.one(tx, "WHERE t.id = ?", ticket.id, ticket.session_id, token_id)
     standing = access.check_credential(tx, found)
     sessions.check_epoch(standing.epoch or 0, ticket.epoch)
     if standing.holder != ticket.holder:

@@ -1,5 +1,6 @@
 """The topics by which rules wake streams. New mail's topic is simply the id of its inbox."""
 
+SESSION_MAIL = "ses_"
 ACCESS = "access:"
 STATUS = "status:"
 HEADCOUNT = "status:online:"

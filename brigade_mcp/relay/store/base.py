@@ -22,7 +22,7 @@ class Tx(ABC):
     a `Select` or a `Lookup`.
     """
 
-    # Only a batch remembers what it has looked up.
+    # Only a batch and a shared read remember what they have looked up.
     memory: "Memory | None" = None
 
     def __init__(self) -> None:
@@ -35,6 +35,10 @@ class Tx(ABC):
     @abstractmethod
     def run(self, sql: str, *values: object) -> int:
         """Write, and return the number of rows changed."""
+
+    def all_of(self, queries: Sequence[Query]) -> list[Rows]:
+        """Run several queries, in one round trip if the database is at a distance."""
+        return [self.all(sql, *values) for sql, values in queries]
 
     def release_cache(self) -> None:  # noqa: B027
         """Give back the memory of pages that this process has cached, if the database has any."""
@@ -66,10 +70,6 @@ class DatabaseTx(Tx):
     @abstractmethod
     def tables(self) -> set[str]:
         """The names of the tables, as the database itself lists them."""
-
-    def all_of(self, queries: Sequence[Query]) -> list[Rows]:
-        """Run several queries, in one round trip if the database is at a distance."""
-        return [self.all(sql, *values) for sql, values in queries]
 
     @abstractmethod
     def write_rows(self, write: BulkWrite, rows: Sequence[Values]) -> None:

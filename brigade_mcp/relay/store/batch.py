@@ -95,7 +95,7 @@ class Batch(Tx):
         self.topics: set[str] = set()
         self.writes = 0
         self.size = size
-        self.memory = Memory(self, self._all_of)
+        self.memory = Memory(self, self.all_of)
         self._tx = tx
         self._may_write = True
         self._seqs: Iterator[int] = iter(())
@@ -114,15 +114,17 @@ class Batch(Tx):
         self._statuses: dict[tuple[int, str], tuple[str | None, str]] = {}
 
     def close(self) -> None:
-        """Free the memory now. It refers back to this batch, and so would wait for a collection."""
-        self.memory.clear()
-        del self.memory
+        self.memory.close()
 
     # Statements
 
     def all(self, sql: str, *values: object) -> Rows:
         self.flush()
         return self._tx.all(sql, *values)
+
+    def all_of(self, queries: Sequence[Query]) -> list[Rows]:
+        self.flush()
+        return self._tx.all_of(queries)
 
     def run(self, sql: str, *values: object) -> int:
         self._before_direct_write()
@@ -154,10 +156,6 @@ class Batch(Tx):
             # Other requests' rows are lost, so roll back even if the one that met this only reads.
             self.writes += 1
             raise
-
-    def _all_of(self, queries: list[Query]) -> list[Rows]:
-        self.flush()
-        return self._tx.all_of(queries)
 
     def _count_write(self) -> None:
         if not self._may_write:

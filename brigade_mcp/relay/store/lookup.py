@@ -121,6 +121,15 @@ class Memory(dict[Lookup[Any, Any], Answers[Any, Any]]):
             answers.clear()
         self._about.clear()
 
+    def close(self) -> None:
+        """Break the cycles with the transaction and the answers, so that all are freed at once.
+
+        Left to the collector they pile up, and its full pass stops a busy relay for 100 ms or more.
+        """
+        self.clear()
+        self._about.clear()
+        del self._tx, self._read
+
     def forget_about(self, subjects: Iterable[Hashable] | None) -> None:
         """Forget the answers about these messages or threads. None stands for all of them."""
         for subject in list(self._about) if subjects is None else subjects:

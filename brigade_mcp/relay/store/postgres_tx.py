@@ -35,7 +35,9 @@ class PostgresTx(DatabaseTx):
 
     def __init__(self, connection: Connection) -> None:
         super().__init__()
-        self._cursor = connection.cursor()
+        # The usual cursor would take each long statement apart again, to find its placeholders.
+        self._cursor = psycopg.RawCursor(connection)
+        self._quote = Transformer(connection).as_literal
         self._unsent: list[bytes] = []
         self._expected_seqs = 0
         self._reserved_seqs: Rows = []
@@ -97,18 +99,22 @@ class PostgresTx(DatabaseTx):
         self._cursor.execute(b"; ".join(statements), prepare=False)
 
     def _with_values(self, sql: str, values: Values) -> bytes:
-        quote = Transformer(self._cursor.connection).as_literal
         template = sql.encode().replace(b"%", b"%%").replace(b"?", b"%b")
-        return template % tuple(map(quote, values))
+        return template % tuple(map(self._quote, values))
 
     def _execute(
         self, sql: str, values: Values, prepare: bool | None = None
     ) -> psycopg.Cursor[Any]:
         if self._unsent:
             self.send()
-        return self._cursor.execute(
-            sql.replace("?", "%s").encode(), values or None, prepare=prepare
-        )
+        return self._cursor.execute(_numbered(sql), values or None, prepare=prepare)
+
+
+@lru_cache(maxsize=1024)
+def _numbered(sql: str) -> bytes:
+    """The statement with PostgreSQL's own placeholders: $1, $2 and so on."""
+    start, *rest = sql.split("?")
+    return (start + "".join(f"${number}{text}" for number, text in enumerate(rest, 1))).encode()
 
 
 @lru_cache(maxsize=256)
