@@ -1,27 +1,33 @@
 """On PostgreSQL, no everyday rule reads through the relay's history.
 
-The tables have no statistics, as after a move or a restore. That is when the planner guesses worst.
+Tables have no statistics after a move or a restore, and that is when the planner guesses worst.
 """
 
 from contextlib import closing
 
 import pytest
 
-from brigade_mcp.relay.services import inbox, search_indexing, sessions
+from brigade_mcp.relay.services import inbox, search_indexing, sessions, spreading
 from brigade_mcp.relay.services.sending import Draft
+from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.opening import open_store
-from brigade_mcp.wire import features
+from brigade_mcp.wire import api, features
 from brigade_mcp.wire.ids import new_key
 from brigade_mcp.wire.messages import Ack, Send
 from brigade_mcp.wire.sessions import Presence
-from tests.relay.test_round_trips import ROWS_READ
 from tests.support.rules import DirectTeam
 from tests.support.team import UNLIMITED
 
-HISTORY = 20_000
-MEMBERS = 12
+pytestmark = pytest.mark.slow
 
-NO_STATISTICS = "ALTER TABLE {} SET (autovacuum_enabled = false)"
+HISTORY = 20_000
+MEMBERS = 100
+
+# The rows and index entries that this connection has lately read, of every table.
+ROWS_READ = """
+SELECT sum(pg_stat_get_xact_tuples_returned(oid))::int FROM pg_class
+WHERE relnamespace = current_schema()::regnamespace
+"""
 # These repeat the relay's first message, and its copy as a settled one.
 MORE_MESSAGES = f"""
 INSERT INTO messages (
@@ -39,26 +45,32 @@ FROM deliveries d, messages m WHERE m.seq <> d.seq
 """
 
 
-@pytest.fixture(scope="module")
-def team(postgres):
+@pytest.fixture(scope="module", params=["without_statistics", "with_statistics"])
+def team(postgres, request):
     """Each member has as many unread posts as are kept, so the next one withdraws some."""
     with closing(open_store(postgres.new_schema())) as store:
         team = DirectTeam(store, **UNLIMITED, lease_seconds=3600)
-        for table in ("messages", "deliveries"):
-            team.write(lambda tx, table=table: tx.run(NO_STATISTICS.format(table)))
+        for table in ("messages", "deliveries", "sessions", "members"):
+            team.write(Batch.run, f"ALTER TABLE {table} SET (autovacuum_enabled = false)")
         for number in range(MEMBERS):
             team.bob = team.add(f"member{number}")
             team.bobs = team.session(team.bob, shows=features.SHOWN)
         team.send(team.alice, team.bobs)
-        team.write(lambda tx: (tx.run(MORE_MESSAGES), tx.run(MORE_COPIES)))
+        team.write(Batch.run, MORE_MESSAGES)
+        team.write(Batch.run, MORE_COPIES)
         for _ in range(team.limits.unread_posts):
-            team.send(team.alice, "#general")
+            team.call(
+                api.SEND, team.alice, idempotency_key=new_key(), to="#general", body=new_key()
+            )
+        if request.param == "with_statistics":
+            team.write(Batch.run, "ANALYZE messages, deliveries, sessions, members")
         yield team
 
 
-def post(tx, team):
-    sent = Draft(team.alice, Send(idempotency_key=new_key(), to="#general", body="news")).send(tx)
-    assert len(sent.recipients) == MEMBERS
+def give_one_part_of_a_post(tx, team):
+    request = Send(idempotency_key=new_key(), to="#general", body=new_key())
+    spread = Draft(team.alice, request).send(tx)
+    assert spreading.give_part(tx, team.limits, team.id, spread.seq)
 
 
 def prompt(tx, team):
@@ -79,11 +91,13 @@ def find_what_to_index(tx, team):
     assert [sender.id for sender in behind] == [team.alice.member_id]
 
 
-@pytest.mark.parametrize("rule", [post, prompt, read_and_acknowledge, find_what_to_index])
-def test_a_rule_and_its_writes_read_few_rows_of_mail(team, rule):
+@pytest.mark.parametrize(
+    "rule", [give_one_part_of_a_post, prompt, read_and_acknowledge, find_what_to_index]
+)
+def test_a_rule_and_its_writes_read_few_rows(team, rule):
     def rows_read(tx):
         before = tx.number(ROWS_READ)
         rule(tx, team)
         return tx.number(ROWS_READ) - before
 
-    assert 0 < team.write(rows_read) < HISTORY / 20
+    assert 0 < team.write(rows_read) < HISTORY / 10

@@ -12,7 +12,7 @@ from brigade_mcp.relay.services import pages, posts, search_terms, spreads, trai
 from brigade_mcp.relay.services.deliveries import WRITTEN
 from brigade_mcp.relay.store.base import Tx, marks
 from brigade_mcp.relay.store.batch import Batch
-from brigade_mcp.relay.store.select import Select, only_as_filter
+from brigade_mcp.relay.store.select import Select
 from brigade_mcp.relay.store.text_index import IndexEntry, TextIndex
 from brigade_mcp.relay.store.writes import BulkWrite
 from brigade_mcp.wire.limits import HOUR
@@ -23,9 +23,12 @@ _BYTES_A_STEP = 48 * 1024
 
 _PROGRESS = BulkWrite("upsert", "search_progress", ("seq",), key=("member_id",))
 _SENDERS = "members p LEFT JOIN search_progress g ON g.member_id = p.id"
-_IS_BEHIND = only_as_filter(
-    "EXISTS (SELECT 1 FROM messages m "
-    "WHERE m.from_member_id = p.id AND m.seq > coalesce(g.seq, 0) AND m.seq <= ?)"
+# The list and the order keep this on the index by sender. With a plain equality, PostgreSQL may
+# walk all messages for each member who has sent none.
+_IS_BEHIND = (
+    "(SELECT m.seq FROM messages m "
+    "WHERE m.from_member_id IN (p.id, p.id) AND m.seq > coalesce(g.seq, 0) AND m.seq <= ? "
+    "ORDER BY m.from_member_id, m.seq LIMIT 1) IS NOT NULL"
 )
 
 
