@@ -30,6 +30,7 @@ class Bell:
         "_sleeper",
         "_status_is_stale",
         "closed",
+        "has_company",
         "team_id",
         "topics",
     )
@@ -38,6 +39,8 @@ class Bell:
         self.team_id = team_id
         self.topics = topics
         self.closed = False
+        # Whether other sessions got mail at its last wake-up, and so will be reading too.
+        self.has_company = False
         self._rung = False
         self._status_is_stale = True
         self._has_own_news = True
@@ -127,8 +130,13 @@ class Hub:
     def wake(self, topics: Iterable[str] | None) -> None:
         """Ring the bells that follow these topics. None rings them all."""
         rung: Counter[str] = Counter()
-        for topic in self._bells if topics is None else topics:
-            for bell in self._bells.get(topic, ()):
+        if topics is None:
+            topics = self._bells
+        followed = [topic for topic in topics if topic in self._bells]
+        has_company = sum(topic.startswith(SESSION_MAIL) for topic in followed) > 1
+        for topic in followed:
+            for bell in self._bells[topic]:
+                bell.has_company = has_company
                 rung[bell.team_id] += 1
                 if rung[bell.team_id] <= _BELLS_AT_ONCE:
                     bell.ring(topic)

@@ -10,6 +10,7 @@ from functools import partial
 import pytest
 
 from brigade_mcp.relay.services import control, meta, receipts, rules, sending
+from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.group_commit import Job, run_jobs
 from brigade_mcp.relay.store.opening import open_store
 from brigade_mcp.relay.store.tables import DeliveryRow
@@ -166,16 +167,33 @@ def outcome(store, run):
     return caught.value.args
 
 
+def run_all(tx, jobs):
+    """A job that fails after it has written keeps its writes here, as it does in `one_by_one`."""
+    while not run_jobs(tx, jobs, SystemError):
+        failed = next(job for job in jobs if job.failed_after_writing)
+        jobs = jobs[jobs.index(failed) + 1 :]
+
+
 def together(requests, size, tx):
     """Each batch starts with nothing in memory, and reads ahead what the last one wrote."""
     jobs = jobs_of(requests)
     for start in range(0, len(jobs), size):
-        remaining = jobs[start : start + size]
-        # A job that fails after it has written keeps its writes here, as it does in `one_by_one`.
-        while not run_jobs(tx, remaining, SystemError):
-            failed = next(job for job in remaining if job.failed_after_writing)
-            remaining = remaining[remaining.index(failed) + 1 :]
+        run_all(tx, jobs[start : start + size])
         tx.run(NO_CHANGE)
+    return [str(job.error or job.result) for job in jobs]
+
+
+def each_from_the_last(requests, size, tx):
+    """Each batch starts from what the last one knew, as on SQLite."""
+    jobs = jobs_of(requests)
+    # The outer batch is rolled back only if it has written.
+    tx.run(NO_CHANGE)
+    batch = None
+    for start in range(0, len(jobs), size):
+        batch = Batch(tx._tx, size, after=batch)
+        batch.now = tx.now
+        run_all(batch, jobs[start : start + size])
+        batch.close()
     return [str(job.error or job.result) for job in jobs]
 
 
@@ -204,6 +222,7 @@ def test_a_batch_of_sends_and_receipts_does_what_they_do_one_by_one(store, speak
         expected = outcome(store, partial(one_by_one, requests))
         for size in (7, len(requests)):
             assert outcome(store, partial(together, requests, size)) == expected, (seed, size)
+        assert outcome(store, partial(each_from_the_last, requests, 3)) == expected, seed
         answers += " ".join([*expected[0], *expected[1][1]])
     every_outcome = [*LIMITS, "conflict", "'held'", "'refused'", "'answered'", "'delivered'"]
     assert [word for word in every_outcome if word not in answers] == []

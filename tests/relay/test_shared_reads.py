@@ -7,6 +7,7 @@ import weakref
 import pytest
 
 from brigade_mcp.relay.http.feed import Position, Subscription
+from brigade_mcp.relay.hub import Hub
 from brigade_mcp.relay.node import Node
 from brigade_mcp.relay.services import streams
 from brigade_mcp.relay.services.sending import Draft
@@ -43,14 +44,17 @@ class Room:
     def look(self, tickets):
         """Have these streams look at once. Return each one's event, or its error."""
 
-        async def look(ticket):
+        async def look(ticket, bell):
             subscription = Subscription(self.node, ticket, receive=None)
-            subscription.bell = self.node.hub.subscribe()
-            subscription.bell.take_status()
+            subscription.bell = bell
+            bell.take_status()
             return (await subscription.look(Position())).event
 
         async def together():
-            return await asyncio.gather(*map(look, tickets), return_exceptions=True)
+            hub = Hub()
+            bells = [hub.subscribe(*ticket.topics) for ticket in tickets]
+            hub.wake([ticket.session_id for ticket in tickets])
+            return await asyncio.gather(*map(look, tickets, bells), return_exceptions=True)
 
         return asyncio.run(together())
 

@@ -91,11 +91,12 @@ class Subscription:
         """
         with_status = self.bell.take_status() or with_status
         read = partial(self._read, before=position, with_status=with_status)
+        is_small = not with_status and position is not None and len(position.mail) < _LONG_BACKLOG
         self.node.hub.reads += 1
         try:
-            if with_status or position is None or len(position.mail) >= _LONG_BACKLOG:
-                return await self.node.reads.alone(read)
-            return await self.node.reads.together(self.ticket.caller.team_id, read)
+            if is_small and self.bell.has_company:
+                return await self.node.reads.together(self.ticket.caller.team_id, read)
+            return await self.node.reads.alone(read)
         finally:
             self.node.hub.reads -= 1
 

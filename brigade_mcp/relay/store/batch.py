@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from brigade_mcp.relay.store.base import DatabaseTx, Query, Rows, Tx, Values
-from brigade_mcp.relay.store.lookup import Lookup, Memory, first
+from brigade_mcp.relay.store.lookup import Answers, Lookup, Memory, first
 from brigade_mcp.relay.store.tables import LANES, DeliveryRow, LaneRow, MessageRow
 from brigade_mcp.relay.store.views import (
     CREDENTIALS,
@@ -59,6 +59,9 @@ _DEFERRED = (
     _TOKEN_USES,
 )
 
+# The most answers that one batch leaves to the next.
+_MOST_KEPT = 3000
+
 # When a minute of sends began, and how many it has had. A named tuple would cost each send more.
 Window = tuple[float, int]
 
@@ -85,12 +88,18 @@ class Batch(Tx):
 
     A rule can therefore mix these methods with SQL in any order, and sees what it would see if
     each were a statement of its own.
+
+    For the same reasons the memory is still true after the commit, until someone else writes. So a
+    store that can tell that nobody has may give the next batch a start, with `after`.
     """
 
     memory: Memory
 
-    def __init__(self, tx: DatabaseTx, size: int = 1) -> None:
-        """`size` is the number of requests, and so a guess at the number of new messages."""
+    def __init__(self, tx: DatabaseTx, size: int = 1, *, after: "Batch | None" = None) -> None:
+        """`size` is the number of requests, and so a guess at the number of new messages.
+
+        `after` is the batch that made the database's last commit.
+        """
         self.now = tx.now
         self.topics: set[str] = set()
         self.writes = 0
@@ -103,15 +112,28 @@ class Batch(Tx):
         # How many copies have left each lane that is not in memory, by its inbox and sender.
         self._settled: Counter[tuple[str, str]] = Counter()
         self._new_messages: dict[int, MessageRow] = {}
-        self._credentials = self.memory.of(CREDENTIAL)
-        self._parties = self.memory.of(_PARTY)
-        self._fingerprints = self.memory.of(_FINGERPRINT)
-        self._duplicates = self.memory.of(_DUPLICATES)
-        self._lanes = self.memory.of(_LANES_INTO)
         # Those that have changed since their party or credential was read, by its owner's id.
         self._windows: dict[str, Window] = {}
+        self._active_at: dict[str, float] = {}
         # The same for the stage and status of a copy, by its number and lane.
         self._statuses: dict[tuple[int, str], tuple[str | None, str]] = {}
+        if after:
+            self._go_on_from(after)
+        self._credentials: Answers[str, Credential | None] = self.memory.of(CREDENTIAL)
+        self._parties: Answers[str, Party | None] = self.memory.of(_PARTY)
+        self._fingerprints = self.memory.of(_FINGERPRINT)
+        self._duplicates = self.memory.of(_DUPLICATES)
+        self._lanes: Answers[str, dict[str, LaneRow]] = self.memory.of(_LANES_INTO)
+
+    def _go_on_from(self, last: "Batch") -> None:
+        """Keep what it knew of senders and recipients, none of which depends on the time."""
+        if len(last._credentials) + len(last._parties) + len(last._lanes) > _MOST_KEPT:
+            return
+        self.memory.take_over(CREDENTIAL, last._credentials)
+        self.memory.take_over(_PARTY, last._parties)
+        self.memory.take_over(_LANES_INTO, last._lanes)
+        self._windows = last._windows
+        self._active_at = last._active_at
 
     def close(self) -> None:
         self.memory.close()
@@ -167,6 +189,7 @@ class Batch(Tx):
         self._count_write()
         self.memory.forget_all()
         self._windows.clear()
+        self._active_at.clear()
         self._statuses.clear()
 
     # Prefetching. These are only hints, which never change a result.
@@ -209,7 +232,7 @@ class Batch(Tx):
         return self._parties[session_id]
 
     def active_at(self, party: Party) -> float:
-        return self.now if party.id in self._windows else party.active_at
+        return self._active_at.get(party.id, party.active_at)
 
     def changed_status(self, seq: int, lane: str) -> tuple[str | None, str] | None:
         """A copy's stage and status, if a lookup may have read it before they were set."""
@@ -285,6 +308,7 @@ class Batch(Tx):
     def set_session_window(self, session_id: str, window: Window) -> None:
         """Also records that the session is active now."""
         self._windows[session_id] = window
+        self._active_at[session_id] = self.now
         self._defer(_SESSION_WINDOWS, (window[0], window[1], self.now, session_id))
 
     def set_member_window(self, member_id: str, window: Window) -> None:

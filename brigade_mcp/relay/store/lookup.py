@@ -84,6 +84,10 @@ class Answers(dict[K, V]):
     """What a batch knows of one lookup. Asking for a key that it lacks reads the database."""
 
     def __init__(self, load: Callable[[], None]) -> None:
+        self.start(load)
+
+    def start(self, load: Callable[[], None]) -> None:
+        """Begin a transaction, in which `load` reads what is missing."""
         self._load = load
         self.expected: list[K] = []
 
@@ -112,6 +116,11 @@ class Memory(dict[Lookup[Any, Any], Answers[Any, Any]]):
     def of(self, lookup: Lookup[K, V]) -> Answers[K, V]:
         return self[lookup]
 
+    def take_over(self, lookup: Lookup[K, V], answers: Answers[K, V]) -> None:
+        """Start from an earlier transaction's answers, which must still be true."""
+        answers.start(self._load)
+        self[lookup] = answers
+
     @property
     def knows_of_mail(self) -> bool:
         return bool(self._about)
@@ -139,7 +148,7 @@ class Memory(dict[Lookup[Any, Any], Answers[Any, Any]]):
     def _load(self) -> None:
         wanted = []
         for lookup, answers in self.items():
-            keys = list(set(answers.expected).difference(answers))
+            keys = [key for key in set(answers.expected) if key not in answers]
             answers.expected = []
             for start in range(0, len(keys), _KEYS_A_QUERY):
                 wanted.append((lookup, keys[start : start + _KEYS_A_QUERY]))

@@ -151,6 +151,8 @@ class SqliteStore:
         self._inodes = {name: os.stat(name).st_ino for name in files}
         self._disk = ThreadPoolExecutor(1, "commit")
         self._committer = GroupCommitter(self._commit)
+        self._last_batch: Batch | None = None
+        self._data_version = 0
 
     async def read(self, job: Callable[[Tx], T]) -> T:
         try:
@@ -187,6 +189,7 @@ class SqliteStore:
 
     def close(self) -> None:
         self._disk.shutdown()
+        self._last_batch = None
         self._reader.close()
         self._writer.close()
 
@@ -194,7 +197,8 @@ class SqliteStore:
         jobs = group.jobs
         try:
             while True:
-                with closing(Batch(await self._begin(), size=len(jobs))) as batch:
+                tx = await self._begin()
+                with closing(Batch(tx, len(jobs), after=self._take_last_batch(tx))) as batch:
                     if run_jobs(batch, jobs, fatal=sqlite3.OperationalError):
                         break
                 self._writer.rollback()
@@ -206,7 +210,21 @@ class SqliteStore:
             if isinstance(error, sqlite3.Error):
                 raise _failure(error) from None
             raise
+        self._last_batch = batch
         self.on_wake(batch.topics)
+
+    def _take_last_batch(self, tx: SqliteTx) -> Batch | None:
+        """The batch of the last commit, unless another program has written since.
+
+        It is given out only once, as a batch that is rolled back leaves its memory wrong.
+        """
+        last_batch = self._last_batch
+        self._last_batch = None
+        # This changes when any other connection commits, such as that of an operator's command.
+        data_version = tx.number("PRAGMA data_version")
+        is_unchanged = data_version == self._data_version
+        self._data_version = data_version
+        return last_batch if is_unchanged else None
 
     async def _begin(self) -> SqliteTx:
         """Wait out another process's write, such as an operator's, while the event loop goes on."""
