@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 
 from benchmarks import crowd
 from benchmarks.idle import gradually
+from benchmarks.other_team import another_team_sending, during
 from brigade_mcp.relay.store.opening import open_store
 from brigade_mcp.wire.ids import message_id, new_key
 from tests.support.processes import wait_for
@@ -51,10 +52,6 @@ class Readers:
             task.cancel()
 
 
-def _during(timings, start, end):
-    return [ended - started for started, ended in timings if ended > start and started < end]
-
-
 async def _beside_another_team(team):
     sender, *sessions = await crowd.open_sessions(team)
     await gradually([session.open_stream() for session in sessions])
@@ -63,7 +60,7 @@ async def _beside_another_team(team):
     answers = []
     quiet = []
     busy = []
-    with crowd.another_team_sending(team) as timings:
+    with another_team_sending(team) as timings:
         for _ in range(BROADCASTS):
             rested = time.monotonic()
             await asyncio.sleep(QUIET_SECONDS)
@@ -78,10 +75,10 @@ async def _beside_another_team(team):
     readers.stop()
     assert all(had == sent_ids for had in readers.had.values()), "Not once each, or not in order."
 
-    usual = statistics.median(each for span in quiet for each in _during(timings, *span))
-    meanwhile = [each for span in busy for each in _during(timings, *span)]
-    slowest = [max(_during(timings, *span)) for span in busy]
-    slowest_in_quiet = [max(_during(timings, *span)) for span in quiet]
+    usual = statistics.median(each for span in quiet for each in during(timings, *span))
+    meanwhile = [each for span in busy for each in during(timings, *span)]
+    slowest = [max(during(timings, *span)) for span in busy]
+    slowest_in_quiet = [max(during(timings, *span)) for span in quiet]
     result = {
         "usual_send_ms": 1000 * usual,
         "median_ratio": statistics.median(meanwhile) / usual,

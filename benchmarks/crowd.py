@@ -1,24 +1,19 @@
-"""A large team, driven from one event loop, and a second team that sends beside it."""
+"""A large team, driven from one event loop."""
 
 import asyncio
 import json
-import multiprocessing
 import re
 import resource
-import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 
-from benchmarks.channels import Client
 from benchmarks.common import body, brigade
 from benchmarks.idle import gradually
 from brigade_mcp.local.system import event_loop
 from brigade_mcp.wire import features
-from brigade_mcp.wire.address import Invite
 from brigade_mcp.wire.ids import new_id, new_key, new_token
 
 SESSIONS = 2000
 EACH_MEMBER = 4
-_PAUSE_SECONDS = 0.002
 
 
 def run(scenario, setup):
@@ -124,41 +119,3 @@ async def open_sessions(team):
     sessions = [Session(port, token) for token in tokens * EACH_MEMBER]
     await gradually([session.connect() for session in sessions])
     return sessions
-
-
-def _keep_sending(port, token, to, pipe):
-    timings = []
-    with closing(Client(port, token)) as client:
-        client.send(to)
-        pipe.send("ready")
-        while not pipe.poll(_PAUSE_SECONDS):
-            started = time.monotonic()
-            client.send(to)
-            timings.append((started, time.monotonic()))
-    pipe.send(timings)
-
-
-@contextmanager
-def another_team_sending(team):
-    """Yields a list that afterwards holds the start and the end of each of that team's sends.
-
-    They come from a process of their own, so that the large team's clients do not delay them.
-    """
-    invite = Invite.parse(team.operator("team", "create", "other")["invite"])
-    sender = team.alice.api.join(invite.secret)
-    recipient = sender.add("recipient").session()
-    context = multiprocessing.get_context("spawn")
-    pipe, their_end = context.Pipe()
-    arguments = (team.relay.flags["port"], sender.token, recipient.id, their_end)
-    process = context.Process(target=_keep_sending, args=arguments)
-    process.start()
-    their_end.close()
-    try:
-        pipe.recv()
-        timings = []
-        yield timings
-        pipe.send("stop")
-        timings += pipe.recv()
-    finally:
-        process.terminate()
-        process.join()

@@ -46,4 +46,4 @@ def _throughput(setup, repeats):
 
 
 def measure_throughput():
-    return {"sqlite": _throughput("sqlite", 5), "postgres": _throughput("postgres", 3)}
+    return {"sqlite": _throughput("sqlite", 9), "postgres": _throughput("postgres", 3)}

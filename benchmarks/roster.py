@@ -9,9 +9,9 @@ from contextlib import closing
 from functools import partial
 
 from benchmarks import crowd
-from benchmarks.channels import Client
 from benchmarks.common import cpu_seconds
 from benchmarks.idle import gradually
+from benchmarks.other_team import Client
 
 SIZES = (200, 2000)
 LISTINGS = 15
