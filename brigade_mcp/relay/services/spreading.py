@@ -26,8 +26,8 @@ from brigade_mcp.wire.messages import Sent
 
 _ON_A_BOARD = traits.POST | traits.PIN
 
-# After each part its recipients read and acknowledge. A rest lets that end before the next part.
-_REST_A_SECOND = 1.0
+# After each part its recipients read and acknowledge. A rest as long as the part took lets that end
+# before the next one begins. It is bounded, as the sender waits for all of them.
 _LONGEST_REST_SECONDS = 0.05
 
 # A team's parts take turns, or those of several sends would add up to one long batch. This is only
@@ -63,7 +63,7 @@ async def finish(store: Store, limits: Limits, team_id: str) -> None:
             if not await store.write(lambda tx: give_part(tx, limits, team_id, last_seq), team_id):
                 return
             worked = time.monotonic() - started
-            await asyncio.sleep(min(worked * _REST_A_SECOND, _LONGEST_REST_SECONDS))
+            await asyncio.sleep(min(worked, _LONGEST_REST_SECONDS))
 
 
 def teams_that_owe_copies(tx: Tx) -> list[str]:

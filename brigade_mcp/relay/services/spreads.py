@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from brigade_mcp.relay.services import traits
 from brigade_mcp.relay.store.base import Tx
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.relay.store.select import Select
@@ -18,7 +19,8 @@ from brigade_mcp.relay.store.writes import BulkWrite
 from brigade_mcp.wire.errors import Unavailable
 
 # The most copies that one transaction gives out.
-PART_SIZE = 16
+PART_SIZE = 32
+_SMALL_PART_SIZE = 16
 
 
 class Part(NamedTuple):
@@ -57,6 +59,7 @@ def plan(
     tx: Batch, team_id: str, message: MessageRow, recipients: Sequence[str], *, prompted: bool
 ) -> Spreading:
     """Record that each of these recipients is owed a copy."""
+    size = _part_size(tx, message)
     parts = [
         Part(
             team_id=team_id,
@@ -64,12 +67,22 @@ def plan(
             part=number,
             member_id=message.from_member_id,
             prompted=int(prompted),
-            recipients=" ".join(recipients[start : start + PART_SIZE]),
+            recipients=" ".join(recipients[start : start + size]),
         )
-        for number, start in enumerate(range(0, len(recipients), PART_SIZE))
+        for number, start in enumerate(range(0, len(recipients), size))
     ]
     tx.write_rows(_NEW_PARTS, parts)
     return Spreading(message.seq)
+
+
+def _part_size(tx: Batch, message: MessageRow) -> int:
+    """Small parts take longer in all, so they are only for where others would wait the most.
+
+    That is where all teams share one writer, and for a post, whose copies also withdraw old ones.
+    """
+    if tx.is_only_writer or message.traits & traits.POST:
+        return min(PART_SIZE, _SMALL_PART_SIZE)
+    return PART_SIZE
 
 
 def oldest(tx: Tx, team_id: str) -> Part | None:

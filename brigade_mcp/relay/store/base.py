@@ -67,6 +67,9 @@ class Tx(ABC):
 class DatabaseTx(Tx):
     """A transaction on a real connection, with the few things that each database does its way."""
 
+    # Whether a write here keeps those of all other teams waiting.
+    is_only_writer = False
+
     @abstractmethod
     def tables(self) -> set[str]:
         """The names of the tables, as the database itself lists them."""

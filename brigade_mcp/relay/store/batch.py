@@ -104,6 +104,7 @@ class Batch(Tx):
         self.topics: set[str] = set()
         self.writes = 0
         self.size = size
+        self.is_only_writer = tx.is_only_writer
         self.memory = Memory(self, self.all_of)
         self._tx = tx
         self._may_write = True

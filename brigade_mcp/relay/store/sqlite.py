@@ -50,6 +50,8 @@ _PRAGMAS = (
 class SqliteTx(DatabaseTx):
     """The transaction that is open on a SQLite connection."""
 
+    is_only_writer = True
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         super().__init__()
         self._cursor = connection.cursor()
