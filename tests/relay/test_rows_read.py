@@ -47,7 +47,7 @@ FROM deliveries d, messages m WHERE m.seq <> d.seq
 
 @pytest.fixture(scope="module", params=["without_statistics", "with_statistics"])
 def team(postgres, request):
-    """Each member has as many unread posts as are kept, so the next one withdraws some."""
+    """Each member has missed a post, and has so many unread that the next one withdraws another."""
     with closing(open_store(postgres.new_schema())) as store:
         team = DirectTeam(store, **UNLIMITED, lease_seconds=3600)
         for table in ("messages", "deliveries", "sessions", "members"):
@@ -58,7 +58,7 @@ def team(postgres, request):
         team.send(team.alice, team.bobs)
         team.write(Batch.run, MORE_MESSAGES)
         team.write(Batch.run, MORE_COPIES)
-        for _ in range(team.limits.unread_posts):
+        for _ in range(team.limits.unread_posts + 1):
             team.call(
                 api.SEND, team.alice, idempotency_key=new_key(), to="#general", body=new_key()
             )

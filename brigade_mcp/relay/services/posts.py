@@ -55,6 +55,8 @@ UNTOLD_SKIPS: Lookup[str, list[SkipRow]] = Lookup(
     # A count has been told once the post that follows the gap has left the inbox.
     + only_as_filter(
         "EXISTS (SELECT 1 FROM deliveries d WHERE d.seq = k.first_seq AND d.stage IS NOT NULL "
+        # Without this, PostgreSQL would look for the lane once for every subscriber's copy.
+        "AND d.member_id || '' = k.member_id "
         # Without the lane, SQLite would go through every subscriber's copy.
         "AND d.lane IN "
         "(SELECT lane FROM deliveries WHERE seq = k.first_seq AND member_id = k.member_id))"
