@@ -2,9 +2,9 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from brigade_mcp.relay.store.batch import Batch
 from brigade_mcp.wire.errors import Unavailable
@@ -18,6 +18,14 @@ Prefetch = Callable[[Batch], Iterator[None] | None]
 # Under load this keeps two batches in play: the event loop answers the senders of one while the
 # disk takes the other.
 MAX_BATCH = 32
+
+
+class Pending(Protocol):
+    """A write or a read whose caller waits to learn what became of it."""
+
+    waiter: asyncio.Future[Any]
+    result: Any
+    error: Exception | None
 
 
 @dataclass(slots=True)
@@ -123,8 +131,8 @@ class GroupCommitter:
                     # Those queued behind would only wait out the same failure again.
                     group.jobs += queue
                     queue.clear()
-                    _fail(group.jobs, error)
-                _answer(group.jobs)
+                    fail_all(group.jobs, error)
+                answer_all(group.jobs)
         finally:
             del self._queues[key]
             del self._tasks[key]
@@ -145,13 +153,13 @@ def _add_fairly(queue: deque[Job], job: Job) -> None:
     queue.insert(len(teams_ahead), job)
 
 
-def _fail(jobs: list[Job], error: Exception) -> None:
+def fail_all(jobs: Iterable[Pending], error: Exception) -> None:
     for job in jobs:
         # One exception that is raised in many tasks would collect all of their tracebacks.
         job.error = Unavailable(error.message) if isinstance(error, Unavailable) else error
 
 
-def _answer(jobs: list[Job]) -> None:
+def answer_all(jobs: Iterable[Pending]) -> None:
     for job in jobs:
         if job.waiter.cancelled():
             continue

@@ -12,9 +12,10 @@ from functools import partial
 from typing import Any, TypeVar
 
 from brigade_mcp.relay.store.base import Tx
+from brigade_mcp.relay.store.group_commit import answer_all, fail_all
 from brigade_mcp.relay.store.interface import Store
 from brigade_mcp.relay.store.lookup import Memory
-from brigade_mcp.wire.errors import BrigadeError, Unavailable
+from brigade_mcp.wire.errors import BrigadeError
 
 T = TypeVar("T")
 
@@ -78,16 +79,8 @@ class SharedReads:
         try:
             await self._store.read(partial(_run_in_step, reads=reads))
         except Exception as error:
-            for read in reads:
-                # One exception that is raised in many tasks would collect all of their tracebacks.
-                read.error = Unavailable(error.message) if isinstance(error, Unavailable) else error
-        for read in reads:
-            if read.waiter.cancelled():
-                continue
-            if read.error:
-                read.waiter.set_exception(read.error)
-            else:
-                read.waiter.set_result(read.result)
+            fail_all(reads, error)
+        answer_all(reads)
 
 
 def _run_in_step(tx: Tx, reads: list[_Read]) -> None:
